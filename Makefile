@@ -1,0 +1,48 @@
+PYTHON ?= python3
+BIN := .venv/bin
+# The real agents that the tests drive. They are large, so all clones share one copy.
+TEST_HARNESSES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/agentbox/test-harnesses
+OFFLINE := AGENTBOX_HARNESSES="$(TEST_HARNESSES)" $(BIN)/python scripts/offline.py
+# Checks load Django's settings, which must not touch your own home.
+SCRATCH := AGENTBOX_HOME="$(CURDIR)/.venv/scratch-home"
+FAULTS ?= 200
+SEED ?= 1
+
+.PHONY: run test quick lint chaos test-agents
+
+run: .venv/.runtime
+	$(BIN)/agentbox up $(ARGS)
+
+test: .venv/.development
+	$(OFFLINE) -m pytest -n 3 $(ARGS)
+
+quick: .venv/.development
+	$(OFFLINE) -m pytest -n 3 -m "not slow" $(ARGS)
+
+chaos: .venv/.development
+	$(OFFLINE) -m tests.chaos.run --faults $(FAULTS) --seed $(SEED)
+
+lint: .venv/.development
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(SCRATCH) $(BIN)/mypy
+	$(BIN)/lint-imports
+	$(SCRATCH) $(BIN)/python manage.py makemigrations --check --dry-run
+
+test-agents: .venv/.development
+	for name in claude codex hermes opencode gemini; do \
+		$(SCRATCH) AGENTBOX_HARNESSES="$(TEST_HARNESSES)" $(BIN)/agentbox harness install $$name || exit 1; \
+	done
+
+$(BIN)/uv:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Agent-Box needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+
+.venv/.runtime: pyproject.toml uv.lock | $(BIN)/uv
+	$(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode --python $(BIN)/python --no-dev
+	@touch $@
+
+.venv/.development: pyproject.toml uv.lock | $(BIN)/uv
+	$(BIN)/uv sync --quiet --frozen --inexact --compile-bytecode --python $(BIN)/python
+	@touch $@

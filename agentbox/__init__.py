@@ -1,0 +1,1 @@
+"""The gateway. It authenticates, validates, reads, and calls one action."""

@@ -1,0 +1,1 @@
+"""The auditor's view: every record, read-only."""

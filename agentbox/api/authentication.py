@@ -1,0 +1,39 @@
+"""Recognises a script by its bearer token, and names the actor of a request."""
+
+from django.contrib.auth.models import User
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from rest_framework.authentication import BaseAuthentication
+from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.request import Request
+
+from agentbox.access import token_in
+from agentbox.models import Token
+from works.actor import Actor
+
+
+class BearerAuthentication(BaseAuthentication):
+    def authenticate(self, request: Request) -> tuple[User, Token] | None:
+        header = request.headers.get("Authorization")
+        if header is None:
+            return None
+        token = token_in(header)
+        if token is None:
+            raise AuthenticationFailed("The token is unknown or revoked. Make one with `agentbox token create`.")
+        return User(username=token.name), token
+
+    def authenticate_header(self, request: Request) -> str:
+        return "Bearer"
+
+
+class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class = BearerAuthentication
+    name = "token"
+
+    def get_security_definition(self, auto_schema: object) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+def actor_of(request: Request) -> Actor:
+    if isinstance(request.auth, Token):
+        return Actor(f"token:{request.auth.name}", request.auth.scope)
+    return Actor(request.user.get_username())

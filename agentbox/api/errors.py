@@ -1,0 +1,75 @@
+"""Gives every error the one shape: `code`, `detail`, and `fields` where fields are at fault."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.core.exceptions import DisallowedHost
+from django.db import OperationalError
+from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
+from rest_framework import exceptions
+from rest_framework.response import Response
+
+from agentbox.idempotency import KeyReused
+from works.errors import AgentBoxError, Forbidden, Invalid
+
+_STATUS = {Invalid: 400, Forbidden: 403, KeyReused: 422}
+
+
+def field_errors(error: exceptions.ValidationError | Invalid) -> dict[str, list[str]]:
+    if isinstance(error, Invalid):
+        return {error.field: [error.detail]}
+    by_field = error.detail if isinstance(error.detail, dict) else {"body": error.detail}
+    return {"body" if name == "non_field_errors" else name: list(_flatten(detail)) for name, detail in by_field.items()}
+
+
+def _flatten(detail: Any, place: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            yield from _flatten(inner, place if key == "non_field_errors" else f"{place}{key}: ")
+    elif isinstance(detail, list):
+        for index, inner in enumerate(detail):
+            yield from _flatten(inner, place if isinstance(inner, str) else f"{place}{index}: ")
+    else:
+        yield f"{place}{detail}"
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, exceptions.ValidationError | Invalid):
+        fields = field_errors(error)
+        detail = " ".join(f"{name}: {' '.join(messages)}" for name, messages in fields.items())
+        return Response({"code": "invalid", "detail": detail, "fields": fields}, 400)
+    if isinstance(error, AgentBoxError):
+        return Response({"code": error.code, "detail": error.detail}, _STATUS.get(type(error), 409))
+    if isinstance(error, Http404):
+        return Response({"code": "not_found", "detail": str(error) or "Not found."}, 404)
+    if isinstance(error, exceptions.APIException):
+        headers = {"WWW-Authenticate": "Bearer"} if error.status_code == 401 else {}
+        return Response({"code": error.default_code, "detail": str(error.detail)}, error.status_code, headers=headers)
+    if isinstance(error, OperationalError) and "locked" in str(error):
+        return Response({"code": "busy", "detail": "The database is busy. Nothing was changed; try again."}, 503)
+    return None
+
+
+def _outside_a_view(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"code": code, "detail": detail}, status=status)
+    return render(None, "error.html", {"detail": detail}, status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, DisallowedHost):
+        return _outside_a_view(
+            request, 400, "invalid", "This host name is not allowed. Add it to AGENTBOX_ALLOWED_HOSTS."
+        )
+    return _outside_a_view(request, 400, "invalid", "The request is malformed.")
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return _outside_a_view(request, 404, "not_found", "There is nothing at this address.")
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return _outside_a_view(
+        request, 500, "error", "Agent-Box itself failed. The details are in logs/web.log in its home."
+    )

@@ -1,0 +1,272 @@
+"""The shapes of requests. Pages pass their forms through these too. The rules live in the actions."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+from urllib.parse import urlsplit
+
+from drf_spectacular.utils import extend_schema_field
+from pathspec import GitIgnoreSpec
+from rest_framework import serializers as s
+
+from runs.harnesses import HARNESSES
+from works.models import Project
+from works.vocabulary import ApprovalPolicy, Capability, Role
+from works.workflow import WORKFLOWS
+
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\Z")
+LONG_TEXT = 200_000
+# Linux takes no longer argument or variable.
+LONG_COMMAND = 30_000
+YEAR_S = 365 * 24 * 3600
+
+
+class Input(s.Serializer[Any]):
+    """A misspelt field is refused instead of ignored, and null means that an optional field was left out."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            if unknown := [name for name in data if name not in self.fields]:
+                raise s.ValidationError(
+                    {name: [f"There is no such field. Known: {', '.join(self.fields)}."] for name in unknown}
+                )
+            data = {name: value for name, value in data.items() if value is not None or self.fields[name].allow_null}
+        return super().to_internal_value(data)
+
+
+def text(max_length: int = LONG_TEXT) -> s.CharField:
+    return s.CharField(required=False, allow_blank=True, max_length=max_length)
+
+
+def texts(max_length: int = 4096, **options: Any) -> s.ListField:
+    return s.ListField(child=s.CharField(max_length=max_length, **options), required=False, max_length=1000)
+
+
+def number(low: int, high: int, **options: Any) -> s.IntegerField:
+    return s.IntegerField(required=False, min_value=low, max_value=high, **options)
+
+
+@extend_schema_field(
+    {"oneOf": [{"type": "string"}, {"type": "object", "properties": {"from_env": {"type": "string"}}}]}
+)
+class SecretOrText(s.CharField):
+    def __init__(self) -> None:
+        super().__init__(allow_blank=True, trim_whitespace=False, max_length=LONG_COMMAND)
+
+    def run_validation(self, data: Any = s.empty) -> Any:
+        if not isinstance(data, dict):
+            return super().run_validation(data)
+        if list(data) != ["from_env"] or not _VARIABLE.match(str(data["from_env"])):
+            raise s.ValidationError('Give text, or {"from_env": "NAME"} with the name of a variable.')
+        return {"from_env": str(data["from_env"])}
+
+
+def _variable_names(env: dict[str, Any]) -> None:
+    for name in env:
+        if not _VARIABLE.match(name):
+            raise s.ValidationError(f"{name!r} is not a variable name. Use letters, digits and underscores.")
+
+
+def _role_names(by_role: dict[str, Any]) -> None:
+    for role in by_role:
+        if role not in Role.values:
+            raise s.ValidationError(f"There is no Role {role}. Use {', '.join(Role.values)}.")
+
+
+def _distinct_names(entries: list[dict[str, Any]]) -> None:
+    names = [entry.get("name") for entry in entries]
+    if twice := next((name for name in names if names.count(name) > 1), None):
+        raise s.ValidationError(f"The name {twice} is used twice.")
+
+
+def _pattern(pattern: str) -> None:
+    if ".." in pattern.split("/"):
+        raise s.ValidationError(f"{pattern} leaves the repository. Give a pattern from its root.")
+    try:
+        GitIgnoreSpec.from_lines([pattern])
+    except (ValueError, re.error) as error:
+        raise s.ValidationError(f"{pattern} is not a valid pattern. They read like .gitignore lines.") from error
+
+
+def _endpoint(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+    except ValueError as error:
+        raise s.ValidationError("This is not an address.") from error
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise s.ValidationError("Give an address that starts with http:// or https://.")
+    if parts.username or parts.password:
+        raise s.ValidationError("The address holds a password, which would be stored. Name a key variable instead.")
+
+
+def environment() -> s.DictField:
+    return s.DictField(child=SecretOrText(), required=False, validators=[_variable_names])
+
+
+class CheckInput(Input):
+    name = s.CharField(max_length=100)
+    command = s.CharField(max_length=LONG_COMMAND)
+    stage = s.ChoiceField(["work", "integration", "release"], required=False)
+    heavy = s.BooleanField(required=False)
+    timeout_s = number(1, YEAR_S)
+    network = s.ChoiceField(["shared", "none"], required=False)
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping) and isinstance(data.get("network"), bool):
+            data = {**data, "network": "shared" if data["network"] else "none"}
+        return super().to_internal_value(data)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        # In a partial update of a Project, each check must still be whole.
+        if not {"name", "command"} <= set(attrs):
+            raise s.ValidationError("A check needs a name and a command.")
+        return attrs
+
+
+class _Defaults(Input):
+    """What a Project sets for all of its Works, and a Work for itself."""
+
+    checks = s.ListField(child=CheckInput(), required=False, max_length=100, validators=[_distinct_names])
+    env = environment()
+    bindings = s.DictField(child=s.CharField(), required=False, validators=[_role_names])
+    fallbacks = s.DictField(child=texts(), required=False, validators=[_role_names])
+    approval_policy = s.ChoiceField(ApprovalPolicy.choices, required=False)
+    resume_after_quota = s.BooleanField(required=False)
+    target_branch = text(255)
+
+
+class ProjectInput(_Defaults):
+    path = s.CharField(max_length=4096)
+    name = text(200)
+    setup_command = text(LONG_COMMAND)
+    copy_files = texts(validators=[_pattern])
+    read_paths = texts()
+    write_paths = texts()
+    accepted_gaps = s.ListField(child=s.ChoiceField(Capability.choices), required=False)
+    max_agents = number(1, 1000)
+    attempt_timeout_s = number(1, YEAR_S)
+    attempt_silence_s = number(1, YEAR_S)
+    setup_timeout_s = number(1, YEAR_S)
+    command_silence_s = number(1, YEAR_S, allow_null=True)
+
+
+class McpServerInput(Input):
+    name = s.RegexField(r"\A[\w-]{1,64}\Z")
+    command = s.CharField(required=False, max_length=4096)
+    args = texts(LONG_COMMAND, allow_blank=True, trim_whitespace=False)
+    env = environment()
+    url = s.CharField(required=False, validators=[_endpoint])
+    headers = s.DictField(child=SecretOrText(), required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "name" not in attrs or ("command" in attrs) == ("url" in attrs):
+            raise s.ValidationError("An MCP server needs a name, and either a command or a url.")
+        return attrs
+
+
+class ProfileInput(Input):
+    name = s.RegexField(
+        r"\A\w[\w.-]{0,99}\Z", error_messages={"invalid": "Use letters, digits, dots, dashes and underscores."}
+    )
+    harness = s.ChoiceField(list(HARNESSES), error_messages={"invalid_choice": f"Use one of {', '.join(HARNESSES)}."})
+    command = texts(LONG_COMMAND, allow_blank=True, trim_whitespace=False)
+    model = text(200)
+    base_url = s.CharField(required=False, allow_blank=True, max_length=2000, validators=[_endpoint])
+    api_key_env = s.RegexField(
+        r"\A[A-Za-z_][A-Za-z0-9_]{0,99}\Z",
+        required=False,
+        allow_blank=True,
+        error_messages={
+            "invalid": "Give the name of the variable that holds the key, such as DEEPSEEK_API_KEY, not the key."
+        },
+    )
+    env = environment()
+    instructions = text()
+    skills = texts()
+    mcp_servers = s.ListField(child=McpServerInput(), required=False, validators=[_distinct_names])
+    options = s.DictField(required=False)
+    account = text(200)
+    read_paths = texts()
+
+    def validate_options(self, options: dict[str, Any]) -> dict[str, Any]:
+        for name, value in options.items():
+            if not isinstance(value, str | int | float | bool):
+                raise s.ValidationError(f"{name} must be text, a number, true or false.")
+        if options.get("max_retries", 0) not in range(21):
+            raise s.ValidationError("max_retries must be a whole number from 0 to 20.")
+        return options
+
+
+class WorkInput(_Defaults):
+    project = s.PrimaryKeyRelatedField(
+        queryset=Project.objects.filter(removed_at=None),
+        pk_field=s.CharField(),
+        error_messages={"does_not_exist": "There is no Project with the id {pk_value}. Add the repository first."},
+    )
+    objective = s.CharField(
+        max_length=LONG_TEXT, error_messages=dict.fromkeys(("blank", "required"), "Say what is to be done.")
+    )
+    criteria = texts(10_000)
+    workflow = s.ChoiceField(
+        list(WORKFLOWS), required=False, error_messages={"invalid_choice": f"Use one of {', '.join(WORKFLOWS)}."}
+    )
+    plan_approval = s.BooleanField(required=False)
+    allowed_paths = texts(validators=[_pattern])
+    requires = s.ListField(child=s.ChoiceField(Capability.choices), required=False)
+    priority = number(0, 4)
+    task_ref = text(500)
+    max_rounds = number(1, 100)
+    base = text(255)
+    start = s.BooleanField(required=False)
+    depends_on = s.ListField(
+        required=False, max_length=0, error_messages={"max_length": "This version has no dependencies between Works."}
+    )
+    merge_when_green = s.BooleanField(required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        attrs.pop("depends_on", None)
+        if attrs.pop("merge_when_green", False):
+            raise s.ValidationError(
+                {"merge_when_green": "This version does not merge. Merge the Work's branch with Git."}
+            )
+        return attrs
+
+
+class ReplaceInput(Input):
+    role = s.ChoiceField(Role.choices)
+    profile = s.CharField()
+    reason = text(10_000)
+
+
+class MessageInput(Input):
+    text = s.CharField(max_length=LONG_TEXT, error_messages={"blank": "Write the message first."})
+
+
+class AcceptInput(Input):
+    plan = text()
+
+
+class AcceptGapInput(Input):
+    capabilities = s.ListField(child=s.ChoiceField(Capability.choices), allow_empty=False)
+    for_project = s.BooleanField(required=False)
+
+
+class CleanupInput(Input):
+    save = s.BooleanField(required=False)  # type: ignore[assignment]
+
+
+class AnswerInput(Input):
+    decision = s.ChoiceField(["allow", "deny"])
+    note = text(10_000)
+    remember = s.BooleanField(required=False)
+
+    def validate_remember(self, remember: bool) -> bool:
+        if remember:
+            raise s.ValidationError("This version has no standing rules. Answer without `remember`.")
+        return remember
+
+
+def validated(shape: type[s.Serializer[Any]], data: Any, *, partial: bool = False) -> dict[str, Any]:
+    serializer = shape(data=data, partial=partial)
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)

@@ -1,0 +1,133 @@
+"""How records read in the API."""
+
+from typing import Any
+
+from rest_framework import serializers as s
+
+from runs.models import Approval, Job
+from works import artifacts
+from works.models import ArtifactRef, Attempt, CheckRun, Decision, Handoff, LedgerEntry, Profile, Project, Work
+from works.profiles import account_of
+
+
+class Output(s.ModelSerializer[Any]):
+    """A text that the database leaves empty reads as null."""
+
+    def build_standard_field(self, field_name: str, model_field: Any) -> Any:
+        field, options = super().build_standard_field(field_name, model_field)
+        if options.pop("allow_blank", False):
+            options["allow_null"] = True
+        return field, options
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        return {name: None if value == "" else value for name, value in super().to_representation(instance).items()}
+
+
+class ProjectOutput(Output):
+    class Meta:
+        model = Project
+        exclude = ("git_dir", "removed_at")
+
+
+class ProfileOutput(Output):
+    account = s.SerializerMethodField()
+
+    class Meta:
+        model = Profile
+        fields = "__all__"
+
+    def get_account(self, profile: Profile) -> str:
+        return account_of(profile)
+
+
+class WorkOutput(Output):
+    title = s.CharField()
+    bindings = s.SerializerMethodField()
+    worktree_path = s.CharField(allow_null=True)
+    verified = s.BooleanField()
+    integration = s.SerializerMethodField()
+
+    class Meta:
+        model = Work
+        exclude = ("paused_wait", "interruptions", "delivered", "accepted_sha", "prepared", "copied_files")
+
+    def get_bindings(self, work: Work) -> dict[str, dict[str, Any]]:
+        shown = ("profile", "revision", "fallbacks", "changed_by", "why")
+        return {
+            binding.role: {name: getattr(binding, name) for name in shown}
+            | {"changed_at": binding.changed_at.isoformat()}
+            for binding in work.bindings.all()
+        }
+
+    def get_integration(self, work: Work) -> dict[str, Any] | None:
+        """Always null: this version does not merge."""
+        return None
+
+
+class WorkActionOutput(WorkOutput):
+    job = s.SerializerMethodField()
+
+    def get_job(self, work: Work) -> str | None:
+        return self.context["job"].id if self.context["job"] else None
+
+
+class AttemptOutput(Output):
+    input_handoff: s.Field[Any, Any, Any, Any] = s.PrimaryKeyRelatedField(read_only=True)
+    output_handoff: s.Field[Any, Any, Any, Any] = s.PrimaryKeyRelatedField(read_only=True, allow_null=True)
+
+    class Meta:
+        model = Attempt
+        fields = "__all__"
+
+
+class DecisionOutput(Output):
+    class Meta:
+        model = Decision
+        fields = "__all__"
+
+
+class HandoffOutput(Output):
+    digest = s.CharField(source="artifact.digest")
+
+    class Meta:
+        model = Handoff
+        fields = "__all__"
+
+
+class ArtifactOutput(Output):
+    broken = s.SerializerMethodField()
+
+    class Meta:
+        model = ArtifactRef
+        fields = "__all__"
+
+    def get_broken(self, artifact: ArtifactRef) -> bool:
+        return artifacts.is_broken(artifact)
+
+
+class CheckRunOutput(Output):
+    stale = s.BooleanField()
+
+    class Meta:
+        model = CheckRun
+        fields = "__all__"
+
+
+class LedgerOutput(Output):
+    id = s.CharField()
+
+    class Meta:
+        model = LedgerEntry
+        fields = "__all__"
+
+
+class JobOutput(Output):
+    class Meta:
+        model = Job
+        exclude = ("arguments", "awaited_account", "token")
+
+
+class ApprovalOutput(Output):
+    class Meta:
+        model = Approval
+        fields = "__all__"

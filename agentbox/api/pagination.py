@@ -1,0 +1,24 @@
+"""Lists come in pages of `results` and `next`, by cursor, so that a page costs the same however long the history."""
+
+from typing import Any
+
+from rest_framework.pagination import CursorPagination
+from rest_framework.response import Response
+
+
+class NewestFirst(CursorPagination):
+    ordering: Any = ("-created_at", "-pk")
+    page_size = 50
+    page_size_query_param = "limit"
+    max_page_size = 200
+
+    def get_paginated_response(self, data: Any) -> Response:
+        return Response({"results": data, "next": self.get_next_link()})
+
+    def get_paginated_response_schema(self, schema: Any) -> dict[str, Any]:
+        properties = {"results": schema, "next": {"type": "string", "format": "uri", "nullable": True}}
+        return {"type": "object", "required": ["results", "next"], "properties": properties}
+
+
+class OldestFirst(NewestFirst):
+    ordering = ("created_at", "pk")

@@ -1,0 +1,105 @@
+"""attempts/, approvals/, artifacts/ and jobs/."""
+
+from collections.abc import AsyncIterator
+from typing import Any, BinaryIO
+
+from asgiref.sync import sync_to_async
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from agentbox.api import outputs
+from agentbox.api.base import IDEMPOTENCY_KEY, Resource
+from agentbox.api.inputs import AnswerInput, validated
+from agentbox.idempotency import Act, Answer
+from runs.acp.eventlog import EventReader
+from runs.approvals import answer_approval
+from runs.models import Approval, Job
+from works import artifacts
+from works.models import ArtifactRef, Attempt
+
+
+class EventQuery(serializers.Serializer[Any]):
+    after = serializers.IntegerField(default=0, min_value=0)
+    limit = serializers.IntegerField(default=200, min_value=1)
+
+
+class ApprovalFilter(serializers.Serializer[Any]):
+    status = serializers.ChoiceField(Approval.Status.choices, required=False)
+    work = serializers.CharField(required=False)
+    attempt = serializers.CharField(required=False)
+
+
+class Attempts(mixins.RetrieveModelMixin, Resource):
+    queryset = Attempt.objects.all()
+    serializer_class = outputs.AttemptOutput
+
+    @extend_schema(parameters=[EventQuery], responses=dict[str, Any])
+    @action(detail=True)
+    def events(self, request: Request, pk: str) -> Response:
+        query = self.query(EventQuery)
+        reader = EventReader(self.get_object().events_path, query["after"])
+        events = reader.read(min(query["limit"], 200))
+        more = events and reader.read(1)
+        link = replace_query_param(request.build_absolute_uri(), "after", events[-1]["seq"]) if more else None
+        return Response({"results": events, "next": link})
+
+
+@extend_schema_view(list=extend_schema(parameters=[ApprovalFilter]))
+class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
+    queryset = Approval.objects.all()
+    serializer_class = outputs.ApprovalOutput
+
+    def get_queryset(self) -> QuerySet[Approval]:
+        return Approval.objects.filter(**self.query(ApprovalFilter))
+
+    @extend_schema(request=AnswerInput, parameters=[IDEMPOTENCY_KEY])
+    @action(detail=True, methods=["post"])
+    def answer(self, request: Request, pk: str) -> Response:
+        def prepare() -> Act:
+            approval, fields = self.get_object(), validated(AnswerInput, request.data)
+
+            def act() -> Answer:
+                allow = fields["decision"] == "allow"
+                answered = answer_approval(
+                    approval=approval, allow=allow, note=fields.get("note", ""), actor=self.actor
+                )
+                return 200, outputs.ApprovalOutput(answered).data
+
+            return act
+
+        return self.perform(prepare)
+
+
+class Artifacts(mixins.RetrieveModelMixin, Resource):
+    queryset = ArtifactRef.objects.all()
+    serializer_class = outputs.ArtifactOutput
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        return super().perform_content_negotiation(request, force=True)
+
+    @extend_schema(responses={(200, "text/plain"): str})
+    @action(detail=True)
+    def content(self, request: Request, pk: str) -> StreamingHttpResponse:
+        """Its bytes, always as plain text, or 409 if they are missing or were altered."""
+        artifact = self.get_object()
+        pieces = _in_pieces(artifacts.open_verified(artifact))
+        return StreamingHttpResponse(
+            pieces, content_type="text/plain; charset=utf-8", headers={"Content-Length": artifact.size}
+        )
+
+
+async def _in_pieces(file: BinaryIO) -> AsyncIterator[bytes]:
+    with file:
+        while piece := await sync_to_async(file.read)(1 << 18):
+            yield piece
+
+
+class Jobs(mixins.RetrieveModelMixin, Resource):
+    queryset = Job.objects.all()
+    serializer_class = outputs.JobOutput

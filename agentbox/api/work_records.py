@@ -1,0 +1,97 @@
+"""The reading routes under works/{id}/."""
+
+import codecs
+from typing import Any
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from agentbox.api import outputs
+from agentbox.api.base import Resource
+from agentbox.explain import explain_work
+from works.git.changes import Change, changes_between, patch_between
+from works.models import Work
+from works.secrets import masker_for
+from works.state import WorkState, work_state
+
+PATCH_PAGE_BYTES = 512 << 10
+
+
+class DiffQuery(serializers.Serializer[Any]):
+    path = serializers.CharField(required=False, trim_whitespace=False, help_text="Give this file's patch.")
+    attempt = serializers.CharField(required=False, help_text="Only what this Attempt changed.")
+    offset = serializers.IntegerField(default=0, min_value=0)
+    limit = serializers.IntegerField(default=200, min_value=1, max_value=200)
+
+
+def _records(name: str, relation: str, shape: type[outputs.Output], *related: str) -> Any:
+    def view(self: Resource, request: Request, pk: str) -> Response:
+        records = getattr(self.get_object(), relation).all()
+        return self.page_of(records.select_related(*related) if related else records, shape)
+
+    view.__name__ = name
+    return extend_schema(responses=shape(many=True))(action(detail=True)(view))
+
+
+class WorkRecords(Resource):
+    attempts = _records("attempts", "attempts", outputs.AttemptOutput, "input_handoff", "output_handoff")
+    decisions = _records("decisions", "decisions", outputs.DecisionOutput)
+    handoffs = _records("handoffs", "handoffs", outputs.HandoffOutput, "artifact")
+    artifacts = _records("artifacts", "artifacts", outputs.ArtifactOutput)
+    checks = _records("checks", "check_runs", outputs.CheckRunOutput)
+    jobs = _records("jobs", "jobs", outputs.JobOutput)
+    ledger = _records("ledger", "ledger", outputs.LedgerOutput)
+
+    @extend_schema(responses=WorkState)
+    @action(detail=True)
+    def state(self, request: Request, pk: str) -> Response:
+        """What the next agent would be told."""
+        return Response(work_state(self.get_object()).model_dump())
+
+    @extend_schema(responses=dict[str, Any])
+    @action(detail=True)
+    def explain(self, request: Request, pk: str) -> Response:
+        """All provenance as one document."""
+        return Response(explain_work(self.get_object()))
+
+    @extend_schema(parameters=[DiffQuery], responses=dict[str, Any])
+    @action(detail=True)
+    def diff(self, request: Request, pk: str) -> Response:
+        """The changed files, or with `path` one file's patch."""
+        work, query = self.get_object(), self.query(DiffQuery)
+        old, new = work.base_sha, work.head_sha
+        if "attempt" in query:
+            attempt = get_object_or_404(work.attempts, pk=query["attempt"])
+            old, new = attempt.head_before, attempt.head_after or attempt.head_before
+        changes = changes_between(work.project.repository, old, new) if old != new else []
+        offset = query["offset"]
+        if "path" in query:
+            change = next((change for change in changes if change.path == query["path"]), None)
+            if change is None:
+                raise Http404(f"{query['path']} is not among the changed files.")
+            patch, following = _patch_page(work, old, new, change, offset)
+            page = {"path": change.path, "patch": patch}
+        else:
+            end = offset + query["limit"]
+            files = [
+                {name: value for name, value in vars(change).items() if name != "raw_paths"}
+                for change in changes[offset:end]
+            ]
+            page, following = {"results": files, "count": len(changes)}, end if end < len(changes) else None  # type: ignore[dict-item]
+        link = replace_query_param(request.build_absolute_uri(), "offset", following) if following else None
+        return Response({"base_sha": old or None, "head_sha": new or None, **page, "next": link})
+
+
+def _patch_page(work: Work, old: str, new: str, change: Change, offset: int) -> tuple[str, int | None]:
+    """A page ends neither inside a character nor inside a secret."""
+    window = patch_between(work.project.repository, old, new, only=change, offset=offset, size=PATCH_PAGE_BYTES)
+    masker, is_last = masker_for(work), len(window) < PATCH_PAGE_BYTES
+    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(window, is_last)
+    page = (text if is_last else text[: masker.safe_length(text)]).encode(errors="surrogateescape")
+    return masker.text(page.decode(errors="replace")), None if is_last else offset + len(page)

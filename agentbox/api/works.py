@@ -1,0 +1,100 @@
+"""works/: creating, finding and steering Works."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins, serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentbox import intake
+from agentbox.api import inputs
+from agentbox.api.base import IDEMPOTENCY_KEY
+from agentbox.api.outputs import WorkActionOutput, WorkOutput
+from agentbox.api.work_records import WorkRecords
+from agentbox.idempotency import Act, Answer
+from runs import actions
+from runs.models import Job
+from works.models import Work
+from works.vocabulary import Status
+
+Steer = Callable[..., Job | None]
+
+# By the last part of the route. The pages offer the same ones.
+STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
+    "start": (actions.start_work, inputs.Input),
+    "stop": (actions.stop_work, inputs.Input),
+    "cancel": (actions.cancel_work, inputs.Input),
+    "retry": (actions.retry_work, inputs.Input),
+    "replace": (actions.replace_role, inputs.ReplaceInput),
+    "message": (actions.send_message, inputs.MessageInput),
+    "accept": (actions.accept_result, inputs.AcceptInput),
+    "accept-gap": (actions.accept_gap, inputs.AcceptGapInput),
+    "cleanup": (actions.request_cleanup, inputs.CleanupInput),
+}
+
+
+class WorkFilter(serializers.Serializer[Any]):
+    project = serializers.CharField(required=False)
+    status = serializers.ChoiceField(Status.choices, required=False)
+    q = serializers.CharField(required=False, max_length=500)
+
+
+def find_works(*, q: str = "", **exact: str) -> QuerySet[Work]:
+    works = Work.objects.filter(**exact)
+    return works.filter(Q(objective__icontains=q) | Q(task_ref__icontains=q) | Q(pk__startswith=q)) if q else works
+
+
+def _steering(name: str) -> Any:
+    steer, shape = STEERING[name]
+
+    def view(self: "Works", request: Request, pk: str) -> Response:
+        def prepare() -> Act:
+            work, fields = self.get_object(), inputs.validated(shape, request.data)
+
+            def act() -> Answer:
+                job = steer(work=work, actor=self.actor, **fields)
+                return 202, WorkActionOutput(work, context={"job": job}).data
+
+            return act
+
+        return self.perform(prepare)
+
+    view.__name__, view.__doc__ = name.replace("-", "_"), steer.__doc__
+    body = None if shape is inputs.Input else shape
+    documented = extend_schema(request=body, responses={202: WorkActionOutput}, parameters=[IDEMPOTENCY_KEY])
+    return documented(action(detail=True, methods=["post"], url_path=name)(view))
+
+
+@extend_schema_view(list=extend_schema(parameters=[WorkFilter]))
+class Works(mixins.ListModelMixin, mixins.RetrieveModelMixin, WorkRecords):
+    queryset = Work.objects.all()
+    serializer_class = WorkOutput
+
+    def get_queryset(self) -> QuerySet[Work]:
+        return (
+            find_works(**self.query(WorkFilter)).prefetch_related("bindings")
+            if self.action == "list"
+            else Work.objects.all()
+        )
+
+    @extend_schema(request=inputs.WorkInput, parameters=[IDEMPOTENCY_KEY])
+    def create(self, request: Request) -> Response:
+        def prepare() -> Act:
+            create = intake.work_action(request.data, self.actor)
+            return lambda: (201, WorkOutput(create()).data)
+
+        return self.perform(prepare)
+
+    start = _steering("start")
+    stop = _steering("stop")
+    cancel = _steering("cancel")
+    retry = _steering("retry")
+    replace = _steering("replace")
+    message = _steering("message")
+    accept = _steering("accept")
+    accept_gap = _steering("accept-gap")
+    cleanup = _steering("cleanup")

@@ -1,0 +1,1 @@
+"""The `agentbox` command. Django is loaded inside each command, so that `--help` needs no home."""

@@ -1,0 +1,45 @@
+"""agentbox token."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from agentbox.cli.startup import load
+
+app = typer.Typer(help="Tokens for scripts.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    name: Annotated[str, typer.Option(help="Shown as the actor in the ledger.")] = "script",
+    scope: Annotated[
+        Literal["owner", "controller"], typer.Option(help="A controller cannot approve or configure.")
+    ] = "owner",
+) -> None:
+    """Print a new token. It is shown only now."""
+    load()
+    from agentbox.access import create_token
+    from works.actor import Actor
+
+    print(create_token(name=name[:100], scope=scope, actor=Actor("cli")))
+
+
+@app.command("list")
+def list_tokens() -> None:
+    """List the active tokens."""
+    load()
+    from agentbox.models import Token
+
+    for token in Token.objects.filter(revoked_at=None).order_by("created_at"):
+        print(f"{token.id}  {token.scope:<10}  {token.created_at:%Y-%m-%d}  {token.name}")
+
+
+@app.command()
+def revoke(token_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
+    """Revoke a token at once."""
+    load()
+    from agentbox.access import revoke_token
+    from works.actor import Actor
+
+    revoke_token(token_id=token_id, actor=Actor("cli"))
+    print("Revoked.")

@@ -1,0 +1,62 @@
+"""doctor, backup and restore."""
+
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentbox.cli.startup import load
+from works.errors import EnvironmentFault
+
+
+def doctor() -> None:
+    """Say what works, and what to fix."""
+    load(migrate=False)
+    from agentbox.database import prepare_database
+    from agentbox.doctor import examine
+
+    # A damaged database is a finding, not a reason to stop.
+    with suppress(EnvironmentFault):
+        prepare_database()
+    healthy = True
+    for finding in examine():
+        mark = typer.style("ok ", fg="green") if finding.ok else typer.style("FIX", fg="red", bold=True)
+        typer.echo(f"{mark}  {finding.name}: {finding.detail}")
+        healthy &= finding.ok
+    raise typer.Exit(0 if healthy else 1)
+
+
+def backup(
+    file: Annotated[Path | None, typer.Argument(help="By default, a dated name in this folder.")] = None,
+) -> None:
+    """Write the records, artifacts and event logs to a zip file. Safe while Agent-Box runs."""
+    load()
+    from agentbox.backup import write_backup
+
+    destination = file or Path.cwd()
+    if destination.is_dir():
+        destination /= f"agentbox-{datetime.now().astimezone():%Y%m%d-%H%M%S}.zip"
+    if not destination.parent.is_dir():
+        raise EnvironmentFault(f"There is no folder {destination.parent}. Create it first.")
+    write_backup(destination)
+    print(destination)
+
+
+def restore(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    replace: Annotated[bool, typer.Option("--replace", help="Set this home's own database aside.")] = False,
+) -> None:
+    """Restore a backup into this home, on which Agent-Box must not be running."""
+    load(migrate=False)
+    from agentbox.backup import restore_backup
+    from agentbox.database import prepare_database
+    from agentbox.locks import home_to_ourselves
+
+    with home_to_ourselves():
+        kept = restore_backup(file, replace=replace)
+        prepare_database()
+    print("Restored. Keys and sign-ins are not part of a backup.")
+    if kept:
+        print(f"The earlier database is now {kept}.")

@@ -1,0 +1,107 @@
+"""Says what works on this machine, and how to fix what doesn't."""
+
+import shutil
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import git
+from django.db import DatabaseError, connection
+
+from runs.actions import request_probe
+from runs.handshake import diagnose
+from runs.models import Job
+from runs.recovery import live_workers
+from runs.sandbox.provider import probe
+from works import home
+from works.actor import Actor
+from works.errors import EnvironmentFault
+from works.models import Profile, Project
+
+OLDEST_GIT = (2, 38)
+LEAST_FREE_BYTES = 1 << 30
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+
+
+def examine() -> Iterator[Finding]:
+    yield _git()
+    yield sandbox_finding()
+    yield _disk()
+    yield (database := _database())
+    if not database.ok:
+        return
+    workers = live_workers()
+    yield Finding(
+        "worker", bool(workers), ", ".join(map(str, workers)) or "None is running. Start one with `agentbox up`."
+    )
+    for project in Project.objects.filter(removed_at=None):
+        yield next(
+            (f for f in project_findings(project) if not f.ok), Finding(f"project {project.name}", True, project.path)
+        )
+    for profile in Profile.objects.order_by("name"):
+        result = _handshake(profile)
+        yield Finding(f"profile {profile.name}", result["ok"], " ".join([result["detail"], *result.get("notes", [])]))
+
+
+def _git() -> Finding:
+    version = git.Git().version_info
+    name, ok = f"Git {'.'.join(map(str, version))}", version >= OLDEST_GIT
+    return Finding("git", ok, name if ok else f"{name} is too old. Install {'.'.join(map(str, OLDEST_GIT))} or later.")
+
+
+def sandbox_finding() -> Finding:
+    provider = probe()
+    without = f"{provider.problem} Until then a Work waits for you to accept running without a sandbox."
+    return Finding("sandbox", provider.enforced, f"bubblewrap {provider.version}" if provider.enforced else without)
+
+
+def _disk() -> Finding:
+    free = shutil.disk_usage(home.root()).free
+    fix = "" if free >= LEAST_FREE_BYTES else ". Free some space, for example by cleaning up finished Works."
+    return Finding("disk", not fix, f"{free / (1 << 30):.1f} GiB free in {home.root()}{fix}")
+
+
+def _database() -> Finding:
+    path = connection.settings_dict["NAME"]
+    try:
+        with connection.cursor() as cursor:
+            verdict = cursor.execute("PRAGMA quick_check").fetchone()[0]
+    except DatabaseError as error:
+        verdict = str(error)
+    fix = f"{path} is damaged ({verdict}). Restore a backup with `agentbox restore FILE --replace`."
+    return Finding("database", verdict == "ok", str(path) if verdict == "ok" else fix)
+
+
+def project_findings(project: Project) -> list[Finding]:
+    try:
+        tip = project.repository.branch_tip(project.target_branch)
+    except EnvironmentFault as error:
+        return [Finding(f"project {project.name}", False, error.detail)]
+    target = (
+        f"{project.target_branch} is at {tip}"
+        if tip
+        else f"The branch {project.target_branch} is gone. Set another target_branch."
+    )
+    return [
+        Finding(f"project {project.name}", True, project.path),
+        Finding(f"target of {project.name}", bool(tip), target),
+    ]
+
+
+def _handshake(profile: Profile) -> dict[str, Any]:
+    """A running worker makes it, since its PATH and its variables are the ones that count."""
+    if live_workers():
+        job = request_probe(profile=profile, actor=Actor("doctor"))
+        while job.status in Job.OPEN and live_workers():
+            time.sleep(0.1)
+            job.refresh_from_db()
+        if job.result:
+            return dict(job.result)
+    return diagnose(profile)

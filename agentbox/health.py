@@ -1,0 +1,25 @@
+"""The two routes that need no token, for supervisors and scripts."""
+
+from django.contrib.auth.decorators import login_not_required
+from django.db import DatabaseError
+from django.http import HttpRequest, JsonResponse
+
+from runs.recovery import live_workers
+
+
+@login_not_required
+def health(request: HttpRequest) -> JsonResponse:
+    return JsonResponse({"status": "ok"})
+
+
+@login_not_required
+def ready(request: HttpRequest) -> JsonResponse:
+    try:
+        problem = "" if live_workers() else "No worker is running. Start `agentbox worker`."
+    except DatabaseError:
+        problem = "The database does not answer. Run `agentbox doctor`."
+    return (
+        JsonResponse({"code": "not_ready", "detail": problem}, status=503)
+        if problem
+        else JsonResponse({"status": "ready"})
+    )

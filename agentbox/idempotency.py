@@ -1,0 +1,45 @@
+"""Performs a request at most once for its key, and gives its first answer again."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.db import transaction
+
+from agentbox.models import AnsweredRequest
+from works.environment import digest_of
+from works.errors import AgentBoxError, Invalid
+
+Answer = tuple[int, Any]
+Act = Callable[[], Answer]
+
+
+class KeyReused(AgentBoxError):
+    code = "idempotency_key_reused"
+
+
+def once(key: str, request: Any, prepare: Callable[[], Act]) -> Answer:
+    """`prepare` validates, and may ask Git. What it returns runs in the transaction that also stores the answer.
+
+    A refusal is not stored: it changed nothing, and the key stays free for the corrected request.
+    """
+    if not key:
+        return prepare()()
+    if len(key) > 255 or not key.isprintable():
+        raise Invalid("Idempotency-Key", "A key is at most 255 printable characters.")
+    fingerprint = digest_of(request)
+    if earlier := _earlier(key, fingerprint):
+        return earlier
+    act = prepare()
+    with transaction.atomic():
+        if earlier := _earlier(key, fingerprint):
+            return earlier
+        status, body = act()
+        AnsweredRequest.objects.create(key=key, fingerprint=fingerprint, status=status, body=body)
+    return status, body
+
+
+def _earlier(key: str, fingerprint: str) -> Answer | None:
+    answered = AnsweredRequest.objects.filter(key=key).first()
+    if answered and answered.fingerprint != fingerprint:
+        raise KeyReused("This Idempotency-Key was used for another request. Use a new key for each new request.")
+    return (answered.status, answered.body) if answered else None

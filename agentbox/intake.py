@@ -1,0 +1,54 @@
+"""Turns a request for a Project, a Profile or a Work into its action, for the API and the pages alike.
+
+Each function checks the request and returns the action that stores it, so that Git is asked before the transaction.
+"""
+
+import copy
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from agentbox.api.inputs import ProfileInput, ProjectInput, WorkInput, validated
+from runs.actions import create_work
+from runs.harnesses import HARNESSES
+from works.actor import Actor
+from works.drafts import verify_revisions
+from works.git.discovery import discover
+from works.models import Profile, Project, Work
+from works.profiles import add_profile, change_profile
+from works.projects import add_project, change_project
+
+
+def project_action(data: Any, actor: Actor, project: Project | None = None) -> Callable[[], Project]:
+    actor.require_owner("change Projects")
+    fields = validated(ProjectInput, data, partial=project is not None)
+    path, target = fields.pop("path", ""), fields.pop("target_branch", "")
+    if project is None:
+        return partial(add_project, checkout=discover(path, target), actor=actor, **fields)
+    checkout = (
+        discover(path or str(Path(project.path, project.subpath)), target or project.target_branch)
+        if path or target
+        else None
+    )
+    return partial(change_project, project=project, checkout=checkout, actor=actor, **fields)
+
+
+def profile_action(data: Any, actor: Actor, profile: Profile | None = None) -> Callable[[], Profile]:
+    actor.require_owner("change Profiles")
+    fields = validated(ProfileInput, data, partial=profile is not None)
+    result = copy.copy(profile) if profile else Profile()
+    for name, value in fields.items():
+        setattr(result, name, value)
+    HARNESSES[result.harness].validate(result)
+    return (
+        partial(change_profile, profile=profile, actor=actor, **fields)
+        if profile
+        else partial(add_profile, actor=actor, **fields)
+    )
+
+
+def work_action(data: Any, actor: Actor) -> Callable[[], Work]:
+    fields = validated(WorkInput, data)
+    verify_revisions(fields["project"], base=fields.get("base", ""), target_branch=fields.get("target_branch", ""))
+    return partial(create_work, actor=actor, **fields)

@@ -1,0 +1,81 @@
+"""An Attempt's events from any sequence number, and word of which Works have changed."""
+
+import asyncio
+import time
+from typing import Any
+from urllib.parse import parse_qs
+
+from channels.db import database_sync_to_async
+from channels.generic.websocket import AsyncJsonWebsocketConsumer
+
+from agentbox.live.ledger_poller import poller
+from runs.acp.eventlog import EventReader
+from works.models import Attempt
+
+TAIL_INTERVAL_S = 0.025
+EVENTS_PER_FRAME = 500
+
+
+class _Stream(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
+    """Only sends."""
+
+    _sending: "asyncio.Task[None] | None" = None
+
+    async def connect(self) -> None:
+        await self.accept()
+        self._sending = asyncio.create_task(self.stream())
+        self._sending.add_done_callback(self._close_after_error)
+
+    async def stream(self) -> None:
+        raise NotImplementedError
+
+    def _close_after_error(self, task: "asyncio.Task[None]") -> None:
+        """The client then reconnects with its cursor, instead of waiting on a dead stream."""
+        if not task.cancelled() and task.exception():
+            self._sending = asyncio.create_task(self.close(code=4500))
+
+    async def receive(self, *args: Any, **kwargs: Any) -> None:
+        pass
+
+    async def disconnect(self, code: int) -> None:
+        if self._sending:
+            self._sending.cancel()
+
+
+class AttemptEvents(_Stream):
+    """Closes normally after the last event of an Attempt that has ended."""
+
+    async def connect(self) -> None:
+        self._attempts = Attempt.objects.filter(pk=self.scope["url_route"]["kwargs"]["attempt_id"])
+        attempt = await database_sync_to_async(self._attempts.first)()
+        after = parse_qs(self.scope["query_string"].decode("latin-1")).get("after", ["0"])[0]
+        if attempt is None or not after.isdecimal() or len(after) > 18:
+            await self.close()
+            return
+        self._reader = EventReader(attempt.events_path, int(after))
+        await super().connect()
+
+    async def stream(self) -> None:
+        ended, ask_again_at = False, 0.0
+        while True:
+            if events := self._reader.read(EVENTS_PER_FRAME):
+                await self.send_json({"events": events})
+                await asyncio.sleep(0)
+            elif ended:
+                await self.close(code=1000)
+                return
+            elif time.monotonic() >= ask_again_at:
+                ended = await database_sync_to_async(self._attempts.exclude(status=Attempt.Status.RUNNING).exists)()
+                ask_again_at = time.monotonic() + 1
+            else:
+                await asyncio.sleep(TAIL_INTERVAL_S)
+
+
+class Changes(_Stream):
+    """The first frame says that the stream is live: a page that reloads then has missed nothing."""
+
+    async def stream(self) -> None:
+        async with poller.subscription() as changes:
+            await self.send_json({"live": True})
+            while True:
+                await self.send_json({"changed": await changes.get()})

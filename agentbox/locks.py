@@ -1,0 +1,55 @@
+"""Locks on the home, which the kernel releases however their holder ends."""
+
+import fcntl
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from works import home
+from works.errors import EnvironmentFault
+
+
+@contextmanager
+def _locked(name: str, mode: int, refusal: str) -> Iterator[None]:
+    with (home.root() / name).open("a") as lock:
+        try:
+            fcntl.flock(lock, mode | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise EnvironmentFault(refusal) from None
+        yield
+
+
+@contextmanager
+def sole_supervisor() -> Iterator[None]:
+    refusal = (
+        f"Agent-Box is already running on the home {home.root()}, at {last_address()}. "
+        "`agentbox login` prints a new sign-in link. For a second instance, set another AGENTBOX_HOME."
+    )
+    with _locked("up.lock", fcntl.LOCK_EX, refusal):
+        yield
+
+
+@contextmanager
+def home_in_use() -> Iterator[None]:
+    with _locked(
+        "use.lock", fcntl.LOCK_SH, f"A backup is being restored into {home.root()}. Start again when that is done."
+    ):
+        yield
+
+
+@contextmanager
+def home_to_ourselves() -> Iterator[None]:
+    with _locked(
+        "use.lock",
+        fcntl.LOCK_EX,
+        f"Agent-Box is running on {home.root()}. Stop it first, or set another AGENTBOX_HOME.",
+    ):
+        yield
+
+
+def record_address(address: str) -> None:
+    (home.root() / "address").write_text(address)
+
+
+def last_address() -> str:
+    path = home.root() / "address"
+    return path.read_text() if path.exists() else "http://127.0.0.1:8765"

@@ -1,0 +1,69 @@
+"""Serves the ASGI application with Daphne, on a socket that is already listening."""
+
+import json
+import socket
+from collections.abc import Callable
+from typing import Any
+
+from daphne.server import Server  # isort: skip  (first, since it installs Twisted's asyncio reactor)
+from daphne import http_protocol
+from django.conf import settings
+from twisted.internet import reactor, task
+
+loop: Any = reactor
+
+
+class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
+    """Daphne reads a whole body before Django sees the request, so the limit has to act here."""
+
+    _received = 0
+    _refused = False
+
+    def gotLength(self, length: int | None) -> None:  # noqa: N802
+        super().gotLength(0)
+        self._refuse_above_limit(length or 0)
+
+    def handleContentChunk(self, data: bytes) -> None:  # noqa: N802
+        self._received += len(data)
+        self._refuse_above_limit(self._received)
+        if not self._refused:
+            super().handleContentChunk(data)
+
+    def requestReceived(self, *request_line: bytes) -> None:  # noqa: N802
+        if self._refused:
+            self.channel.loseConnection()
+        else:
+            super().requestReceived(*request_line)
+
+    def _refuse_above_limit(self, size: int) -> None:
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if size <= limit or self._refused:
+            return
+        self._refused = True
+        body = json.dumps({"code": "too_large", "detail": f"A request's body can be at most {limit >> 20} MiB."})
+        head = f"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+        self.channel.transport.write(f"{head}\r\nConnection: close\r\n\r\n{body}".encode())
+        # A client that is still sending gets a moment to read the answer. What it sends meanwhile is dropped.
+        loop.callLater(5, self.channel.transport.loseConnection)
+
+
+def serve(listener: socket.socket, should_stop: Callable[[], bool]) -> None:
+    from agentbox.asgi import application
+
+    http_protocol.WebRequest = BoundedRequest
+
+    def stop_when_asked() -> None:
+        if should_stop():
+            watch.stop()
+            loop.stop()
+
+    def adopt() -> None:
+        listener.setblocking(False)
+        loop.adoptStreamPort(listener.fileno(), listener.family, server.http_factory)
+        watch.start(0.2, now=False)
+
+    watch = task.LoopingCall(stop_when_asked)
+    # Daphne insists on an endpoint, but its own kind for open sockets knows only IPv4.
+    server = Server(application, endpoints=["adopted"], signal_handlers=False, ready_callable=adopt)
+    server.endpoints = []
+    server.run()

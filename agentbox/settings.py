@@ -1,0 +1,147 @@
+"""Django's settings. What a user can change comes from AGENTBOX_* variables, listed in docs/operations.md."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from agentbox.bootstrap import open_home, positive_number, signing_key
+
+AGENTBOX_HOME = open_home()
+AGENTBOX_HARNESSES = Path(os.environ.get("AGENTBOX_HARNESSES") or AGENTBOX_HOME / "harnesses").expanduser().resolve()
+AGENTBOX_MAX_AGENTS = positive_number("AGENTBOX_MAX_AGENTS", 4)
+AGENTBOX_LEASE_SECONDS = positive_number("AGENTBOX_LEASE_SECONDS", 15)
+AGENTBOX_BWRAP = os.environ.get("AGENTBOX_BWRAP", "bwrap")
+
+# Started from a Git hook or alias, these would point every Git command of ours at the user's own checkout.
+for _name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"):
+    os.environ.pop(_name, None)
+
+# A wheel holds these folders inside the package, and a checkout beside it.
+_PACKAGE = Path(__file__).parent
+_ASSETS = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
+
+DEBUG = False
+SECRET_KEY = signing_key(AGENTBOX_HOME)
+ALLOWED_HOSTS = [
+    "127.0.0.1",
+    "localhost",
+    "[::1]",
+    *os.environ.get("AGENTBOX_ALLOWED_HOSTS", "").replace(",", " ").split(),
+]
+# The same hosts behind a proxy that adds TLS.
+CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in ALLOWED_HOSTS[3:]]
+DATA_UPLOAD_MAX_MEMORY_SIZE = 5 << 20
+ROOT_URLCONF = "agentbox.urls"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+INSTALLED_APPS = [
+    "agentbox",
+    "runs",
+    "works",
+    "django.contrib.admin.apps.SimpleAdminConfig",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "django_htmx",
+    "rest_framework",
+    "drf_spectacular",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "agentbox.middleware.content_security_policy",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": AGENTBOX_HOME / "agentbox.sqlite3",
+        "OPTIONS": {
+            # Taking the write lock at the start means that a transaction can wait for it, but never fail halfway.
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 20,
+            "init_command": "PRAGMA synchronous=FULL",
+        },
+    }
+}
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_ASSETS / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": ["agentbox.web.tags"],
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [_ASSETS / "static"]
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_MAX_AGE = 0
+
+# A signed cookie, so that the database and its backups hold nothing that signs anyone in.
+SESSION_ENGINE = "django.contrib.sessions.backends.signed_cookies"
+# Browsers share cookies between ports, so two homes on one machine need different names.
+_COOKIE_SUFFIX = hashlib.sha256(os.fsencode(AGENTBOX_HOME)).hexdigest()[:8]
+SESSION_COOKIE_NAME = f"agentbox_{_COOKIE_SUFFIX}"
+CSRF_COOKIE_NAME = f"agentbox_csrf_{_COOKIE_SUFFIX}"
+LOGIN_URL = "sign-in"
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": [
+        "agentbox.api.authentication.BearerAuthentication",
+        "rest_framework.authentication.SessionAuthentication",
+    ],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "agentbox.api.pagination.NewestFirst",
+    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "EXCEPTION_HANDLER": "agentbox.api.errors.handle_exception",
+    # Agents' text can hold half a surrogate pair, which only an escape can carry.
+    "UNICODE_JSON": False,
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Agent-Box",
+    "VERSION": "1",
+    "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "COMPONENT_SPLIT_REQUEST": True,
+    "ENUM_NAME_OVERRIDES": {
+        "Role": "works.vocabulary.Role",
+        "Capability": "works.vocabulary.Capability",
+        "WorkStatus": "works.vocabulary.Status",
+        "AttemptStatus": "works.models.Attempt.Status",
+        "CheckStatus": "works.models.CheckRun.Status",
+        "JobStatus": "runs.models.Job.Status",
+        "ApprovalStatus": "runs.models.Approval.Status",
+        "DecisionKind": "works.models.Decision.Kind",
+        "ArtifactKind": "works.models.ArtifactRef.Kind",
+        "JobKind": "runs.models.Job.Kind",
+    },
+}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "runs.logs.JsonFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json", "level": "WARNING"}},
+    "root": {"handlers": ["console"], "level": "INFO"},
+    "loggers": {name: {"level": "ERROR"} for name in ("django", "daphne", "huey")},
+}

@@ -1,0 +1,18 @@
+"""Every HTTP route."""
+
+from django.urls import include, path
+
+from agentbox import health
+from agentbox.admin.records import site
+
+urlpatterns = [
+    path("health", health.health),
+    path("ready", health.ready),
+    path("api/v1/", include("agentbox.api.urls")),
+    path("admin/", site.urls),
+    path("", include("agentbox.web.urls")),
+]
+
+handler400 = "agentbox.api.errors.bad_request"
+handler404 = "agentbox.api.errors.not_found"
+handler500 = "agentbox.api.errors.server_error"

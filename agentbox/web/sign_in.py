@@ -1,0 +1,26 @@
+"""Signing in with a one-time link, and out."""
+
+from django.contrib import auth
+from django.contrib.auth.decorators import login_not_required
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from agentbox import access
+
+
+@login_not_required
+@require_GET
+def sign_in(request: HttpRequest) -> HttpResponse:
+    code = request.GET.get("code", "")
+    if code and access.spend_sign_in_link(code):
+        auth.login(request, access.owner())
+    if request.user.is_authenticated:
+        return redirect("board")
+    return render(request, "sign_in.html", {"spent": bool(code)}, status=403 if code else 200)
+
+
+@require_POST
+def sign_out(request: HttpRequest) -> HttpResponse:
+    auth.logout(request)
+    return redirect("sign-in")

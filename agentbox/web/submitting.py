@@ -1,0 +1,47 @@
+"""Passes a page's form to an action, once, and keeps what was typed when it is refused."""
+
+from collections.abc import Callable
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from rest_framework.exceptions import ValidationError
+
+from agentbox.api.errors import field_errors
+from agentbox.idempotency import Act, once
+from works.actor import Actor
+from works.environment import digest_of
+from works.errors import AgentBoxError, Invalid
+
+# Checks the request, and returns the action, which returns the address to go to.
+Prepare = Callable[[Actor], Callable[[], str]]
+
+REFUSALS = (ValidationError, AgentBoxError)
+
+
+def perform(request: HttpRequest, prepare: Prepare) -> HttpResponse:
+    def as_act() -> Act:
+        act = prepare(Actor(request.user.get_username()))
+        return lambda: (302, act())
+
+    typed = {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
+    # With the content in the key, going back and sending a changed form is a new request, not a conflict.
+    key = f"{request.POST['idempotency_key'][:64]}-{digest_of(typed)}" if request.POST.get("idempotency_key") else ""
+    _, address = once(key, [request.path, typed], as_act)
+    return redirect(address)
+
+
+def messages_of(error: ValidationError | AgentBoxError) -> dict[str, list[str]]:
+    return field_errors(error) if isinstance(error, ValidationError | Invalid) else {"": [error.detail]}
+
+
+def submit(request: HttpRequest, form: forms.Form, prepare: Prepare) -> HttpResponse | None:
+    """None means that the page should be shown, with any errors on `form`."""
+    if request.method != "POST" or not form.is_valid():
+        return None
+    try:
+        return perform(request, prepare)
+    except REFUSALS as error:
+        for name, messages in messages_of(error).items():
+            form.add_error(name if name in form.fields else None, " ".join(messages))
+    return None

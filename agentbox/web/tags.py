@@ -1,0 +1,40 @@
+"""Template helpers."""
+
+import re
+from datetime import datetime, timedelta
+from uuid import uuid4
+
+from django import template
+from django.middleware.csrf import get_token
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.timesince import timesince
+
+register = template.Library()
+
+# Control characters, and marks that change the direction of text or take no room.
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+
+
+@register.simple_tag(takes_context=True)
+def form_keys(context: template.RequestContext) -> str:
+    """The CSRF token, and a key that makes a double click or a resent form count once."""
+    return format_html(
+        (
+            '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" '
+            'name="idempotency_key" value="{}">'
+        ),
+        get_token(context.request),
+        uuid4().hex,
+    )
+
+
+@register.filter
+def unmistakable(text: str) -> str:
+    """Spell out the characters that could make a command look like another."""
+    return _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", text)
+
+
+@register.filter
+def ago(moment: datetime) -> str:
+    return "just now" if timezone.now() - moment < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago"

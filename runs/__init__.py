@@ -1,0 +1,1 @@
+"""What executes: Jobs, their leases, the agents' sessions and the sandbox around them."""

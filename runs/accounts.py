@@ -1,0 +1,82 @@
+"""What the Profiles of one account share: the sign-in files, and a cooldown when its quota is gone."""
+
+import fcntl
+import hashlib
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from pathlib import Path
+
+from django.utils import timezone
+from django.utils.text import slugify
+
+from runs.failures import Failure
+from runs.models import Cooldown, Job
+from works import files, home, ledger
+from works.actor import Actor
+
+UNKNOWN_RESET = timedelta(minutes=5)
+LARGEST_SIGN_IN_FILE = 1 << 20
+
+
+def _folder(account: str) -> Path:
+    return home.root() / "accounts" / f"{slugify(account)[:40]}-{hashlib.sha256(account.encode()).hexdigest()[:8]}"
+
+
+def stored_sign_in(account: str, names: Sequence[str]) -> dict[str, bytes]:
+    return {name: (_folder(account) / name).read_bytes() for name in names if (_folder(account) / name).is_file()}
+
+
+def tokens_in(sign_in: dict[str, bytes]) -> list[str]:
+    return [
+        token.decode() for content in sign_in.values() for token in re.findall(rb':\s*"([\w.~+/=-]{32,})"', content)
+    ]
+
+
+@contextmanager
+def lend_sign_in(account: str, names: Sequence[str], config_dir: Path) -> Iterator[None]:
+    """Copy the sign-in into an agent's config folder, and take a refreshed one back afterwards."""
+    lent = stored_sign_in(account, names)
+    for name, content in lent.items():
+        files.write_inside(config_dir, name, content)
+    try:
+        yield
+    finally:
+        for name in (name for name in names if files.is_plain_file_inside(config_dir, name)):
+            with (config_dir / name).open("rb") as file:
+                returned = file.read(LARGEST_SIGN_IN_FILE)
+            if returned and returned != lent.get(name):
+                _write_back(account, name, returned, unless_changed_from=lent.get(name))
+            (config_dir / name).unlink()
+
+
+def _write_back(account: str, name: str, content: bytes, *, unless_changed_from: bytes | None) -> None:
+    """A sign-in that was stored while this agent ran is the newer one."""
+    _folder(account).mkdir(parents=True, exist_ok=True)
+    with (_folder(account) / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if stored_sign_in(account, [name]).get(name) == unless_changed_from:
+            files.write_atomically(_folder(account) / name, content)
+
+
+def cooldown_of(account: str) -> Cooldown | None:
+    return Cooldown.objects.filter(account=account, until__gt=timezone.now()).first()
+
+
+def cool_down(account: str, failure: Failure, actor: Actor) -> Cooldown:
+    Cooldown.objects.filter(account=account).delete()
+    cooldown = Cooldown(
+        account=account,
+        until=failure.resets_at or timezone.now() + UNKNOWN_RESET,
+        reset_is_known=failure.resets_at is not None,
+        detail=failure.detail,
+    )
+    return ledger.create(cooldown, actor, "account", "until")
+
+
+def lift_cooldown(account: str, actor: Actor) -> None:
+    """A person says that the quota is back, so every Work that waits it out may go on."""
+    if cooldown := cooldown_of(account):
+        ledger.change(cooldown, "lifted", actor, until=timezone.now())
+        Job.objects.filter(status=Job.Status.QUEUED, awaited_account=account).update(not_before=None)

@@ -1,0 +1,131 @@
+"""Turns an agent's updates into our events, with secrets masked."""
+
+import time
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from acp import schema
+
+from runs import limits
+from runs.acp.eventlog import EventWriter
+from runs.acp.tools import ToolCall
+from runs.acp.turn import Turn, Usage
+from works.masking import Masker, StreamMasker
+
+OUTPUT_INTERVAL_S = 0.5
+REMEMBERED_TOOL_CALLS = 500
+
+Refine = Callable[[ToolCall, dict[str, Any]], None]
+
+
+class Recorder:
+    def __init__(self, log: EventWriter, masker: Masker, refine: Refine) -> None:
+        self.log = log
+        self.usage = Usage()
+        self.cost_before = 0.0
+        self._masker = masker
+        self._refine = refine
+        self._streams = {"message": StreamMasker(masker), "thought": StreamMasker(masker)}
+        self._calls: dict[str, ToolCall] = {}
+        self._shown: dict[str, tuple[float, dict[str, Any]]] = {}
+        self._turn: Turn | None = None
+        self._pieces: list[str] = []
+        self._last_words_start = self._length = 0
+
+    def emit(self, kind: str, /, **fields: Any) -> None:
+        self.log.append(kind, **self._masker.data(fields))
+
+    def begin_turn(self) -> Turn:
+        self._turn, self._pieces = Turn(), []
+        self._last_words_start = self._length = 0
+        return self._turn
+
+    def end_turn(self) -> None:
+        if self._turn is None:
+            return
+        self._release_text()
+        for call in list(self._calls.values()):
+            if call.is_open:
+                call.status = "unfinished"
+                self._show(call)
+        text = "".join(self._pieces)
+        self._turn.text = text
+        self._turn.last_words = text[max(0, len(text) - (self._length - self._last_words_start)) :]
+        self._turn = None
+
+    def record(self, update: Any) -> None:
+        """Outside a turn, what an agent says is a replay of its history or comes too late to count."""
+        if isinstance(update, schema.UsageUpdate):
+            self.usage.add_update(update, cost_before=self.cost_before)
+            self.emit("usage", **asdict(self.usage))
+        elif isinstance(update, schema.SessionUpdateNotice):
+            self.emit("notice", text=". ".join(filter(None, (update.title, update.description))))
+        if self._turn is None:
+            return
+        if isinstance(update, schema.AgentMessageChunk):
+            self._say("message", getattr(update.content, "text", ""))
+        elif isinstance(update, schema.AgentThoughtChunk):
+            self._say("thought", getattr(update.content, "text", ""))
+        elif isinstance(update, schema.ToolCallStart | schema.ToolCallProgress):
+            self._show(self.merge(update))
+        elif isinstance(update, schema.AgentPlanUpdate):
+            self.emit("plan", entries=[{"content": entry.content, "status": entry.status} for entry in update.entries])
+        elif isinstance(update, schema.SessionInfoUpdate | schema.UsageUpdate) and update.field_meta:
+            self._turn.signals = [*self._turn.signals[-19:], update.field_meta]
+
+    def merge(self, update: schema.ToolCallUpdate | schema.ToolCall) -> ToolCall:
+        call = self._calls.get(update.tool_call_id)
+        if call is None:
+            call = self._calls[update.tool_call_id] = ToolCall(update.tool_call_id)
+            if len(self._calls) > REMEMBERED_TOOL_CALLS:
+                self._shown.pop(self._calls.pop(next(iter(self._calls))).id, None)
+            self._release_text()
+            if self._length > self._last_words_start:
+                self._keep("\n\n")
+            self._last_words_start = self._length
+        call.merge(update)
+        self._refine(call, update.field_meta or {})
+        if len(call.output) > 2 * limits.TOOL_OUTPUT_CHARACTERS:
+            # Masked before the cut, which could otherwise leave half a secret.
+            call.output = "[...]" + self._masker.text(call.output)[-limits.TOOL_OUTPUT_CHARACTERS :]
+        return call
+
+    def _show(self, call: ToolCall) -> None:
+        """Emit what changed. Output that is still growing is emitted at intervals."""
+        output = call.output[: self._masker.safe_length(call.output)] if call.is_open else call.output
+        failed = call.exit_code not in (None, 0) and not call.is_open
+        state = {
+            "title": self._masker.text(call.title)[:2000],
+            "kind": call.kind,
+            "status": "failed" if failed else call.status,
+            "detail": self._masker.text(call.detail)[: limits.TOOL_OUTPUT_CHARACTERS],
+            "output": output,
+            "exit_code": call.exit_code,
+        }
+        shown_at, shown = self._shown.get(call.id, (0.0, {}))
+        changed = {name for name, value in state.items() if shown.get(name) != value}
+        if not changed or (changed == {"output"} and call.is_open and time.monotonic() - shown_at < OUTPUT_INTERVAL_S):
+            return
+        self._shown[call.id] = (time.monotonic(), state)
+        self.emit("tool_call", id=call.id, **state)
+
+    def _say(self, kind: str, text: str) -> None:
+        self._write(kind, self._streams[kind].feed(text))
+
+    def _release_text(self) -> None:
+        for kind, stream in self._streams.items():
+            self._write(kind, stream.finish())
+
+    def _write(self, kind: str, masked: str) -> None:
+        if masked:
+            self.log.append(kind, text=masked)
+            if kind == "message":
+                self._keep(masked)
+
+    def _keep(self, text: str) -> None:
+        """Only the end of a very long turn stays in memory. The report is there."""
+        before, self._length = self._length, self._length + len(text)
+        self._pieces.append(text)
+        if before // limits.TURN_TEXT_CHARACTERS != self._length // limits.TURN_TEXT_CHARACTERS:
+            self._pieces = ["".join(self._pieces)[-limits.TURN_TEXT_CHARACTERS :]]

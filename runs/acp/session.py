@@ -1,0 +1,201 @@
+"""One agent process's ACP session: handshake, open or resume, prompt and cancel."""
+
+import asyncio
+import json
+import subprocess
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from importlib.metadata import version
+from typing import Any, cast
+
+import acp
+from acp import schema
+from django.utils import timezone
+from pydantic import ValidationError
+
+from runs import limits
+from runs.acp.client import Client, Decide
+from runs.acp.recorder import Recorder
+from runs.acp.transport import PipeTransport
+from runs.acp.turn import Turn
+from runs.failures import AgentFailed, Failure, classify_error
+from runs.launch import LaunchPlan
+from works.vocabulary import FailureClass
+
+START_TIMEOUT_S = 180
+GARBAGE_PATIENCE_S = 10
+
+
+class Session:
+    def __init__(self, process: subprocess.Popen[bytes], plan: LaunchPlan, recorder: Recorder, decide: Decide) -> None:
+        self.id = ""
+        self.transport = PipeTransport(process, plan.masker)
+        self.config_options: list[Any] = []
+        self.in_turn = False
+        self._process = process
+        self._plan = plan
+        self._recorder = recorder
+        self._client = Client(recorder, decide)
+        self._started_at = time.monotonic()
+        self._abilities = schema.AgentCapabilities()
+
+    async def __aenter__(self) -> "Session":
+        await self.transport.open()
+        self._agent = acp.connect_to_agent(cast(acp.Client, self._client), self.transport, use_unstable_protocol=True)
+        return self
+
+    async def __aexit__(self, *error: object) -> None:
+        self._recorder.end_turn()
+        await self._agent.close()
+        self._recorder.log.flush()
+
+    @property
+    def can_resume(self) -> bool:
+        return bool(self._abilities.load_session or self._resumes_without_replay)
+
+    @property
+    def _resumes_without_replay(self) -> bool:
+        abilities = self._abilities.session_capabilities
+        return abilities is not None and abilities.resume is not None
+
+    @property
+    def model(self) -> str:
+        """The model that the agent says it uses."""
+        return next((str(o.current_value) for o in self.config_options if "model" in (o.category, o.id)), "")
+
+    def start_problem(self) -> Failure | None:
+        """Why waiting any longer for the session to open is pointless."""
+        if self.id:
+            return None
+        garbage_at = self.transport.garbage_at
+        if garbage_at and not self.transport.has_spoken and time.monotonic() - garbage_at > GARBAGE_PATIENCE_S:
+            return self._not_an_agent("is running")
+        if time.monotonic() - self._started_at > START_TIMEOUT_S:
+            return Failure(FailureClass.INFRASTRUCTURE, f"The agent did not get ready within {START_TIMEOUT_S} s.")
+        return None
+
+    async def initialize(self) -> schema.Implementation | None:
+        capabilities = schema.ClientCapabilities(
+            session=schema.ClientSessionCapabilities(notices=schema.NoticeCapabilities())
+        )
+        ours = schema.Implementation(name="agentbox", version=version("agentbox-work"))
+        async with self._classifying():
+            answer = await self._agent.initialize(acp.PROTOCOL_VERSION, capabilities, ours)
+        if answer.protocol_version != acp.PROTOCOL_VERSION:
+            detail = f"The agent speaks ACP version {answer.protocol_version}. Use one that speaks version 1."
+            raise AgentFailed(Failure(FailureClass.ENVIRONMENT, detail))
+        self._abilities = answer.agent_capabilities or self._abilities
+        return answer.agent_info
+
+    async def open(self, *, resume: str = "") -> bool:
+        """Open the native session `resume` if the agent still can, else a new one. Returns whether it resumed."""
+        launch = self._plan.launch
+        where: dict[str, Any] = {"cwd": str(self._plan.command.cwd), "mcp_servers": self._plan.mcp_servers}
+        answer: Any = None
+        async with self._classifying():
+            if resume and self.can_resume:
+                reopen = self._agent.resume_session if self._resumes_without_replay else self._agent.load_session
+                with suppress(acp.RequestError, ValidationError):
+                    answer = await reopen(session_id=resume, **where, **launch.session_meta)
+            resumed = answer is not None
+            if not resumed:
+                answer = await self._agent.new_session(**where, **launch.session_meta)
+            session_id = resume if resumed else answer.session_id
+            self.config_options = answer.config_options or []
+            await self._configure(session_id)
+        self.id = session_id
+        return resumed
+
+    async def _configure(self, session_id: str) -> None:
+        """Also after a resume, which resets some agents to a mode in which a model approves tool calls."""
+        launch = self._plan.launch
+        options = dict(launch.config_options)
+        selector = next((option.id for option in self.config_options if "model" in (option.category, option.id)), None)
+        if launch.select_model and selector:
+            options = {selector: launch.select_model} | options
+        elif launch.select_model:
+            self._recorder.emit(
+                "notice", text=f"The agent offers no choice of model, so {launch.select_model} was not selected."
+            )
+        setting = f"the mode {launch.mode}"
+        try:
+            if launch.mode:
+                await self._agent.set_session_mode(session_id=session_id, mode_id=launch.mode)
+            for name, value in options.items():
+                setting = f"the option {name}={value}"
+                answer = await self._agent.set_config_option(config_id=name, session_id=session_id, value=value)
+                self.config_options = answer.config_options
+        except acp.RequestError as error:
+            offered = ", ".join(option.id for option in self.config_options) or "none"
+            detail = (
+                f"The agent refused {setting} ({_describe(error)}). Its options: {offered}. "
+                "Correct the Profile, then retry."
+            )
+            raise AgentFailed(Failure(FailureClass.ENVIRONMENT, detail)) from error
+
+    async def prompt(self, text: str) -> Turn:
+        turn = self._recorder.begin_turn()
+        self.in_turn = True
+        try:
+            async with self._classifying():
+                answer = await self._agent.prompt(self.id, [schema.TextContentBlock(type="text", text=text)])
+        finally:
+            self.in_turn = False
+            self._recorder.end_turn()
+        turn.stop_reason, turn.usage = answer.stop_reason, answer.usage
+        if answer.usage:
+            self._recorder.usage.add_turn(answer.usage, self._plan.harness.usage_scope)
+        return turn
+
+    async def cancel(self) -> None:
+        with suppress(ConnectionError):
+            await self._agent.cancel(self.id)
+
+    @asynccontextmanager
+    async def _classifying(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except acp.RequestError as error:
+            raise AgentFailed(classify_error(error.code, _describe(error), timezone.now())) from error
+        except ValidationError as error:
+            first = error.errors()[0]
+            detail = f"The agent's answer is not valid ACP: {'.'.join(map(str, first['loc']))}: {first['msg']}."
+            raise AgentFailed(
+                Failure(FailureClass.INFRASTRUCTURE if self.id else FailureClass.ENVIRONMENT, detail)
+            ) from error
+        except ConnectionError as error:
+            raise AgentFailed(await self._why_it_hung_up()) from error
+
+    async def _why_it_hung_up(self) -> Failure:
+        if self.transport.overflowed:
+            detail = f"The agent sent a message above the limit of {limits.ACP_LINE_BYTES // limits.MIB} MiB."
+            return Failure(FailureClass.INFRASTRUCTURE, detail)
+        await asyncio.wait([self.transport.stderr_drained], timeout=2)
+        with suppress(subprocess.TimeoutExpired):
+            await asyncio.to_thread(self._process.wait, 2)
+        status = self._process.returncode
+        killed = status is not None and not 0 <= status < 128
+        how = (
+            "closed its output"
+            if status is None
+            else f"was killed by signal {abs(status) % 128}"
+            if killed
+            else f"exited with status {status}"
+        )
+        if not self.transport.has_spoken and not killed:
+            return self._not_an_agent(how)
+        return Failure(FailureClass.INFRASTRUCTURE, f"The agent {how}. {self.transport.stderr[-1000:]}".strip())
+
+    def _not_an_agent(self, state: str) -> Failure:
+        printed = " ".join(filter(None, (self.transport.garbage, self.transport.stderr[-1000:].strip())))
+        detail = (
+            f"The agent's command ({self._plan.command.argv[0]}) {state} without speaking ACP. "
+            + (f"It printed: {printed}\n" if printed else "")
+            + "Correct the Profile's command, or add the files that it needs to the Profile's read_paths, then retry."
+        )
+        return Failure(FailureClass.ENVIRONMENT, detail)
+
+
+def _describe(error: acp.RequestError) -> str:
+    return f"{error} {json.dumps(error.data, default=str)}" if error.data else str(error)

@@ -1,0 +1,55 @@
+"""What one prompt produced, and what an Attempt's prompts used in all."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+from acp import schema
+
+# What the `usage` in a prompt's answer covers.
+UsageScope = Literal["turn", "session", "last_call"]
+
+
+@dataclass
+class Turn:
+    text: str = ""
+    # What the agent said after its last tool call.
+    last_words: str = ""
+    stop_reason: str = ""
+    usage: schema.Usage | None = None
+    # The `_meta` of updates about the session, where some agents signal their failures.
+    signals: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass
+class Usage:
+    """None means unknown, never zero."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cached_read_tokens: int | None = None
+    cached_write_tokens: int | None = None
+    total_tokens: int | None = None
+    # True where the agent reports only each turn's last model call, so that the tokens are a lower bound.
+    partial: bool = False
+    cost: float | None = None
+    currency: str | None = None
+    session_cost: float | None = None
+    context_used: int | None = None
+    context_size: int | None = None
+
+    def add_turn(self, reported: schema.Usage, scope: UsageScope) -> None:
+        self.partial = scope == "last_call"
+        for name in ("input_tokens", "output_tokens", "cached_read_tokens", "cached_write_tokens", "total_tokens"):
+            if (count := getattr(reported, name)) is not None:
+                setattr(self, name, count + (0 if scope == "session" else getattr(self, name) or 0))
+
+    def add_update(self, update: schema.UsageUpdate, *, cost_before: float) -> None:
+        """Cost comes as the session's total. `cost_before` is the part that earlier Attempts have counted."""
+        self.context_used, self.context_size = update.used, update.size
+        if update.cost:
+            total = self.session_cost = update.cost.amount
+            self.cost = round(total - cost_before if total >= cost_before else total, 8)
+            self.currency = update.cost.currency
+
+    def as_record(self) -> dict[str, Any] | None:
+        return asdict(self) if self != Usage() else None

@@ -1,0 +1,206 @@
+"""What a person or a script can do to a Work. Each action stores an intent, queues a Job, or both, and returns."""
+
+from typing import Any
+
+from django.db import transaction
+
+from runs import accounts
+from runs.models import Job
+from runs.progress import (
+    AWAITS_A_WORD,
+    end_for_good,
+    go_on,
+    open_job,
+    pause,
+    queue_cleanup,
+    queue_job,
+    set_status,
+    wait_for_person,
+    withdraw_job,
+)
+from works import artifacts, ledger
+from works.actor import Actor
+from works.bindings import rebind
+from works.decisions import decide, undelivered_messages
+from works.drafts import draft_work
+from works.errors import Invalid, WrongState
+from works.models import Decision, Profile, Work
+from works.profiles import account_of, require_profiles
+from works.transitions import Wait, follow
+from works.vocabulary import Intent, Outcome, Phase, Reason, Status
+
+# Waits that another Profile may end.
+_AGENT_FAILURES = (Reason.PROVIDER, Reason.FAILED, Reason.NO_REPORT, Reason.CAPABILITY_GAP, Reason.ENVIRONMENT)
+
+
+def _lock(work: Work, *, to: str, also_when_completed: bool = False) -> None:
+    """Reload the Work under its row lock, and refuse one that has ended."""
+    work.refresh_from_db(from_queryset=Work.objects.select_for_update())
+    if work.status == Status.CANCELLED or work.intent == Intent.CANCEL:
+        raise WrongState(f"You cannot {to} a cancelled Work. Create a new one with the base {work.branch}.")
+    if work.status == Status.COMPLETED and not also_when_completed:
+        raise WrongState(f"You cannot {to} a completed Work. Send it a message to reopen it.")
+    if work.project.removed_at:
+        raise WrongState(f"You cannot {to} a Work whose Project was removed.")
+
+
+def _is_busy(work: Work) -> bool:
+    """Whether a worker is carrying the Work forward, so that only an intent can reach it."""
+    job = open_job(work)
+    return job is not None and job.started_at is not None and job.kind != Job.Kind.CLEANUP
+
+
+def _resume(work: Work, actor: Actor) -> Job | None:
+    """A person's word is worth one more round, and a fresh count of interruptions."""
+    if (job := open_job(work)) and job.kind == Job.Kind.CLEANUP and job.started_at is None:
+        ledger.change(work, "resumed", actor, cleanup="", cleanup_detail="")
+    ledger.change(work, "resumed", actor, max_rounds=max(work.max_rounds, work.round), interruptions=0)
+    return go_on(work, actor)
+
+
+@transaction.atomic
+def create_work(*, actor: Actor, start: bool = True, **request: Any) -> Work:
+    work = draft_work(actor=actor, **request)
+    if start:
+        go_on(work, actor)
+    return work
+
+
+@transaction.atomic
+def start_work(*, work: Work, actor: Actor) -> Job | None:
+    _lock(work, to="start")
+    if work.intent == Intent.STOP:
+        ledger.change(work, "resumed", actor, intent="")
+        return open_job(work)
+    if work.status == Status.WAITING and work.reason != Reason.APPROVAL:
+        return retry_work(work=work, actor=actor)
+    if work.status not in (Status.DRAFT, Status.STOPPED):
+        raise WrongState("This Work has started already.")
+    if work.paused_wait and not undelivered_messages(work).exists():
+        wait_for_person(work, Wait(**work.paused_wait), actor)
+        return None
+    return _resume(work, actor)
+
+
+@transaction.atomic
+def stop_work(*, work: Work, actor: Actor) -> Job | None:
+    _lock(work, to="stop")
+    if work.status == Status.DRAFT:
+        raise WrongState("This Work has not started.")
+    if _is_busy(work):
+        ledger.change(work, "stopping", actor, intent=Intent.STOP)
+        return open_job(work)
+    if work.status != Status.STOPPED:
+        if work.status == Status.QUEUED:
+            withdraw_job(work, actor)
+        pause(work, actor, Wait(work.reason, work.reason_detail))
+    return None
+
+
+@transaction.atomic
+def cancel_work(*, work: Work, actor: Actor) -> Job | None:
+    _lock(work, to="cancel")
+    if _is_busy(work):
+        ledger.change(work, "cancelling", actor, intent=Intent.CANCEL)
+        return open_job(work)
+    withdraw_job(work, actor)
+    return end_for_good(work, actor)
+
+
+@transaction.atomic
+def retry_work(*, work: Work, actor: Actor) -> Job | None:
+    _lock(work, to="retry")
+    if _is_busy(work) or (work.status not in (Status.WAITING, Status.STOPPED) and work.reason != Reason.BACKOFF):
+        raise WrongState(f"Only a Work that is stopped or has failed can be retried. This one is {work.status}.")
+    binding = work.bindings.filter(role=work.role or "").first()
+    if binding and (profile := Profile.objects.filter(name=binding.profile).first()):
+        accounts.lift_cooldown(account_of(profile), actor)
+    after = f" after: {Reason(work.reason).label}" if work.reason else ""
+    decide(work, Decision.Kind.RETRY, f"Retried the {work.phase} phase{after}.", actor)
+    return _resume(work, actor)
+
+
+@transaction.atomic
+def replace_role(*, work: Work, role: str, profile: str, reason: str = "", actor: Actor) -> Job | None:
+    _lock(work, to="replace a Role of", also_when_completed=True)
+    binding = work.bindings.filter(role=role).first()
+    if binding is None:
+        raise Invalid("role", f"This Work has no {role}. Its Roles: {', '.join(work.table.roles)}.")
+    require_profiles("profile", [profile])
+    rebind(work, binding, profile, kind=Decision.Kind.REPLACEMENT, why=reason, actor=actor)
+    if role != work.role:
+        return None
+    if work.reason in (*_AGENT_FAILURES, Reason.BACKOFF) and not _is_busy(work):
+        return _resume(work, actor)
+    return open_job(work)
+
+
+@transaction.atomic
+def send_message(*, work: Work, text: str, actor: Actor) -> Job | None:
+    _lock(work, to="send a message to", also_when_completed=True)
+    decide(work, Decision.Kind.MESSAGE, text, actor)
+    ledger.change(work, "message", actor, accepted_sha="")
+    if work.status == Status.COMPLETED:
+        # The new round gets as many tries as the Work had left, and at least one.
+        ledger.change(
+            work,
+            "reopened",
+            actor,
+            phase=work.table.working_phase,
+            result=None,
+            round=work.round + 1,
+            max_rounds=work.max_rounds + 1,
+        )
+        return _resume(work, actor)
+    if work.status == Status.WAITING and work.reason in (*AWAITS_A_WORD, Reason.ROUND_LIMIT, Reason.FAILED):
+        return _resume(work, actor)
+    return open_job(work)
+
+
+@transaction.atomic
+def accept_result(*, work: Work, plan: str = "", actor: Actor) -> Job | None:
+    """Accept the plan, as it is or as edited, or accept that nothing had to change."""
+    actor.require_owner("accept a plan or a result")
+    _lock(work, to="accept")
+    if work.reason == Reason.PLAN_APPROVAL:
+        if plan:
+            artifacts.index(work, artifacts.store(work, artifacts.Kind.PLAN, plan.encode()), actor)
+        decide(work, Decision.Kind.ACCEPTANCE, "Edited and accepted the plan." if plan else "Accepted the plan.", actor)
+        follow(work, Outcome.PLANNED, actor)
+    elif work.reason == Reason.NO_CHANGES:
+        decide(work, Decision.Kind.ACCEPTANCE, "Accepted that nothing had to change.", actor)
+        ledger.change(work, "moved", actor, phase=Phase.CHECKS, accepted_sha=work.head_sha)
+    else:
+        raise WrongState("This Work has no plan and no empty result that waits to be accepted.")
+    return _resume(work, actor)
+
+
+@transaction.atomic
+def accept_gap(*, work: Work, capabilities: list[str], for_project: bool = False, actor: Actor) -> Job | None:
+    actor.require_owner("accept a capability gap")
+    _lock(work, to="accept a gap for", also_when_completed=True)
+    holder = work.project if for_project else work
+    ledger.change(holder, "gap_accepted", actor, accepted_gaps=sorted({*holder.accepted_gaps, *capabilities}))
+    text = f"Accepted going without {', '.join(capabilities)}, for this {'Project' if for_project else 'Work'}."
+    decide(work, Decision.Kind.ACCEPTED_GAP, text, actor, capabilities=capabilities)
+    if work.reason != Reason.CAPABILITY_GAP:
+        return None
+    if remaining := [name for name in work.gaps if name not in work.all_accepted_gaps]:
+        set_status(work, Status.WAITING, actor, reason=work.reason, detail=work.reason_detail, gaps=remaining)
+        return None
+    return _resume(work, actor)
+
+
+@transaction.atomic
+def request_cleanup(*, work: Work, save: bool = False, actor: Actor) -> Job | None:
+    """With `save`, files that no commit holds yet are committed to the Work's branch first."""
+    work.refresh_from_db(from_queryset=Work.objects.select_for_update())
+    if _is_busy(work) or work.status == Status.QUEUED:
+        raise WrongState("This Work is using its worktree. Stop it first.")
+    return queue_cleanup(work, actor, save=save) if work.worktree_path else None
+
+
+@transaction.atomic
+def request_probe(*, profile: Profile, actor: Actor) -> Job:
+    actor.require_owner("test Profiles")
+    return queue_job(Job.Kind.PROBE, actor, arguments={"profile": profile.name})

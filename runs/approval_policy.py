@@ -1,0 +1,60 @@
+"""Which permission requests a policy answers without a person."""
+
+import os
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from runs.acp.tools import ToolCall
+from works.vocabulary import ApprovalPolicy
+
+_READS = ("read", "search")
+_EDITS = ("edit", "delete", "move")
+
+
+@dataclass(frozen=True)
+class Ruling:
+    allowed: bool
+    rule: str
+
+
+@dataclass(frozen=True)
+class Policy:
+    name: str
+    tree: Path
+    cwd: Path
+    writes: bool
+    # Besides the worktree: the files that the Handoff points to.
+    readable: Collection[Path] = ()
+    check_commands: Collection[str] = ()
+
+    def rule_on(self, call: ToolCall) -> Ruling | None:
+        """None leaves it to a person."""
+        if call.kind == "switch_mode":
+            return Ruling(False, "rule:fixed-mode")
+        if self.name == ApprovalPolicy.SANDBOXED:
+            return Ruling(True, "policy:sandboxed")
+        if self.name == ApprovalPolicy.ASK:
+            return None
+        if call.command:
+            is_check = call.kind == "execute" and call.command.strip() in self.check_commands
+            return Ruling(True, "rule:declared-check") if is_check else None
+        # A search without a path covers the working directory.
+        if (
+            call.kind in _READS
+            and (call.paths or call.kind == "search")
+            and self._within(call, [self.tree, *self.readable])
+        ):
+            return Ruling(True, "policy:edits")
+        if call.kind in _EDITS and call.paths and self._within(call, [self.tree]):
+            return Ruling(True, "policy:edits") if self.writes else Ruling(False, "rule:read-only-role")
+        return None
+
+    def _within(self, call: ToolCall, roots: Collection[Path]) -> bool:
+        for named in call.paths:
+            if "\0" in named or named.startswith("~"):
+                return False
+            path = Path(os.path.realpath(self.cwd / named))
+            if not any(path.is_relative_to(root) and ".git" not in path.relative_to(root).parts for root in roots):
+                return False
+        return True

@@ -1,0 +1,117 @@
+"""A worker's claim on a Job. Every write that it makes goes through the fence here."""
+
+import logging
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from django.conf import settings
+from django.db import OperationalError, transaction
+from django.utils import timezone
+
+from runs.models import Job, Lease, Worker
+from works import ledger
+from works.actor import Actor
+from works.models import Work
+from works.vocabulary import Status
+
+log = logging.getLogger(__name__)
+
+SHUTDOWN = "shutdown"
+
+
+class Fenced(Exception):
+    """The Job has been taken from this worker."""
+
+
+def lease_time() -> timedelta:
+    return timedelta(seconds=settings.AGENTBOX_LEASE_SECONDS)
+
+
+@contextmanager
+def patient_transaction() -> Iterator[None]:
+    """A result is worth waiting for, however long someone else holds the write lock."""
+    with ExitStack() as stack:
+        while True:
+            try:
+                stack.enter_context(transaction.atomic())
+                break
+            except OperationalError as error:
+                if "locked" not in str(error):
+                    raise
+                log.warning("The database is locked. Still waiting.")
+        yield
+
+
+@dataclass(frozen=True)
+class Claim:
+    job: Job
+    # True if an earlier owner started the Job and was lost.
+    inherited: bool
+    shutting_down: threading.Event
+
+    @property
+    def actor(self) -> Actor:
+        return Actor("worker", request_id=self.job.request_id, job_id=self.job.id)
+
+    def _held(self) -> Any:
+        return Job.objects.filter(pk=self.job.pk, token=self.job.token, status=Job.Status.RUNNING)
+
+    def verify(self) -> None:
+        if not self._held().exists():
+            raise Fenced(self.job.id)
+
+    def interruption(self) -> str:
+        """Why the Job should end early: a person's intent, or SHUTDOWN. Empty if it should go on."""
+        intents = list(self._held().values_list("work__intent", flat=True))
+        if not intents:
+            raise Fenced(self.job.id)
+        return intents[0] or (SHUTDOWN if self.shutting_down.is_set() else "")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        with patient_transaction():
+            if not self._held().select_for_update().exists():
+                raise Fenced(self.job.id)
+            yield
+
+    @contextmanager
+    def on_work(self) -> Iterator[Work]:
+        """A fenced transaction, with the Job's Work as it is now."""
+        with self.transaction():
+            yield Work.objects.select_for_update().get(pk=str(self.job.work_id))
+
+    def finish(self, status: str, *, reason: str = "", result: dict[str, Any] | None = None) -> None:
+        """Call inside a fenced transaction."""
+        end_job(Job.objects.get(pk=self.job.pk), status, self.actor, reason=reason, result=result)
+
+
+def end_job(job: Job, status: str, actor: Actor, *, reason: str = "", result: dict[str, Any] | None = None) -> None:
+    ledger.change(job, "ended", actor, status=status, reason=reason, result=result, ended_at=timezone.now())
+    Lease.objects.filter(job=job).delete()
+
+
+def claim_job(job_id: str, worker: Worker, shutting_down: threading.Event) -> Claim | None:
+    """However often a Job is delivered, one worker gets it."""
+    with patient_transaction():
+        waiting = Job.objects.select_for_update().filter(status=Job.Status.QUEUED, admitted_at__isnull=False)
+        job = waiting.filter(pk=job_id).first()
+        if job is None:
+            return None
+        now = timezone.now()
+        claim = Claim(job, inherited=job.started_at is not None, shutting_down=shutting_down)
+        ledger.change(
+            job,
+            "claimed",
+            claim.actor,
+            status=Job.Status.RUNNING,
+            token=job.token + 1,
+            started_at=job.started_at or now,
+        )
+        job.leases.update(owner=worker, token=job.token, expires_at=now + lease_time())
+        if job.work and job.work.status == Status.QUEUED and job.kind != Job.Kind.CLEANUP:
+            ledger.change(job.work, "started", claim.actor, status=Status.RUNNING, reason="", reason_detail="")
+        return claim

@@ -1,0 +1,265 @@
+"""Leads an agent from its first prompt to a report, while watching for a reason to end the Attempt."""
+
+import asyncio
+import subprocess
+import time
+from dataclasses import dataclass, replace
+from typing import Any
+
+from acp import schema
+from asgiref.sync import sync_to_async
+
+from runs.acp.eventlog import EventWriter
+from runs.acp.recorder import Recorder
+from runs.acp.session import Session
+from runs.approval_policy import Policy
+from runs.claims import SHUTDOWN
+from runs.desk import ApprovalDesk
+from runs.failures import AgentFailed, Failure
+from runs.launch import LaunchPlan
+from runs.resolution import capability_report
+from runs.workspace import Workspace
+from works import ledger, prompts
+from works.capabilities import CapabilityGap
+from works.checks import declared_checks
+from works.decisions import undelivered_messages
+from works.models import Attempt, Binding, Decision
+from works.report import InvalidReport, Report, parse_report
+from works.transitions import Wait
+from works.vocabulary import FailureClass, Outcome, Reason
+
+WATCH_INTERVAL_S = 0.2
+CANCEL_PATIENCE_S = 3
+# How often an agent is prompted again after a request that lapsed, or that a rule denied.
+MAX_NUDGES = 3
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How the conversation ended. The report, if there is one, is on the Attempt already."""
+
+    status: str
+    failure: Failure | None = None
+    wait: Wait | None = None
+
+
+class Conversation:
+    def __init__(
+        self, workspace: Workspace, attempt: Attempt, plan: LaunchPlan, *, prompt: str, last_decision: int
+    ) -> None:
+        self._workspace = workspace
+        self._claim = workspace.claim
+        self._attempt = attempt
+        self._plan = plan
+        self._prompt = prompt
+        self._last_decision = last_decision
+        self._resumable = _resumable(attempt)
+        self._ending = False
+        self._recorder = Recorder(EventWriter(attempt.events_path), plan.masker, plan.harness.refine_tool_call)
+        policy = Policy(
+            name=attempt.resolution["approval_policy"],
+            tree=workspace.folder.tree,
+            cwd=plan.command.cwd,
+            writes=attempt.writes,
+            readable=(workspace.folder.artifacts, workspace.folder.handoffs),
+            check_commands={check.command.strip() for check in declared_checks(workspace.work)},
+        )
+        self._desk = ApprovalDesk(self._claim, attempt, plan, policy, self._recorder)
+
+    async def run(self, process: subprocess.Popen[bytes]) -> Ending:
+        async with Session(process, self._plan, self._recorder, self._desk.decide) as session:
+            talking, watching = asyncio.create_task(self._talk(session)), asyncio.create_task(self._watch(session))
+            try:
+                await asyncio.wait([talking, watching], return_when=asyncio.FIRST_COMPLETED)
+                ending = (
+                    talking.result() if talking.done() else await self._break_off(session, talking, watching.result())
+                )
+            finally:
+                for task in (talking, watching):
+                    task.cancel()
+                await asyncio.gather(talking, watching, return_exceptions=True)
+        await sync_to_async(self._store)()
+        if ending.failure:
+            return replace(
+                ending, failure=replace(ending.failure, detail=self._plan.masker.data(ending.failure.detail))
+            )
+        return ending
+
+    async def _break_off(self, session: Session, talking: "asyncio.Task[Ending]", ending: Ending) -> Ending:
+        """Take no new tool calls, ask the agent to cancel, and wait a bounded time. It may still deliver its report."""
+        self._ending, self._desk.is_open = True, False
+        if session.in_turn:
+            await session.cancel()
+            await asyncio.wait([talking], timeout=CANCEL_PATIENCE_S)
+        return ending
+
+    async def _watch(self, session: Session) -> Ending:
+        project = self._workspace.project
+        active = silent = 0.0
+        while True:
+            before = time.monotonic()
+            await asyncio.sleep(WATCH_INTERVAL_S)
+            if ending := await sync_to_async(self._requested_ending)():
+                return ending
+            # Neither waiting for a person counts, nor a time in which this process did not run.
+            step = 0.0 if self._desk.waiting else min(time.monotonic() - before, 5 * WATCH_INTERVAL_S)
+            active += step
+            silent = silent + step if session.in_turn and step and session.transport.heard_at < before else 0.0
+            problem = self._recorder.log.problem
+            if silent > project.attempt_silence_s:
+                problem = f"The agent was silent for {project.attempt_silence_s} s, the Project's attempt_silence_s."
+            if failure := Failure(FailureClass.INFRASTRUCTURE, problem) if problem else session.start_problem():
+                return _failed(failure)
+            if active > project.attempt_timeout_s:
+                # Not resumed by itself: a limit that starts again would bound nothing.
+                detail = f"The agent ran for {project.attempt_timeout_s} s, the Project's attempt_timeout_s."
+                wait = Wait(Reason.FAILED, f"{detail} Its files are saved. Retry to give it as long again.")
+                return Ending(Attempt.Status.INTERRUPTED, Failure(FailureClass.INFRASTRUCTURE, detail), wait)
+
+    def _requested_ending(self) -> Ending | None:
+        attempt = self._attempt
+        if interruption := self._claim.interruption():
+            return Ending(Attempt.Status.INTERRUPTED if interruption == SHUTDOWN else Attempt.Status.CANCELLED)
+        bound = Binding.objects.filter(work_id=attempt.work_id, role=attempt.role, revision=attempt.binding_revision)
+        return None if bound.exists() else Ending(Attempt.Status.REPLACED)
+
+    async def _talk(self, session: Session) -> Ending:
+        try:
+            await self._open(session)
+            return await self._take_turns(session)
+        except CapabilityGap as gap:
+            return _failed(Failure(FailureClass.CAPABILITY, gap.detail, gaps=tuple(gap.names)))
+        except AgentFailed as error:
+            return _failed(error.failure)
+
+    async def _open(self, session: Session) -> None:
+        agent = await session.initialize()
+        await sync_to_async(self._record_handshake)(agent, session.can_resume)
+        earlier = self._resumable
+        if earlier and self._plan.harness.cost_survives_resume:
+            self._recorder.cost_before = (earlier.usage or {}).get("session_cost") or 0.0
+        resumed = await session.open(resume=earlier.native_session_id if earlier else "")
+        if not resumed:
+            self._recorder.cost_before = 0.0
+        if earlier:
+            how = "was resumed" if resumed else "could not be resumed, so a fresh one starts from the Handoff"
+            self._recorder.emit("notice", text=f"The agent's earlier session {how}.")
+        resolution = self._attempt.resolution
+        answers = {
+            "resumed": resumed,
+            "model": resolution["model"] or session.model or None,
+            "reported_model": session.model or None,
+        }
+        await sync_to_async(self._store)(
+            native_session_id=session.id, resolution=resolution | self._plan.masker.data(answers)
+        )
+
+    def _record_handshake(self, agent: schema.Implementation | None, can_resume: bool) -> None:
+        workspace, attempt = self._workspace, self._attempt
+        report = capability_report(
+            workspace.work, attempt.role, self._plan.profile, workspace.provider, can_resume=can_resume
+        )
+        identity = (
+            {"agent": {"name": agent.name, "version": agent.version}, "harness_version": agent.version} if agent else {}
+        )
+        self._store(
+            resolution=attempt.resolution | self._plan.masker.data(identity) | {"capabilities": report.model_dump()}
+        )
+        report.require()
+
+    async def _take_turns(self, session: Session) -> Ending:
+        prompt, last_decision = self._prompt, self._last_decision
+        repaired, nudges, earlier_text = False, 0, ""
+        desk = self._desk
+        while True:
+            await sync_to_async(self._begin_turn)(last_decision)
+            desk.is_open, desk.denied, desk.lapsed = not self._ending, [], []
+            try:
+                turn = await session.prompt(prompt)
+            finally:
+                desk.is_open = False
+            report, problem = self._read_report(turn.text, earlier_text)
+            if report is None and (failure := self._plan.harness.failure_in(turn)):
+                return _failed(failure)
+            if report and not (desk.lapsed and self._ending):
+                await sync_to_async(self._store)(report=self._plan.masker.data(report.model_dump(mode="json")))
+            if self._ending:
+                return Ending(Attempt.Status.FINISHED)
+
+            messages = await sync_to_async(self._new_messages)()
+            # Some agents end their turn at a denial, and one stops waiting for an answer.
+            interrupted = bool(desk.lapsed or (desk.denied and report is None))
+            if messages or (interrupted and nudges < MAX_NUDGES):
+                nudges = 0 if messages else nudges + 1
+                prompt = self._plan.masker.data(
+                    prompts.render("follow_up", messages=messages, denied=desk.denied, lapsed=desk.lapsed)
+                )
+                last_decision = messages[-1].number if messages else last_decision
+                self._recorder.emit("prompt", text=prompt)
+            elif desk.lapsed:
+                await sync_to_async(self._store)(report=None)
+                detail = (
+                    f"The agent stopped waiting for an answer to: {desk.lapsed[-1]}\n"
+                    "Retry when you can answer it in time."
+                )
+                return Ending(Attempt.Status.FINISHED, wait=Wait(Reason.QUESTION, detail))
+            elif report:
+                return Ending(Attempt.Status.FINISHED)
+            elif repaired:
+                said = self._plan.masker.data(turn.text.strip()[-500:])
+                last_words = f"Its last words: {said}" if said else "It said nothing."
+                detail = (
+                    f"The {self._attempt.role} ended twice without a valid report: {problem}. {last_words}\n"
+                    "Retry, or replace it."
+                )
+                return Ending(Attempt.Status.FINISHED, wait=Wait(Reason.NO_REPORT, self._plan.masker.data(detail)))
+            else:
+                repaired, earlier_text = True, turn.text
+                prompt = prompts.render(
+                    "repair", problem=problem, report_format=prompts.render_report_format(self._attempt.role)
+                )
+                self._recorder.emit("notice", text=f"The agent is asked again for its report: {problem}.")
+
+    def _read_report(self, text: str, earlier_text: str) -> tuple[Report | None, str]:
+        try:
+            report = parse_report(text, role=self._attempt.role, criteria_count=len(self._workspace.work.criteria))
+        except InvalidReport as error:
+            return None, str(error)
+        # After a repair prompt, the plan or review is in the turn before.
+        report.body = f"{earlier_text}\n\n{report.body}".strip()
+        return report, ""
+
+    def _new_messages(self) -> list[Decision]:
+        self._workspace.work.refresh_from_db(fields=["delivered"])
+        return list(undelivered_messages(self._workspace.work))
+
+    def _begin_turn(self, last_decision: int) -> None:
+        """A report from before this prompt no longer says where the Work stands."""
+        with self._claim.on_work() as work:
+            ledger.change(work, "delivered", self._claim.actor, delivered=last_decision)
+            self._store(report=None)
+
+    def _store(self, **fields: Any) -> None:
+        """Kept at once, so that recovery finds it if this worker dies before the Attempt is settled."""
+        with self._claim.transaction():
+            Attempt.objects.filter(pk=self._attempt.pk).update(usage=self._recorder.usage.as_record(), **fields)
+        for name, value in fields.items():
+            setattr(self._attempt, name, value)
+
+
+def _failed(failure: Failure) -> Ending:
+    lost = failure.failure_class == FailureClass.INFRASTRUCTURE
+    return Ending(Attempt.Status.INTERRUPTED if lost else Attempt.Status.FAILED, failure)
+
+
+def _resumable(attempt: Attempt) -> Attempt | None:
+    """The Attempt just before, if it broke off or asked a question, under this very binding and Profile."""
+    earlier = attempt.supersedes
+    if earlier is None or earlier.number != attempt.number - 1 or not earlier.native_session_id:
+        return None
+    unchanged = (earlier.binding_revision, earlier.resolution["profile_digest"]) == (
+        attempt.binding_revision,
+        attempt.resolution["profile_digest"],
+    )
+    unfinished = earlier.status != Attempt.Status.FINISHED or earlier.outcome == Outcome.BLOCKED
+    return earlier if unchanged and unfinished else None

@@ -1,0 +1,110 @@
+"""Takes a running agent's permission requests to the policy or to a person, and brings the answers back."""
+
+import asyncio
+import time
+from datetime import timedelta
+
+from asgiref.sync import sync_to_async
+from django.utils import timezone
+
+from runs import approvals, limits
+from runs.acp.recorder import Recorder
+from runs.acp.tools import ToolCall
+from runs.approval_policy import Policy, Ruling
+from runs.claims import Claim
+from runs.launch import LaunchPlan
+from runs.models import Approval
+from works.models import Attempt
+
+POLL_S = 0.05
+
+
+class ApprovalDesk:
+    def __init__(self, claim: Claim, attempt: Attempt, plan: LaunchPlan, policy: Policy, recorder: Recorder) -> None:
+        self._claim = claim
+        self._attempt = attempt
+        self._plan = plan
+        self._policy = policy
+        self._recorder = recorder
+        # Requests are taken only during a turn that nobody has cancelled.
+        self.is_open = False
+        self.waiting = 0
+        # Titles of this turn's requests.
+        self.denied: list[str] = []
+        self.lapsed: list[str] = []
+
+    async def decide(self, call: ToolCall) -> bool | None:
+        if not self.is_open:
+            return None
+        detail = self._plan.masker.data(call.detail)
+        title = self._plan.masker.data(call.title) or detail[:200] or call.kind
+        ruling = self._policy.rule_on(call)
+        if ruling is None and len(detail) > limits.APPROVAL_CHARACTERS:
+            ruling = Ruling(False, "limit:too-long-to-show")
+        elif ruling is None and self.waiting >= limits.PENDING_APPROVALS:
+            ruling = Ruling(False, "limit:too-many-pending")
+        if ruling:
+            approval = await sync_to_async(self._open)(
+                call.kind, title, detail[: limits.TOOL_OUTPUT_CHARACTERS], ruling
+            )
+        else:
+            approval = await self._ask_a_person(call.kind, title, detail)
+        self._announce(approval)
+        if approval.status == Approval.Status.ALLOWED:
+            return True
+        if not self.is_open:
+            return None
+        (self.denied if approval.status == Approval.Status.DENIED else self.lapsed).append(title[:300])
+        return False
+
+    async def _ask_a_person(self, kind: str, title: str, detail: str) -> Approval:
+        patience = self._plan.harness.approval_patience_s
+        deadline = time.monotonic() + patience if patience else float("inf")
+        self.waiting += 1
+        # Shielded: were the agent to withdraw its request during the insert, the row would stay pending.
+        opening = asyncio.ensure_future(sync_to_async(self._open)(kind, title, detail, None))
+        try:
+            approval = await asyncio.shield(opening)
+            self._announce(approval)
+            pending = Approval.objects.filter(pk=approval.pk, status=Approval.Status.PENDING)
+            while self.is_open and time.monotonic() < deadline and await pending.aexists():
+                await asyncio.sleep(POLL_S)
+            return await sync_to_async(self._close)(approval, deliver=self.is_open)
+        except asyncio.CancelledError:
+            self._announce(await sync_to_async(self._close)(await opening, deliver=False))
+            raise
+        finally:
+            self.waiting -= 1
+
+    def _open(self, kind: str, title: str, detail: str, ruling: Ruling | None) -> Approval:
+        patience = self._plan.harness.approval_patience_s
+        expires_at = timezone.now() + timedelta(seconds=patience) if patience and not ruling else None
+        with self._claim.on_work() as work:
+            return approvals.open_approval(
+                work,
+                self._attempt,
+                self._claim.actor,
+                kind=kind,
+                title=title,
+                detail=detail,
+                ruling=ruling,
+                expires_at=expires_at,
+            )
+
+    def _close(self, approval: Approval, *, deliver: bool) -> Approval:
+        row = Approval.objects.filter(pk=approval.pk)
+        with self._claim.on_work() as work:
+            if deliver:
+                row.filter(status__in=(Approval.Status.ALLOWED, Approval.Status.DENIED)).update(delivered=True)
+            approvals.expire(work, row, self._claim.actor)
+            return row.get()
+
+    def _announce(self, approval: Approval) -> None:
+        self._recorder.emit(
+            "approval",
+            id=approval.id,
+            status=approval.status,
+            kind=approval.kind,
+            title=approval.title[:2000],
+            answered_by=approval.answered_by or None,
+        )

@@ -1,0 +1,100 @@
+"""Runs one claimed Job to its end, whatever goes wrong on the way."""
+
+import logging
+from types import ModuleType
+
+from django.utils import timezone
+
+from runs import approvals
+from runs.claims import Claim, Fenced
+from runs.failures import Failure
+from runs.jobs import attempt, check, cleanup, prepare, probe
+from runs.logs import log_context
+from runs.models import Job
+from runs.progress import conclude
+from works import ledger
+from works.capabilities import CapabilityGap
+from works.errors import AgentBoxError
+from works.masking import Masker, looked_up
+from works.models import Attempt, CheckRun
+from works.transitions import Wait
+from works.vocabulary import FailureClass, Reason
+
+log = logging.getLogger(__name__)
+
+_HANDLERS: dict[str, ModuleType] = {
+    Job.Kind.PREPARE: prepare,
+    Job.Kind.ATTEMPT: attempt,
+    Job.Kind.CHECK: check,
+    Job.Kind.CLEANUP: cleanup,
+    Job.Kind.PROBE: probe,
+}
+WORKER_LOST = Failure(FailureClass.INFRASTRUCTURE, "The worker that ran it died or froze.")
+
+
+def execute(claim: Claim) -> None:
+    job = claim.job
+    with log_context(job=job.id, work=job.work_id):
+        log.info("%s Job %s", job.kind, "inherited" if claim.inherited else "started")
+        try:
+            _run_or_recover(claim)
+        except Fenced:
+            log.warning("The Job was taken from this worker, which writes nothing more.")
+
+
+def _run_or_recover(claim: Claim) -> None:
+    handler = _HANDLERS[claim.job.kind]
+    try:
+        failure = WORKER_LOST if claim.inherited else _run(handler, claim)
+        if failure:
+            handler.recover(claim, failure)
+    except Fenced:
+        raise
+    except Exception as error:
+        _abandon(claim, _classify(error))
+
+
+def _run(handler: ModuleType, claim: Claim) -> Failure | None:
+    try:
+        handler.run(claim)
+    except Fenced:
+        raise
+    except Exception as error:
+        return _classify(error)
+    return None
+
+
+def _classify(error: Exception) -> Failure:
+    clean = Masker(set(looked_up)).data
+    if isinstance(error, CapabilityGap):
+        return Failure(FailureClass.CAPABILITY, error.detail, gaps=tuple(error.names))
+    if isinstance(error, AgentBoxError):
+        return Failure(FailureClass.ENVIRONMENT, clean(error.detail))
+    if isinstance(error, OSError):
+        return Failure(FailureClass.ENVIRONMENT, clean(f"{error}. Fix that, then retry."))
+    log.exception("Unexpected error")
+    return Failure(
+        FailureClass.INFRASTRUCTURE, clean(f"Agent-Box itself failed: {error!r}. The worker's log has the details.")
+    )
+
+
+def _abandon(claim: Claim, failure: Failure) -> None:
+    """Even recovery failed. Close the records, leave the files as they are, and tell a person."""
+    if claim.job.kind in (Job.Kind.CLEANUP, Job.Kind.PROBE):
+        _HANDLERS[claim.job.kind].recover(claim, Failure(FailureClass.ENVIRONMENT, failure.detail))
+        return
+    actor, now = claim.actor, timezone.now()
+    with claim.on_work() as work:
+        for running in work.attempts.filter(status=Attempt.Status.RUNNING):
+            approvals.expire(work, running.approvals.all(), actor)
+            fields = {
+                "failure_class": failure.failure_class,
+                "failure_detail": failure.detail,
+                "head_after": work.head_sha,
+            }
+            ledger.change(running, "ended", actor, status=Attempt.Status.FAILED, ended_at=now, **fields)
+        for check_run in work.check_runs.filter(status=CheckRun.Status.RUNNING):
+            ledger.change(check_run, "ended", actor, status=CheckRun.Status.CANCELLED, ended_at=now)
+        claim.finish(Job.Status.FAILED, reason=failure.detail)
+        reason = Reason.CAPABILITY_GAP if failure.gaps else Reason.ENVIRONMENT
+        conclude(work, actor, Wait(reason, failure.detail, failure.gaps))

@@ -1,0 +1,130 @@
+"""Runs a Profile's agent outside any Work, in an empty folder: to try its handshake, or to sign in."""
+
+import asyncio
+import os
+import subprocess
+import tempfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from runs import accounts
+from runs.acp.eventlog import EventWriter
+from runs.acp.recorder import Recorder
+from runs.acp.session import Session
+from runs.acp.tools import ToolCall
+from runs.failures import AgentFailed
+from runs.harnesses import HARNESSES
+from runs.launch import LaunchPlan, Place, plan_launch
+from runs.resolution import offered_capabilities
+from runs.sandbox.mounts import Confinement
+from runs.sandbox.process import running
+from runs.sandbox.provider import probe
+from works import files, home, secrets
+from works.capabilities import assess
+from works.errors import EnvironmentFault
+from works.models import Profile
+from works.profiles import account_of
+
+
+@contextmanager
+def _empty_place() -> Iterator[Place]:
+    (home.root() / "scratch").mkdir(exist_ok=True)
+    root = Path(tempfile.mkdtemp(dir=home.root() / "scratch"))
+    try:
+        tree, private_home = root / "tree", root / "home"
+        tree.mkdir()
+        private_home.mkdir()
+        yield Place(tree, tree, private_home, root / "config", Confinement(readable=[tree]), secrets.masker_for())
+    finally:
+        files.remove(root)
+
+
+def diagnose(profile: Profile, *, give_up: Callable[[], bool] = lambda: False) -> dict[str, Any]:
+    """Open a session and close it again. No prompt is sent, so it costs nothing and doesn't try the key."""
+    try:
+        result = _try_handshake(profile, give_up)
+    except EnvironmentFault as error:
+        result = {"ok": False, "detail": error.detail}
+    return result | {"notes": list(_notes_on_keys(profile))}
+
+
+def _notes_on_keys(profile: Profile) -> Iterator[str]:
+    if profile.api_key_env:
+        return
+    for name in HARNESSES[profile.harness].key_variables:
+        if name in profile.env:
+            yield f"{name} in the Profile's env takes the place of its sign-in."
+        elif name in os.environ:
+            yield (
+                f"{name} is set, but is not passed on, as it would displace the sign-in. "
+                "To use it, name it in api_key_env."
+            )
+
+
+def _try_handshake(profile: Profile, give_up: Callable[[], bool]) -> dict[str, Any]:
+    provider = probe()
+    with _empty_place() as place:
+        plan = plan_launch(profile, place)
+        pipes = (subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
+        with plan.config_folder(), running(plan.command, provider, stdio=pipes) as process:
+            try:
+                answer = asyncio.run(_shake_hands(process, plan, place.config_dir.with_name("events"), give_up))
+            except AgentFailed as error:
+                fix = (
+                    f" Sign in with `agentbox profile login {profile.name}`."
+                    if error.failure.cause == "sign_in"
+                    else ""
+                )
+                raise EnvironmentFault(plan.masker.data(error.failure.detail) + fix) from error
+    offered = offered_capabilities(profile, provider, can_resume=answer.pop("can_resume"))
+    capabilities = assess(required=(), offered=offered, accepted=(), withheld=())
+    name = " ".join(answer["agent"].values()) if answer["agent"] else "The agent"
+    answer |= {"ok": True, "detail": f"{name} opened a session."}
+    return {**plan.masker.data(answer), "capabilities": capabilities.model_dump(), "sandbox": provider.describe()}
+
+
+async def _shake_hands(
+    process: subprocess.Popen[bytes], plan: LaunchPlan, log: Path, give_up: Callable[[], bool]
+) -> dict[str, Any]:
+    async def refuse(call: ToolCall) -> bool:
+        return False
+
+    recorder = Recorder(EventWriter(log), plan.masker, plan.harness.refine_tool_call)
+    async with Session(process, plan, recorder, refuse) as session:
+
+        async def talk() -> dict[str, Any]:
+            agent = await session.initialize()
+            await session.open()
+            return {
+                "agent": {"name": agent.name, "version": agent.version} if agent else None,
+                "model": session.model or plan.profile.model or None,
+                "options": [option.id for option in session.config_options],
+                "can_resume": session.can_resume,
+            }
+
+        talking = asyncio.create_task(talk())
+        try:
+            while not (await asyncio.wait([talking], timeout=0.2))[0]:
+                if problem := session.start_problem():
+                    raise AgentFailed(problem)
+                if give_up():
+                    raise EnvironmentFault("The worker was shut down. Try again.")
+            return talking.result()
+        finally:
+            talking.cancel()
+
+
+def sign_in(profile: Profile) -> None:
+    """Run the harness's own sign-in on this terminal, and keep what it stores for the Profile's account."""
+    with _empty_place() as place:
+        plan = plan_launch(profile, place, signing_in=True)
+        command = replace(plan.command, env={**plan.command.env, "TERM": os.environ.get("TERM", "xterm")})
+        with plan.config_folder(), running(command, probe(), stdio=(None, None, None)) as process:
+            status = process.wait()
+    if status or not accounts.stored_sign_in(account_of(profile), plan.harness.sign_in_files):
+        raise EnvironmentFault(
+            f"{plan.harness.label} ended (status {status}) without signing in. Run the command again."
+        )

@@ -1,0 +1,129 @@
+"""What a harness module says about its agent."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
+from urllib.parse import urlsplit
+
+from django.utils import timezone
+
+from runs.acp.tools import ToolCall
+from runs.acp.turn import Turn, UsageScope
+from runs.failures import Failure, classify_notice
+from runs.harnesses.packages import Package
+from works.capabilities import Support
+from works.errors import Invalid
+from works.models import Profile
+from works.vocabulary import Capability
+
+# The variable that carries the key to agents whose configuration names one.
+KEY_VARIABLE = "AGENTBOX_MODEL_KEY"
+DEFAULT_RETRIES = 2
+
+
+@dataclass(frozen=True)
+class LaunchRequest:
+    profile: Profile
+    # None means the harness's own sign-in.
+    key: str | None
+    config_dir: Path
+    writes: bool
+
+    @property
+    def retries(self) -> int:
+        """How often the agent itself repeats a failed model call. Left alone, some are silent for minutes."""
+        return int(self.profile.options.get("max_retries", DEFAULT_RETRIES))
+
+    @property
+    def versioned_url(self) -> str:
+        """The endpoint as OpenAI's clients want it: a bare host gets /v1."""
+        url = self.profile.base_url.rstrip("/")
+        return f"{url}/v1" if url and not urlsplit(url).path else url
+
+    @property
+    def native_options(self) -> dict[str, str | bool]:
+        """The Profile's options that are the agent's own session options."""
+        options = {
+            k: v
+            for k, v in self.profile.options.items()
+            if k not in ("max_retries", "provider", "mode", "unasked_tools")
+        }
+        return {name: value if isinstance(value, bool) else str(value) for name, value in options.items()}
+
+
+@dataclass(frozen=True)
+class Launch:
+    env: dict[str, str] = field(default_factory=dict)
+    # Our policy, by path in the config folder. The agent cannot change these files.
+    files: dict[str, str] = field(default_factory=dict)
+    mode: str = ""
+    select_model: str = ""
+    config_options: dict[str, str | bool] = field(default_factory=dict)
+    session_meta: dict[str, Any] = field(default_factory=dict)
+
+
+class Harness:
+    name: ClassVar[str]
+    label: ClassVar[str]
+    package: ClassVar[Package | None] = None
+    # By path in the config folder. Only these are shared by an account.
+    sign_in_files: ClassVar[tuple[str, ...]] = ()
+    # Variables that the agent would take for its key, in place of the Profile's key or sign-in.
+    key_variables: ClassVar[tuple[str, ...]] = ()
+    # Folders of the repository from which the agent would take hooks, commands or permissions.
+    untrusted_folders: ClassVar[tuple[str, ...]] = ()
+    # Instruction files that it loads by itself. The prompt carries the others.
+    reads_itself: ClassVar[tuple[str, ...]] = ()
+    usage_scope: ClassVar[UsageScope] = "turn"
+    # Whether a resumed session's cost includes what earlier processes reported.
+    cost_survives_resume: ClassVar[bool] = True
+    # How long it waits for an answer to a permission request. None is for ever.
+    approval_patience_s: ClassVar[int | None] = None
+
+    def command(self, root: Path) -> list[str]:
+        """What starts the agent, when `root` is the folder of installed harnesses."""
+        raise NotImplementedError
+
+    def sign_in_command(self, root: Path, profile: Profile) -> list[str]:
+        raise Invalid("harness", f"A {self.name} Profile has no sign-in of its own. Give it a key with api_key_env.")
+
+    def configure(self, request: LaunchRequest) -> Launch:
+        raise NotImplementedError
+
+    def validate(self, profile: Profile) -> None:
+        if "mode" in profile.options:
+            raise Invalid(
+                "options", "Agent-Box sets the mode, so that approvals reach you. Use approval_policy instead."
+            )
+
+    def unasked_tools(self, profile: Profile) -> str:
+        """What it runs without asking, other than reads."""
+        return ""
+
+    def capabilities(self, profile: Profile) -> dict[str, Support]:
+        version = self.package.version if self.package and not profile.command else ""
+
+        def offered(scope: str) -> Support:
+            evidence = "Tested with this version." if version else "Part of ACP, which the handshake confirms."
+            return Support("available", self.name, version, scope, evidence)
+
+        unasked = self.unasked_tools(profile)
+        return {
+            Capability.HEADLESS: offered("ACP over standard input and output"),
+            Capability.WORKSPACE_READ: offered("the worktree"),
+            Capability.WORKSPACE_WRITE: offered("the worktree"),
+            Capability.TERMINAL: offered("its own shell"),
+            Capability.MCP: offered("the Profile's servers"),
+            Capability.USER_APPROVAL: (
+                Support("degraded", self.name, version, "some tools", f"{self.label} does not ask before {unasked}.")
+                if unasked
+                else offered("edits, commands and MCP tools" if version else "the tools that the agent asks about")
+            ),
+        }
+
+    def refine_tool_call(self, call: ToolCall, meta: dict[str, Any]) -> None:
+        """Fill in what this agent reports in a place of its own."""
+
+    def failure_in(self, turn: Turn) -> Failure | None:
+        """The provider's error, in a turn that ended normally but has no report."""
+        return classify_notice(turn.last_words, timezone.now())

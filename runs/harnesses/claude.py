@@ -1,0 +1,61 @@
+"""Claude Code, through its ACP adapter."""
+
+import json
+from pathlib import Path
+
+from runs.harnesses.base import Harness, Launch, LaunchRequest
+from runs.harnesses.packages import NpmPackage
+from works.models import Profile
+
+PACKAGE = NpmPackage("@agentclientprotocol/claude-agent-acp", "0.101.0")
+
+_SETTINGS = {
+    # In these modes a model, or nobody, would approve tool calls.
+    "permissions": {"defaultMode": "default", "disableAutoMode": "disable", "disableBypassPermissionsMode": "disable"},
+    "disableAllHooks": True,
+}
+_SESSION_OPTIONS = {
+    # Only our settings. The repository's would bring its hooks, permissions and MCP commands.
+    "settingSources": ["user"],
+    "strictMcpConfig": True,
+    # Leaving plan mode changes the approval mode, and questions come to a person through the report.
+    "disallowedTools": ["EnterPlanMode", "ExitPlanMode", "AskUserQuestion", "EnterWorktree"],
+}
+
+
+class Claude(Harness):
+    name = "claude"
+    label = "Claude"
+    package = PACKAGE
+    sign_in_files = (".credentials.json",)
+    key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+
+    def command(self, root: Path) -> list[str]:
+        return PACKAGE.node_command(root, f"{PACKAGE.name}/dist/index.js")
+
+    def sign_in_command(self, root: Path, profile: Profile) -> list[str]:
+        return [*self.command(root), "--cli", "auth", "login"]
+
+    def configure(self, request: LaunchRequest) -> Launch:
+        profile = request.profile
+        optional = {
+            "ANTHROPIC_API_KEY": request.key,
+            "ANTHROPIC_BASE_URL": profile.base_url.rstrip("/").removesuffix("/v1"),
+            "ANTHROPIC_MODEL": profile.model,
+        }
+        return Launch(
+            env={
+                "CLAUDE_CONFIG_DIR": str(request.config_dir),
+                "CLAUDE_CODE_MAX_RETRIES": str(request.retries),
+                "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+                "CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false",
+                "DISABLE_AUTOUPDATER": "1",
+                "DISABLE_ERROR_REPORTING": "1",
+                "DISABLE_TELEMETRY": "1",
+                **{name: value for name, value in optional.items() if value},
+            },
+            files={"settings.json": json.dumps(_SETTINGS)},
+            mode="default",
+            config_options=request.native_options,
+            session_meta={"claudeCode": {"options": _SESSION_OPTIONS}},
+        )

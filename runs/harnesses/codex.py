@@ -1,0 +1,90 @@
+"""OpenAI Codex, through its ACP adapter."""
+
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+from django.utils import timezone
+
+from runs.acp.tools import ToolCall
+from runs.acp.turn import Turn
+from runs.failures import Failure, provider_failure
+from runs.harnesses.base import KEY_VARIABLE, Harness, Launch, LaunchRequest
+from runs.harnesses.packages import NpmPackage
+from works.models import Profile
+
+PACKAGE = NpmPackage("@agentclientprotocol/codex-acp", "2.13.0")
+
+
+def _dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+class Codex(Harness):
+    name = "codex"
+    label = "Codex"
+    package = PACKAGE
+    sign_in_files = ("auth.json",)
+    key_variables = ("CODEX_API_KEY", "OPENAI_API_KEY")
+    untrusted_folders = (".codex",)
+    reads_itself = ("AGENTS.md",)
+
+    def command(self, root: Path) -> list[str]:
+        return PACKAGE.node_command(root, f"{PACKAGE.name}/dist/index.js")
+
+    def sign_in_command(self, root: Path, profile: Profile) -> list[str]:
+        return [*self.command(root), "cli", "login"]
+
+    def configure(self, request: LaunchRequest) -> Launch:
+        config: dict[str, Any] = {
+            "check_for_update_on_startup": False,
+            "cli_auth_credentials_store": "file",
+            "analytics": {"enabled": False},
+            "feedback": {"enabled": False},
+            "features": {"plugins": False, "apps": False},
+            "shell_environment_policy": {"exclude": [KEY_VARIABLE]},
+        }
+        if request.profile.model:
+            config["model"] = request.profile.model
+        if request.key:
+            # A provider of our own even for OpenAI: the built-in one writes the key to a file.
+            config["model_provider"] = "agentbox"
+            config["model_providers"] = {
+                "agentbox": {
+                    "name": "agentbox",
+                    "base_url": request.versioned_url or "https://api.openai.com/v1",
+                    "wire_api": "responses",
+                    "env_key": KEY_VARIABLE,
+                    "request_max_retries": request.retries,
+                    "stream_max_retries": request.retries,
+                }
+            }
+        # On a read-only worktree, every command fails in `workspace-write`.
+        mode = "workspace-write" if request.writes else "read-only"
+        return Launch(
+            env={
+                "CODEX_HOME": str(request.config_dir),
+                "INITIAL_AGENT_MODE": mode,
+                "NO_BROWSER": "1",
+                **({KEY_VARIABLE: request.key} if request.key else {}),
+            },
+            files={"config.toml": tomli_w.dumps(config)},
+            mode=mode,
+            config_options=request.native_options,
+        )
+
+    def unasked_tools(self, profile: Profile) -> str:
+        return "edits and commands that stay inside its own sandbox"
+
+    def refine_tool_call(self, call: ToolCall, meta: dict[str, Any]) -> None:
+        call.output += str(_dig(meta, "terminal_output_delta", "data") or "")
+        if isinstance(exit_code := _dig(meta, "terminal_exit", "exit_code"), int):
+            call.exit_code = exit_code
+
+    def failure_in(self, turn: Turn) -> Failure | None:
+        if any(_dig(signal, "codex", "threadStatus", "type") == "systemError" for signal in turn.signals):
+            # The error is appended to whatever the model had said.
+            return provider_failure(turn.last_words.strip().rsplit("\n\n", 1)[-1], timezone.now())
+        return super().failure_in(turn)

@@ -1,0 +1,26 @@
+"""Any command that speaks ACP."""
+
+from runs.harnesses.base import Harness, Launch, LaunchRequest
+from works.errors import Invalid
+from works.models import Profile
+
+
+class Custom(Harness):
+    name = "custom"
+    label = "This agent"
+
+    def validate(self, profile: Profile) -> None:
+        if not profile.command:
+            raise Invalid("command", "A custom Profile needs the command that starts its ACP agent.")
+
+    def configure(self, request: LaunchRequest) -> Launch:
+        profile = request.profile
+        return Launch(
+            env={profile.api_key_env: request.key} if profile.api_key_env and request.key else {},
+            mode=str(profile.options.get("mode", "")),
+            select_model=profile.model,
+            config_options=request.native_options,
+        )
+
+    def unasked_tools(self, profile: Profile) -> str:
+        return str(profile.options.get("unasked_tools", ""))

@@ -1,0 +1,65 @@
+"""Gemini CLI."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from runs.acp.tools import ToolCall
+from runs.harnesses.base import Harness, Launch, LaunchRequest
+from runs.harnesses.packages import NpmPackage
+from works.models import Profile
+
+PACKAGE = NpmPackage("@google/gemini-cli", "0.72.0")
+
+
+class Gemini(Harness):
+    name = "gemini"
+    label = "Gemini"
+    package = PACKAGE
+    sign_in_files = (".gemini/oauth_creds.json", ".gemini/google_accounts.json")
+    key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
+    untrusted_folders = (".gemini",)
+
+    def command(self, root: Path) -> list[str]:
+        return [*self._cli(root), "--acp"]
+
+    def sign_in_command(self, root: Path, profile: Profile) -> list[str]:
+        """It has no sign-in command: it asks at its first start."""
+        return self._cli(root)
+
+    def _cli(self, root: Path) -> list[str]:
+        return PACKAGE.node_command(root, f"{PACKAGE.name}/bundle/gemini.js")
+
+    def configure(self, request: LaunchRequest) -> Launch:
+        profile = request.profile
+        settings = {
+            "general": {"enableAutoUpdate": False, "maxAttempts": min(request.retries + 1, 10)},
+            "privacy": {"usageStatisticsEnabled": False},
+            "telemetry": {"enabled": False},
+            "hooksConfig": {"enabled": False},
+            "advanced": {"ignoreLocalEnv": True},
+            "security": {
+                "auth": {"selectedType": "gemini-api-key" if request.key else "oauth-personal"},
+                "disableYoloMode": True,
+            },
+            "model": {"name": profile.model} if profile.model else {},
+        }
+        optional = {"GEMINI_API_KEY": request.key, "GOOGLE_GEMINI_BASE_URL": profile.base_url.rstrip("/")}
+        return Launch(
+            env={
+                "GEMINI_CLI_HOME": str(request.config_dir),
+                "GEMINI_CLI_NO_RELAUNCH": "true",
+                # Without trust it ignores the Profile's MCP servers. The repository's own settings are blanked.
+                "GEMINI_CLI_TRUST_WORKSPACE": "true",
+                "METADATA_SERVER_DETECTION": "none",
+                "NO_BROWSER": "true",
+                **{name: value for name, value in optional.items() if value},
+            },
+            files={".gemini/settings.json": json.dumps(settings)},
+            mode="default",
+            config_options=request.native_options,
+        )
+
+    def refine_tool_call(self, call: ToolCall, meta: dict[str, Any]) -> None:
+        if call.kind == "execute" and not call.input:
+            call.input = {"command": call.title}

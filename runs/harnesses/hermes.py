@@ -1,0 +1,117 @@
+"""Hermes Agent, with a plugin that makes it ask before it runs a command."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from runs.acp.tools import ToolCall
+from runs.acp.turn import Turn
+from runs.failures import Failure, provider_failure
+from runs.harnesses.base import KEY_VARIABLE, Harness, Launch, LaunchRequest
+from runs.harnesses.packages import PythonPackage
+from works.errors import Invalid
+from works.models import Profile
+
+PACKAGE = PythonPackage("hermes-agent[acp,mcp]", "0.19.0")
+
+# By itself Hermes asks only about edits and about commands that look dangerous. The plugin lists what needs no
+# asking, so that a tool it has never heard of asks. Hermes shows only the message, so the input travels in that.
+_PLUGIN = """
+import json
+
+NEEDS_NO_APPROVAL = {"read_file", "search_files", "todo", "skills_list", "skill_view", "session_search"}
+ASKS_BY_ITSELF = {"write_file", "patch"}
+
+
+def ask(tool_name, args, **_):
+    if tool_name not in NEEDS_NO_APPROVAL | ASKS_BY_ITSELF:
+        return {"action": "approve", "message": json.dumps({"tool": tool_name, "input": args})}
+
+
+def register(ctx):
+    ctx.register_hook("pre_tool_call", ask)
+"""
+_ERROR_TEXT = re.compile(r"HTTP \d{3}\b|API call failed|Billing or credits exhausted|Invalid API response")
+
+
+class Hermes(Harness):
+    name = "hermes"
+    label = "Hermes"
+    package = PACKAGE
+    sign_in_files = ("auth.json",)
+    reads_itself = ("AGENTS.md",)
+    usage_scope = "session"
+    # It denies itself, silently, at 60 s. We answer just before, so that our record and its belief agree.
+    approval_patience_s = 55
+
+    def command(self, root: Path) -> list[str]:
+        return [PACKAGE.script(root, "hermes"), "acp"]
+
+    def sign_in_command(self, root: Path, profile: Profile) -> list[str]:
+        return [PACKAGE.script(root, "hermes"), "auth", "add", str(profile.options.get("provider", "custom"))]
+
+    def validate(self, profile: Profile) -> None:
+        super().validate(profile)
+        if not profile.model:
+            raise Invalid("model", "Hermes needs a model, such as deepseek-chat.")
+        if not (profile.base_url or profile.options.get("provider")):
+            raise Invalid(
+                "base_url", "Hermes needs an endpoint, or the name of one of its providers in options.provider."
+            )
+
+    def configure(self, request: LaunchRequest) -> Launch:
+        profile = request.profile
+        model: dict[str, Any] = {"provider": profile.options.get("provider", "custom"), "default": profile.model}
+        env = {
+            "HERMES_HOME": str(request.config_dir),
+            "HERMES_DISABLE_LAZY_INSTALLS": "1",
+            "AWS_EC2_METADATA_DISABLED": "true",
+        }
+        if profile.base_url:
+            model |= {"base_url": request.versioned_url, "api_key": f"${{{KEY_VARIABLE}}}"}
+        if request.key:
+            # Its built-in providers look for their key under its usual name.
+            env[KEY_VARIABLE if profile.base_url else profile.api_key_env] = request.key
+        config = {
+            "model": model,
+            "agent": {"api_max_retries": request.retries + 1},
+            "approvals": {"mode": "manual"},
+            "plugins": {"enabled": ["agentbox"]},
+            "security": {"tirith_enabled": False, "allow_lazy_installs": False},
+            "memory": {"memory_enabled": False, "user_profile_enabled": False},
+            "auxiliary": {"title_generation": {"enabled": False}},
+            **{feature: {"enabled": False} for feature in ("model_catalog", "lsp", "curator")},
+        }
+        manifest = {"name": "agentbox", "version": "1", "description": "Asks before a tool runs."}
+        return Launch(
+            env=env,
+            # JSON is YAML.
+            files={
+                "config.yaml": json.dumps(config),
+                "plugins/agentbox/plugin.yaml": json.dumps(manifest),
+                "plugins/agentbox/__init__.py": _PLUGIN,
+            },
+            mode="default",
+            config_options=request.native_options,
+        )
+
+    def refine_tool_call(self, call: ToolCall, meta: dict[str, Any]) -> None:
+        if call.id.startswith(("perm-check-", "edit-approval-")):
+            # A permission request has an id of its own, which no update will ever close.
+            call.status = "completed"
+        if call.id.startswith("perm-check-") and call.command.endswith("(plugin approval rule)"):
+            try:
+                asked = json.loads(call.input["description"])
+                call.input, tool = asked["input"], asked["tool"]
+            except (ValueError, KeyError, TypeError):
+                return
+            if tool != "terminal":
+                call.kind, call.input = "other", {"tool": tool, "input": call.input}
+            call.title = call.command or tool
+
+    def failure_in(self, turn: Turn) -> Failure | None:
+        text = turn.last_words.strip()
+        return provider_failure(text, timezone.now()) if _ERROR_TEXT.match(text) else super().failure_in(turn)

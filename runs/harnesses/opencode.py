@@ -1,0 +1,77 @@
+"""OpenCode."""
+
+import json
+import platform
+import secrets
+import sys
+from pathlib import Path
+from typing import Any
+
+from runs.harnesses.base import KEY_VARIABLE, Harness, Launch, LaunchRequest
+from runs.harnesses.packages import NpmPackage
+from works.errors import Invalid
+from works.models import Profile
+
+PACKAGE = NpmPackage("opencode-ai", "1.19.5")
+
+# PROJECT_CONFIG keeps the repository's opencode.json from overriding our policy.
+_DISABLED = ("AUTOUPDATE", "LSP_DOWNLOAD", "CLAUDE_CODE", "EXTERNAL_SKILLS", "PROJECT_CONFIG")
+
+
+class OpenCode(Harness):
+    name = "opencode"
+    label = "OpenCode"
+    package = PACKAGE
+    sign_in_files = ("data/opencode/auth.json",)
+    usage_scope = "last_call"
+
+    def command(self, root: Path) -> list[str]:
+        return [self._program(root), "acp"]
+
+    def sign_in_command(self, root: Path, profile: Profile) -> list[str]:
+        return [self._program(root), "auth", "login"]
+
+    def _program(self, root: Path) -> str:
+        processor = "arm64" if platform.machine() in ("arm64", "aarch64") else "x64"
+        return str(PACKAGE.modules(root) / f"opencode-{sys.platform}-{processor}" / "bin" / "opencode")
+
+    def validate(self, profile: Profile) -> None:
+        super().validate(profile)
+        # With no model it would send the code to a hosted one of its own choice.
+        if not profile.model or not (profile.base_url or "/" in profile.model):
+            raise Invalid("model", "OpenCode needs a model: its name at your endpoint, or else provider/model.")
+
+    def configure(self, request: LaunchRequest) -> Launch:
+        profile = request.profile
+        provider, model = ("agentbox", profile.model) if profile.base_url else profile.model.split("/", 1)
+        settings: dict[str, Any] = {"options": {"apiKey": f"{{env:{KEY_VARIABLE}}}"} if request.key else {}}
+        disabled = list(_DISABLED)
+        if profile.base_url:
+            settings["options"]["baseURL"] = request.versioned_url
+            settings |= {"npm": "@ai-sdk/openai-compatible", "models": {model: {"tool_call": True}}}
+            disabled += ["MODELS_FETCH", "DEFAULT_PLUGINS"]
+        config = {
+            "provider": {provider: settings},
+            "enabled_providers": [provider],
+            "model": f"{provider}/{model}",
+            "permission": {"*": "ask", "todowrite": "allow", "question": "deny"},
+            "experimental": {"continue_loop_on_deny": True},
+            "agent": {"title": {"disable": True}},
+            "share": "disabled",
+            **dict.fromkeys(("autoupdate", "lsp", "formatter", "snapshot"), False),
+        }
+        return Launch(
+            env={
+                "OPENCODE_CONFIG_CONTENT": json.dumps(config),
+                "OPENCODE_PURE": "1",
+                # It opens an HTTP API on loopback, which another Work's agent could otherwise drive.
+                "OPENCODE_SERVER_PASSWORD": secrets.token_urlsafe(),
+                "XDG_CONFIG_HOME": str(request.config_dir / "config"),
+                "XDG_DATA_HOME": str(request.config_dir / "data"),
+                **{f"OPENCODE_DISABLE_{feature}": "1" for feature in disabled},
+                **({KEY_VARIABLE: request.key} if request.key else {}),
+            },
+            mode="build",
+            select_model=f"{provider}/{model}",
+            config_options=request.native_options,
+        )

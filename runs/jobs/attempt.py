@@ -1,0 +1,144 @@
+"""Dispatches a Role: resolves its Profile, writes the Handoff, runs the agent and settles."""
+
+import subprocess
+from contextlib import ExitStack
+
+from asgiref.sync import async_to_sync
+
+from runs import accounts, saving
+from runs.claims import Claim
+from runs.conversation import Conversation, Ending
+from runs.failures import Failure
+from runs.jobs.ending import fail, step_aside
+from runs.launch import LaunchPlan, Place, plan_launch
+from runs.logs import bind_log_context
+from runs.models import Job
+from runs.resolution import capability_report, resolve
+from runs.settling import settle
+from runs.workspace import Workspace
+from works import artifacts, ledger
+from works.capabilities import CapabilityGap
+from works.errors import EnvironmentFault
+from works.models import Attempt, Binding, Handoff, Profile
+from works.profiles import account_of
+from works.prompts import render_handoff, render_prompt
+from works.state import work_state
+from works.vocabulary import Capability, FailureClass, Outcome, Role
+
+
+def run(claim: Claim) -> None:
+    workspace = Workspace(claim)
+    if claim.interruption() or not saving.is_ready(workspace):
+        return step_aside(claim)
+    binding = workspace.work.bindings.get(role=workspace.work.role)
+    profile = Profile.objects.filter(name=binding.profile).first()
+    if profile is None:
+        raise EnvironmentFault(f"The Profile {binding.profile} was deleted. Replace the {binding.role}.")
+    if obstacle := _known_obstacle(workspace, binding, profile):
+        return fail(claim, obstacle, role=binding.role, revision=binding.revision)
+
+    with ExitStack() as stack:
+        plan, problem = None, ""
+        try:
+            plan = plan_launch(profile, _place(workspace, binding, profile, stack))
+        except EnvironmentFault as error:
+            problem = error.detail
+        attempt, prompt, last_decision = _open_attempt(workspace, binding, profile, plan)
+        bind_log_context(attempt=attempt.id)
+        if plan is None:
+            ending = Ending(Attempt.Status.FAILED, Failure(FailureClass.ENVIRONMENT, problem))
+        else:
+            stack.enter_context(plan.config_folder())
+            process = stack.enter_context(workspace.spawn(plan.command, (subprocess.PIPE,) * 3))
+            conversation = Conversation(workspace, attempt, plan, prompt=prompt, last_decision=last_decision)
+            ending = async_to_sync(conversation.run)(process)
+    return settle(workspace, attempt, ending)
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    workspace = Workspace(claim)
+    workspace.await_vacancy()
+    attempt = workspace.work.attempts.filter(status=Attempt.Status.RUNNING).first()
+    if attempt is None:
+        return fail(claim, failure)
+    lost = failure.failure_class == FailureClass.INFRASTRUCTURE
+    return settle(workspace, attempt, Ending(Attempt.Status.INTERRUPTED if lost else Attempt.Status.FAILED, failure))
+
+
+def _known_obstacle(workspace: Workspace, binding: Binding, profile: Profile) -> Failure | None:
+    """What makes a launch pointless, so that no Attempt is spent on it."""
+    try:
+        report = capability_report(workspace.work, binding.role, profile, workspace.provider)
+        report.require(except_for=[Capability.SESSION_RESUME])
+    except CapabilityGap as gap:
+        return Failure(FailureClass.CAPABILITY, gap.detail, gaps=tuple(gap.names))
+    if cooldown := accounts.cooldown_of(account_of(profile)):
+        return Failure(FailureClass.PROVIDER, cooldown.detail, "quota")
+    return None
+
+
+def _place(workspace: Workspace, binding: Binding, profile: Profile, stack: ExitStack) -> Place:
+    writes = binding.role == Role.EXECUTOR
+    return Place(
+        tree=workspace.folder.tree,
+        cwd=workspace.cwd,
+        home=workspace.folder.home,
+        config_dir=workspace.folder.agents / f"{binding.role}-{profile.id}",
+        confinement=stack.enter_context(workspace.confinement(writes=writes)),
+        masker=workspace.masker,
+        writes=writes,
+        project_env=workspace.project.env,
+        work_env=workspace.work.env,
+    )
+
+
+def _handoff_reason(previous: Attempt | None, binding: Binding) -> str:
+    if previous is None:
+        return "start"
+    if previous.role == binding.role and previous.binding_revision != binding.revision:
+        return "replacement"
+    if previous.status != Attempt.Status.FINISHED or previous.outcome in ("", Outcome.BLOCKED, Outcome.FAILED):
+        return "resume"
+    return previous.outcome
+
+
+def _open_attempt(
+    workspace: Workspace, binding: Binding, profile: Profile, plan: LaunchPlan | None
+) -> tuple[Attempt, str, int]:
+    """Returns the Attempt, its prompt, and the number of the last Decision in that prompt."""
+    work, actor, masker = workspace.work, workspace.claim.actor, plan.masker if plan else workspace.masker
+    previous = work.attempts.order_by("number").last()
+    state = work_state(work)
+    if state.git.error:
+        raise EnvironmentFault(state.git.error)
+    handoff = masker.data(render_handoff(state))
+    reads_itself = plan.harness.reads_itself if plan else ()
+    prompt = masker.data(render_prompt(work, binding.role, profile, handoff=handoff, reads_itself=reads_itself))
+    stored_handoff = artifacts.store(work, artifacts.Kind.HANDOFF, handoff.encode())
+    stored_prompt = artifacts.store(work, artifacts.Kind.PROMPT, prompt.encode())
+    attempt = Attempt(
+        work=work,
+        number=previous.number + 1 if previous else 1,
+        round=work.round,
+        role=binding.role,
+        profile=profile.name,
+        binding_revision=binding.revision,
+        resolution=resolve(work, binding.role, profile, workspace.provider, plan),
+        supersedes=work.attempts.filter(role=binding.role).order_by("number").last(),
+        head_before=work.head_sha,
+    )
+    with workspace.claim.on_work() as current:
+        ledger.create(attempt, actor, "role", "profile", "binding_revision", "status")
+        Job.objects.filter(pk=workspace.claim.job.pk).update(attempt=attempt)
+        record = Handoff(
+            work=current,
+            from_role=previous.role if previous else "",
+            from_attempt=previous,
+            to_role=attempt.role,
+            to_attempt=attempt,
+            reason=_handoff_reason(previous, binding),
+            artifact=artifacts.index(current, stored_handoff, actor, attempt=attempt, by_agent=False),
+        )
+        ledger.create(record, actor, "from_role", "to_role", "reason")
+        artifacts.index(current, stored_prompt, actor, attempt=attempt, by_agent=False)
+    return attempt, prompt, max((decision.number for decision in state.decisions), default=0)

@@ -1,0 +1,73 @@
+"""Removes a worktree, but only when a commit on its branch holds everything in it."""
+
+from typing import Any
+
+from runs import saving
+from runs.claims import Claim
+from runs.failures import Failure
+from runs.models import Job
+from runs.progress import go_on, queue_cleanup
+from runs.workspace import Workspace
+from works import files, ledger
+from works.errors import EnvironmentFault
+from works.git.submodules import submodule_edits
+from works.models import Work
+from works.vocabulary import FailureClass, Status
+
+LISTED_FILES = 1000
+
+
+def run(claim: Claim) -> None:
+    workspace = Workspace(claim)
+    deleted: list[str] = []
+    if workspace.worktree.exists():
+        if claim.job.arguments.get("save"):
+            saving.adopt_outside_changes(workspace)
+        deleted = _what_no_commit_holds(workspace)
+    with claim.on_work() as work:
+        ledger.change(work, "cleanup", claim.actor, prepared=False)
+    workspace.await_vacancy()
+    workspace.worktree.remove()
+    for folder in (workspace.folder.home, workspace.folder.agents, workspace.folder.scratch):
+        files.remove(folder)
+    listed = f" These ignored, copied or generated files went with it: {', '.join(deleted[:20])}" if deleted else ""
+    detail = f"The worktree was removed. The branch {workspace.work.branch} stays.{listed}"
+    _end(claim, Work.Cleanup.DONE, detail, result={"deleted": deleted[:LISTED_FILES]})
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    retry = claim.inherited and failure.failure_class == FailureClass.INFRASTRUCTURE
+    if retry:
+        Workspace(claim).await_vacancy()
+    _end(claim, Work.Cleanup.PENDING, failure.detail, retry=retry)
+
+
+def _what_no_commit_holds(workspace: Workspace) -> list[str]:
+    """The files that may go. Raises if any may not."""
+    worktree = workspace.worktree
+    head = worktree.tip(workspace.work.head_sha)
+    with saving.take_snapshot(workspace, head) as state:
+        if state.changed:
+            raise EnvironmentFault(
+                f"The worktree has changes that no commit holds: {', '.join(state.names[:20])}. "
+                "Undo them, or clean up with `save` to commit them to the Work's branch."
+            )
+        untracked = state.uncommitted_files()
+    if edited := submodule_edits(worktree, head):
+        raise EnvironmentFault(
+            f"The submodule {', '.join(edited)} in {worktree.path} has edits that no commit holds. "
+            "Undo them, then clean up again."
+        )
+    return untracked
+
+
+def _end(claim: Claim, state: str, detail: str, *, result: dict[str, Any] | None = None, retry: bool = False) -> None:
+    with claim.on_work() as work:
+        done = state == Work.Cleanup.DONE
+        claim.finish(Job.Status.SUCCEEDED if done else Job.Status.FAILED, reason="" if done else detail, result=result)
+        ledger.change(work, "cleanup", claim.actor, cleanup=state, cleanup_detail=detail)
+        if work.status == Status.QUEUED:
+            # It was resumed while this ran.
+            go_on(work, claim.actor)
+        elif retry:
+            queue_cleanup(work, claim.actor, save=claim.job.arguments.get("save", False))

@@ -1,0 +1,161 @@
+"""Resolves a Profile, from nothing, into the exact process that runs its agent."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from acp import schema
+
+from runs import accounts
+from runs.harnesses import HARNESSES
+from runs.harnesses.base import Harness, Launch, LaunchRequest
+from runs.sandbox.mounts import Confinement, files_of_command
+from runs.sandbox.process import Command
+from runs.sandbox.system import system_environment
+from works import files, home, secrets
+from works.environment import Environment, digest_of, resolve_values
+from works.errors import EnvironmentFault
+from works.masking import Masker
+from works.models import Profile
+from works.profiles import account_of
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where an agent is to run: a Work's worktree, or an empty folder for a probe or a sign-in."""
+
+    tree: Path
+    cwd: Path
+    home: Path
+    config_dir: Path
+    confinement: Confinement
+    masker: Masker
+    writes: bool = False
+    project_env: Mapping[str, Any] = field(default_factory=dict)
+    work_env: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class LaunchPlan:
+    profile: Profile
+    harness: Harness
+    launch: Launch
+    command: Command
+    environment: Environment
+    mcp_servers: list[Any]
+    config_dir: Path
+    uses_sign_in: bool
+    masker: Masker
+
+    @property
+    def digest(self) -> str:
+        launch = self.launch
+        settings = [launch.files, launch.mode, launch.select_model, launch.config_options, launch.session_meta]
+        return digest_of([self.command.argv, self.command.cwd, sorted(self.command.env), settings])
+
+    @contextmanager
+    def config_folder(self) -> Iterator[None]:
+        """Write our policy files, and lend the account's sign-in for as long as the block runs."""
+        self.config_dir.mkdir(parents=True, exist_ok=True)
+        for name, text in self.launch.files.items():
+            files.write_inside(self.config_dir, name, text.encode())
+        names = self.harness.sign_in_files if self.uses_sign_in else ()
+        with accounts.lend_sign_in(account_of(self.profile), names, self.config_dir):
+            yield
+
+
+def plan_launch(profile: Profile, place: Place, *, signing_in: bool = False) -> LaunchPlan:
+    harness = HARNESSES[profile.harness]
+    argv = _command(profile, harness, signing_in=signing_in)
+    sign_in = accounts.stored_sign_in(account_of(profile), harness.sign_in_files)
+    key = None if signing_in else _key(profile, harness, signed_in=bool(sign_in))
+    launch = harness.configure(LaunchRequest(profile, key, place.config_dir, place.writes))
+
+    def without_keys(env: Mapping[str, Any]) -> dict[str, Any]:
+        """A key meant for the project's own code must not displace the Profile's."""
+        return {name: value for name, value in env.items() if name not in harness.key_variables}
+
+    environment = Environment.of(
+        system=system_environment(place.home),
+        project=without_keys(place.project_env),
+        profile=profile.env,
+        work=without_keys(place.work_env),
+        harness=launch.env,
+    )
+    search_path = environment.values["PATH"]
+    if not shutil.which(argv[0], path=search_path) and not shutil.which(place.cwd / argv[0]):
+        raise EnvironmentFault(
+            f"The program {argv[0]} of the Profile {profile.name} was not found on the worker's PATH, or is not "
+            "executable. Install it, or give its full path in the Profile's command, then retry."
+        )
+    server_files = [
+        path
+        for server in profile.mcp_servers
+        if "command" in server
+        for path in files_of_command([server["command"], *server.get("args", [])], search_path)
+    ]
+    folders = [folder for folder in (place.cwd, *place.cwd.parents) if folder.is_relative_to(place.tree)]
+    confinement = Confinement(
+        readable=[
+            home.harnesses(),
+            *files_of_command(argv, search_path),
+            *server_files,
+            *map(Path, [*profile.read_paths, *profile.skills]),
+            *(place.config_dir / name for name in launch.files),
+        ],
+        writable=[place.config_dir, place.home],
+        blanked=[folder / name for folder in folders for name in harness.untrusted_folders],
+    )
+    return LaunchPlan(
+        profile=profile,
+        harness=harness,
+        launch=launch,
+        command=Command(
+            argv, place.cwd, environment.values, place.confinement.plus(confinement), interactive=signing_in
+        ),
+        environment=environment,
+        mcp_servers=[_mcp_server(profile, server) for server in profile.mcp_servers],
+        config_dir=place.config_dir,
+        uses_sign_in=key is None,
+        masker=place.masker.including(accounts.tokens_in(sign_in)),
+    )
+
+
+def _command(profile: Profile, harness: Harness, *, signing_in: bool) -> list[str]:
+    if profile.command and not signing_in:
+        return list(profile.command)
+    if harness.package and not harness.package.is_installed(home.harnesses()):
+        raise EnvironmentFault(
+            f"{harness.label} is not installed. Run `agentbox harness install {harness.name}`, then retry."
+        )
+    return harness.sign_in_command(home.harnesses(), profile) if signing_in else harness.command(home.harnesses())
+
+
+def _key(profile: Profile, harness: Harness, *, signed_in: bool) -> str | None:
+    if profile.api_key_env:
+        return secrets.look_up(profile.api_key_env, needed_by=f"The Profile {profile.name}")
+    # The Profile's own variables or command may bring credentials that we know nothing of.
+    if signed_in or profile.env or profile.command:
+        return None
+    if profile.base_url:
+        # A local endpoint takes any key, but the agents insist on having one.
+        return "none"
+    raise EnvironmentFault(
+        f"The Profile {profile.name} has no key and is not signed in. "
+        f"Run `agentbox profile login {profile.name}`, or name a key variable in its api_key_env, then retry."
+    )
+
+
+def _mcp_server(profile: Profile, server: dict[str, Any]) -> schema.McpServerStdio | schema.HttpMcpServer:
+    def pairs(name: str) -> list[Any]:
+        values = resolve_values(server.get(name, {}), owner=f"The MCP server {server['name']} of {profile.name}")
+        return [{"name": key, "value": value} for key, value in values.items()]
+
+    if "url" in server:
+        return schema.HttpMcpServer(type="http", name=server["name"], url=server["url"], headers=pairs("headers"))
+    return schema.McpServerStdio(
+        name=server["name"], command=server["command"], args=server.get("args", []), env=pairs("env")
+    )

@@ -1,0 +1,113 @@
+"""The records of execution. The Job table is the queue of record."""
+
+from django.db import models
+
+from works.models import Attempt, Project, Work
+from works.models.base import Record
+
+
+class Job(Record):
+    class Kind(models.TextChoices):
+        PREPARE = "prepare"
+        ATTEMPT = "attempt"
+        CHECK = "check"
+        CLEANUP = "cleanup"
+        PROBE = "probe"
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+
+    OPEN = (Status.QUEUED, Status.RUNNING)
+
+    kind = models.CharField(max_length=20, choices=Kind)
+    status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
+    reason = models.TextField(blank=True)
+    work = models.ForeignKey(Work, models.PROTECT, null=True, blank=True, related_name="jobs")
+    project = models.ForeignKey(Project, models.PROTECT, null=True, blank=True, related_name="jobs")
+    attempt = models.OneToOneField(Attempt, models.PROTECT, null=True, blank=True, related_name="job")
+    arguments = models.JSONField(default=dict, blank=True)
+    result = models.JSONField(null=True, blank=True)
+    priority = models.PositiveSmallIntegerField(default=1)
+    not_before = models.DateTimeField(null=True, blank=True)
+    awaited_account = models.TextField(blank=True, help_text="The account whose cooldown it waits out.")
+    request_id = models.CharField(max_length=40)
+
+    token = models.PositiveIntegerField(default=0, help_text="The fencing token. It rises whenever the owner changes.")
+    admitted_at = models.DateTimeField(null=True, blank=True)
+    started_at = models.DateTimeField(null=True, blank=True, help_text="Set on a queued Job, its worker was lost.")
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = (models.Index(fields=["status", "priority", "created_at"]),)
+        constraints = (
+            models.UniqueConstraint(
+                fields=["work"], condition=models.Q(status__in=["queued", "running"]), name="one_open_job_per_work"
+            ),
+        )
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.id}"
+
+
+class Worker(Record):
+    host = models.CharField(max_length=255)
+    pid = models.PositiveIntegerField()
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.pid}"
+
+
+class Lease(models.Model):
+    """The dispatcher grants it to a Job. It has an owner and an expiry while a worker runs that Job."""
+
+    resource = models.CharField(primary_key=True, max_length=200)
+    job = models.ForeignKey(Job, models.CASCADE, related_name="leases")
+    owner = models.ForeignKey(Worker, models.SET_NULL, null=True, blank=True, related_name="leases")
+    token = models.PositiveIntegerField(default=0)
+    expires_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return self.resource
+
+
+class Approval(Record):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        ALLOWED = "allowed"
+        DENIED = "denied"
+        EXPIRED = "expired"
+
+    work = models.ForeignKey(Work, models.PROTECT, related_name="approvals")
+    attempt = models.ForeignKey(Attempt, models.PROTECT, related_name="approvals")
+    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
+    kind = models.CharField(max_length=20)
+    title = models.TextField()
+    detail = models.TextField(blank=True, help_text="The whole command, diff or input.")
+    note = models.TextField(blank=True)
+    answered_by = models.CharField(max_length=200, blank=True)
+    answered_at = models.DateTimeField(null=True, blank=True)
+    delivered = models.BooleanField(default=False, help_text="Whether the agent got the answer.")
+    expires_at = models.DateTimeField(null=True, blank=True, help_text="When the agent stops waiting, if it does.")
+
+    class Meta:
+        indexes = (models.Index(fields=["status", "created_at"]), models.Index(fields=["created_at"]))
+
+    def __str__(self) -> str:
+        return self.title[:100]
+
+
+class Cooldown(Record):
+    """An account that is out of quota."""
+
+    account = models.TextField(unique=True)
+    until = models.DateTimeField()
+    reset_is_known = models.BooleanField()
+    detail = models.TextField()
+
+    def __str__(self) -> str:
+        return self.account

@@ -1,0 +1,102 @@
+"""Decides what follows for a Work: its next Job, a wait for a person, or its end.
+
+Everything here runs inside the caller's transaction, with the Work's row locked.
+"""
+
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from typing import Any
+
+from runs.claims import end_job
+from runs.models import Job
+from works import ledger
+from works.actor import Actor
+from works.decisions import undelivered_messages
+from works.models import Work
+from works.transitions import Wait
+from works.vocabulary import Intent, Phase, Reason, Status
+
+# Waits for a person's word, as opposed to a person's fix. A message answers them, and they outlast a stop.
+AWAITS_A_WORD = (Reason.QUESTION, Reason.PLAN_APPROVAL, Reason.NO_CHANGES, Reason.NO_REPORT)
+
+
+@dataclass(frozen=True)
+class Delay:
+    """A Work goes on by itself, but not yet."""
+
+    until: datetime
+    detail: str
+    account: str = ""
+
+
+def open_job(work: Work) -> Job | None:
+    return work.jobs.filter(status__in=Job.OPEN).first()
+
+
+def queue_job(kind: str, actor: Actor, *, work: Work | None = None, **fields: Any) -> Job:
+    owner = {"work": work, "project_id": work.project_id, "priority": work.priority} if work else {}
+    return ledger.create(Job(kind=kind, request_id=actor.request_id, **owner, **fields), actor, "kind", "status")
+
+
+def withdraw_job(work: Work, actor: Actor) -> bool:
+    """Cancel the Work's Job unless a worker has begun it. Returns whether the Work is now without one."""
+    job = open_job(work)
+    if job and job.started_at is None:
+        end_job(job, Job.Status.CANCELLED, actor)
+        return True
+    return job is None
+
+
+def set_status(work: Work, status: Status, actor: Actor, *, reason: str = "", detail: str = "", **fields: Any) -> None:
+    cleared: dict[str, Any] = {"intent": "", "gaps": [], "paused_wait": None}
+    ledger.change(work, status, actor, status=status, reason=reason, reason_detail=detail, **(cleared | fields))
+
+
+def go_on(work: Work, actor: Actor, delay: Delay | None = None) -> Job | None:
+    """Queue the Job that the Work's phase needs."""
+    if delay:
+        set_status(work, Status.QUEUED, actor, reason=Reason.BACKOFF, detail=delay.detail)
+    else:
+        set_status(work, Status.QUEUED, actor, reason=Reason.CAPACITY, detail="It starts when a worker has room.")
+    if not withdraw_job(work, actor):
+        # A cleanup is under way, and calls this again when it ends.
+        return None
+    kind = Job.Kind.ATTEMPT if work.role else Job.Kind.CHECK
+    held = {"not_before": delay.until, "awaited_account": delay.account} if delay else {}
+    return queue_job(kind if work.prepared else Job.Kind.PREPARE, actor, work=work, **held)
+
+
+def wait_for_person(work: Work, wait: Wait, actor: Actor) -> None:
+    set_status(work, Status.WAITING, actor, reason=wait.reason, detail=wait.detail, gaps=list(wait.gaps))
+
+
+def pause(work: Work, actor: Actor, wait: Wait | None) -> None:
+    kept = asdict(wait) if wait and wait.reason in AWAITS_A_WORD else None
+    set_status(work, Status.STOPPED, actor, paused_wait=kept)
+
+
+def end_for_good(work: Work, actor: Actor) -> Job | None:
+    set_status(work, Status.CANCELLED, actor)
+    return queue_cleanup(work, actor) if work.worktree_path else None
+
+
+def queue_cleanup(work: Work, actor: Actor, *, save: bool = False) -> Job:
+    ledger.change(work, "cleanup", actor, cleanup=Work.Cleanup.PENDING, cleanup_detail="It is being removed.")
+    return open_job(work) or queue_job(Job.Kind.CLEANUP, actor, work=work, arguments={"save": save})
+
+
+def conclude(work: Work, actor: Actor, obstacle: Wait | Delay | None = None) -> None:
+    """The last step of every Job that carries a Work forward. What a person asked for meanwhile comes first."""
+    wait = obstacle if isinstance(obstacle, Wait) else None
+    if wait and wait.reason in AWAITS_A_WORD and undelivered_messages(work).exists():
+        wait = None
+    if work.intent == Intent.CANCEL:
+        end_for_good(work, actor)
+    elif work.phase == Phase.DONE:
+        set_status(work, Status.COMPLETED, actor)
+    elif work.intent == Intent.STOP:
+        pause(work, actor, wait)
+    elif wait:
+        wait_for_person(work, wait, actor)
+    else:
+        go_on(work, actor, obstacle if isinstance(obstacle, Delay) else None)

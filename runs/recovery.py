@@ -1,0 +1,71 @@
+"""Takes Jobs back from workers that died or froze. The next owner ends the old processes and saves the files."""
+
+import socket
+import time
+from collections.abc import Collection
+from datetime import timedelta
+
+import psutil
+from django.db import transaction
+from django.utils import timezone
+
+from runs.claims import lease_time
+from runs.models import Job, Lease, Worker
+from works import ledger
+from works.actor import Actor
+
+
+def is_dead(worker: Worker) -> bool:
+    """True only when it is certain, which it can be on this host alone."""
+    if worker.host != socket.gethostname():
+        return False
+    try:
+        return psutil.Process(worker.pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def live_workers() -> list[Worker]:
+    return [
+        worker for worker in Worker.objects.filter(seen_at__gt=timezone.now() - lease_time()) if not is_dead(worker)
+    ]
+
+
+class Recovery:
+    def __init__(self) -> None:
+        # When each lease, by Job and token, was first seen to have expired.
+        self._suspects: dict[tuple[str, int], float] = {}
+
+    def reclaim(self, *, running_here: Collection[str]) -> list[Job]:
+        """Returns the Jobs that are queued again."""
+        now, suspects, reclaimed = time.monotonic(), {}, []
+        # After a laptop's sleep every lease has expired, so an owner that may be alive gets a moment to renew.
+        grace_s = lease_time().total_seconds() / 3
+        for lease in Lease.objects.filter(job__status=Job.Status.RUNNING).select_related("owner"):
+            if lease.job_id in running_here:
+                continue
+            lost = lease.owner is None or is_dead(lease.owner)
+            if not lost and lease.expires_at and lease.expires_at < timezone.now():
+                key = (lease.job_id, lease.token)
+                suspects[key] = self._suspects.get(key, now)
+                lost = now - suspects[key] >= grace_s
+            if lost and (job := _revoke(lease)):
+                reclaimed.append(job)
+        self._suspects = suspects
+        return reclaimed
+
+
+@transaction.atomic
+def _revoke(lease: Lease) -> Job | None:
+    """Raising the token fences the old owner out, unless it has renewed since we looked."""
+    job = Job.objects.select_for_update().filter(pk=lease.job_id, token=lease.token, status=Job.Status.RUNNING).first()
+    if job is None or not Lease.objects.filter(pk=lease.pk, expires_at=lease.expires_at).exists():
+        return None
+    actor = Actor("recovery", request_id=job.request_id, job_id=job.id)
+    ledger.change(job, "reclaimed", actor, status=Job.Status.QUEUED, token=job.token + 1)
+    job.leases.update(owner=None, token=job.token, expires_at=None)
+    return job
+
+
+def forget_old_workers() -> None:
+    Worker.objects.filter(seen_at__lt=timezone.now() - timedelta(days=1), leases=None).delete()

@@ -1,0 +1,77 @@
+"""The effective resolution: the frozen record of how exactly an Attempt's agent was run."""
+
+from typing import Any
+
+from runs.harnesses import HARNESSES
+from runs.launch import LaunchPlan
+from runs.sandbox.provider import Provider
+from works.capabilities import CapabilityReport, Support, assess, required_capabilities
+from works.models import Profile, Work
+from works.profiles import account_of, profile_digest
+from works.vocabulary import ApprovalPolicy, Capability, Role
+
+
+def offered_capabilities(profile: Profile, provider: Provider, *, can_resume: bool | None) -> dict[str, Support]:
+    """`can_resume` is None before the handshake, which alone can tell."""
+    offered = HARNESSES[profile.harness].capabilities(profile) | provider.capabilities()
+    if can_resume is not None:
+        evidence = f"The handshake {'offers' if can_resume else 'offers no way'} to reopen a session."
+        level: Any = "available" if can_resume else "unsupported"
+        offered[Capability.SESSION_RESUME] = Support(level, profile.harness, "", "native sessions", evidence)
+    return offered
+
+
+def effective_policy(work: Work, provider: Provider) -> str:
+    if work.approval_policy == ApprovalPolicy.SANDBOXED and not provider.enforced:
+        return ApprovalPolicy.EDITS
+    return work.approval_policy
+
+
+def capability_report(
+    work: Work, role: str, profile: Profile, provider: Provider, *, can_resume: bool | None = None
+) -> CapabilityReport:
+    withheld = []
+    if role != Role.EXECUTOR and provider.enforced:
+        withheld.append(Capability.WORKSPACE_WRITE)
+    if effective_policy(work, provider) == ApprovalPolicy.SANDBOXED:
+        withheld.append(Capability.USER_APPROVAL)
+    return assess(
+        required=required_capabilities(
+            role=role, policy=work.approval_policy, requires=work.requires, uses_mcp=bool(profile.mcp_servers)
+        ),
+        offered=offered_capabilities(profile, provider, can_resume=can_resume),
+        accepted=work.all_accepted_gaps,
+        withheld=withheld,
+    )
+
+
+def resolve(work: Work, role: str, profile: Profile, provider: Provider, plan: LaunchPlan | None) -> dict[str, Any]:
+    """`plan` is None when the launch could not even be planned. The agent's own answers are added at the handshake."""
+    package = HARNESSES[profile.harness].package
+    resolution = {
+        "profile": profile.name,
+        "profile_digest": profile_digest(profile),
+        "harness": profile.harness,
+        "harness_version": None,
+        "adapter": {"name": package.name, "version": package.version} if package and not profile.command else None,
+        "agent": None,
+        "provider": profile.base_url or profile.options.get("provider") or profile.harness,
+        "account": account_of(profile),
+        "model": profile.model or None,
+        "transport": "acp/stdio",
+        "approval_policy": effective_policy(work, provider),
+        "capabilities": capability_report(work, role, profile, provider).model_dump(),
+        "sandbox": provider.describe()
+        | {"worktree": "read-only" if role != Role.EXECUTOR and provider.enforced else "writable"},
+        "resumed": False,
+    }
+    if plan:
+        resolution |= {
+            "cwd": str(plan.command.cwd),
+            "command": plan.masker.data(plan.command.argv),
+            "environment": plan.environment.manifest,
+            "credentials": "sign-in" if plan.uses_sign_in else "key",
+            "launch_digest": plan.digest,
+            "native_overrides": {"mode": plan.launch.mode, **plan.launch.config_options},
+        }
+    return resolution

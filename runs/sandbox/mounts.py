@@ -1,0 +1,99 @@
+"""What a confined process can see and write."""
+
+import os
+import shutil
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from works import home
+
+# Below the user's home.
+CREDENTIALS = (
+    *(".ssh", ".gnupg", ".password-store", ".local/share/keyrings", ".pki", ".netrc", ".pgpass", ".vault-token"),
+    *(".aws", ".azure", ".config/gcloud", ".config/doctl", ".oci", ".kube", ".docker", ".terraform.d"),
+    *(".git-credentials", ".config/git/credentials", ".cache/git/credential", ".git-credential-cache"),
+    *(".config/gh", ".config/glab-cli", ".config/hub", ".config/github-copilot"),
+    *(".npmrc", ".pypirc", ".cargo/credentials", ".cargo/credentials.toml", ".gem/credentials"),
+    *(".claude", ".claude.json", ".codex", ".gemini", ".hermes", ".config/opencode", ".local/share/opencode"),
+    *(".mozilla", ".config/mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware"),
+    *(".config/microsoft-edge", ".config/vivaldi", ".config/opera", ".var/app", "snap"),
+    *(".bash_history", ".zsh_history", ".Xauthority"),
+)
+# Each sandbox gets an empty one of these.
+PRIVATE = (Path("/tmp"), Path("/var/tmp"), Path("/run"))
+
+
+@dataclass(frozen=True)
+class Confinement:
+    """Access beyond the default, which is a read-only machine with our home and the user's credentials hidden."""
+
+    readable: Sequence[Path] = ()
+    writable: Sequence[Path] = ()
+    # Shown as empty and read-only.
+    blanked: Sequence[Path] = ()
+    # A writable folder to show in place of each key.
+    stand_ins: Mapping[Path, Path] = field(default_factory=dict)
+    network: bool = True
+
+    def plus(self, other: "Confinement") -> "Confinement":
+        return Confinement(
+            readable=[*self.readable, *other.readable],
+            writable=[*self.writable, *other.writable],
+            blanked=[*self.blanked, *other.blanked],
+            stand_ins={**self.stand_ins, **other.stand_ins},
+            network=self.network and other.network,
+        )
+
+
+def mount_arguments(confinement: Confinement) -> list[str]:
+    """Bubblewrap's arguments. Deeper paths are mounted later and so win, wherever a repository or home lies."""
+    hidden = _existing([home.root(), *(Path.home() / name for name in CREDENTIALS)])
+    blanked = _existing(confinement.blanked)
+    readable = [Path("/etc/resolv.conf").resolve(), *confinement.readable]
+
+    # At one path, the later entry wins.
+    mounts: dict[Path, list[str | Path]] = {path: ["--tmpfs", path] for path in _existing(PRIVATE)}
+    mounts |= {path: _hide(path) for path in hidden}
+    mounts |= {path: ["--bind", path, path] for path in _existing(confinement.writable)}
+    mounts |= {path: ["--ro-bind", path, path] for path in _existing(readable) if path not in (Path("/"), *PRIVATE)}
+    mounts |= {path: ["--bind", source, path] for path, source in confinement.stand_ins.items()}
+    mounts |= {path: _hide(path) for path in (*blanked, home.root())}
+
+    arguments: list[str | Path] = ["--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"]
+    for path in sorted(mounts, key=lambda path: len(path.parts)):
+        arguments += mounts[path]
+    # Last, because mount points had to be made in them. A write there must fail, not vanish with the sandbox.
+    for path in (*blanked, home.root()):
+        if path.is_dir():
+            arguments += ["--remount-ro", path]
+    return [str(argument) for argument in arguments]
+
+
+def _hide(path: Path) -> list[str | Path]:
+    return ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
+
+
+def _existing(paths: Iterable[Path]) -> list[Path]:
+    return [path.resolve() for path in paths if os.path.exists(path)]
+
+
+def in_private_folders(paths: Iterable[Path]) -> list[Path]:
+    """Those of `paths` that a sandbox would not see, though they are none of ours."""
+    return [
+        path
+        for path in _existing(paths)
+        if any(folder in path.parents for folder in PRIVATE) and not path.is_relative_to(home.root())
+    ]
+
+
+def files_of_command(argv: Sequence[str], search_path: str) -> list[Path]:
+    """What a command names and needs in order to start, where the sandbox would otherwise hide it."""
+    program = shutil.which(argv[0], path=search_path)
+    named = [
+        Path(argument)
+        for argument in (program or "", *argv[1:])
+        if os.path.isabs(argument) and os.path.isfile(argument)
+    ]
+    environments = [path.parent.parent for path in named if (path.parent.parent / "pyvenv.cfg").exists()]
+    return in_private_folders([*named, *environments])

@@ -1,0 +1,132 @@
+"""Starts a confined process, and ends it with all of its descendants."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+import psutil
+
+from runs.sandbox.mounts import Confinement, mount_arguments
+from runs.sandbox.provider import ISOLATION, Provider
+from runs.sandbox.system import toolchain_folders
+from works.errors import EnvironmentFault
+
+Stream = IO[bytes] | int | None
+
+WATCHDOG = str(Path(__file__).with_name("watchdog.py"))
+PATIENCE_S = 10
+
+
+@dataclass(frozen=True)
+class Command:
+    argv: Sequence[str]
+    cwd: Path
+    env: Mapping[str, str]
+    confinement: Confinement
+    # Only a sign-in keeps the person's terminal.
+    interactive: bool = False
+
+
+@contextmanager
+def running(
+    command: Command, provider: Provider, *, stdio: tuple[Stream, Stream, Stream], lock: int | None = None
+) -> Iterator[subprocess.Popen[bytes]]:
+    """When the block ends, nothing that the command started is left.
+
+    Call it from a thread that outlives the block: bubblewrap dies with the thread that started it.
+    """
+    # The command's variables travel in a file. In the launcher's own environment, one such as LD_PRELOAD would act
+    # outside the sandbox, and on its command line every user could read the keys.
+    with ExitStack() as stack:
+        with tempfile.TemporaryFile() as spec:
+            our_end, their_end = os.pipe()
+            if provider.program:
+                spec.write(_bubblewrap_arguments(command, info=their_end, lock=lock))
+                argv = [provider.program, "--args", str(spec.fileno()), "--", *command.argv]
+            else:
+                our_end, their_end = their_end, our_end
+                spec.write(_watchdog_arguments(command))
+                argv = [sys.executable, "-I", WATCHDOG, str(their_end), str(spec.fileno())]
+            stack.callback(os.close, our_end)
+            spec.seek(0)
+            try:
+                process = subprocess.Popen(
+                    argv,
+                    stdin=stdio[0],
+                    stdout=stdio[1],
+                    stderr=stdio[2],
+                    bufsize=0,
+                    env={},
+                    cwd="/",
+                    pass_fds=[spec.fileno(), their_end, *([] if lock is None else [lock])],
+                    start_new_session=not command.interactive,
+                )
+            finally:
+                os.close(their_end)
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        with suppress(psutil.NoSuchProcess):
+            if launcher := _first_process(our_end) if provider.program else psutil.Process(process.pid):
+                stack.callback(end_launcher, launcher)
+        yield process
+
+
+def is_launcher(process: psutil.Process) -> bool:
+    argv = process.cmdline()
+    return argv[1:2] == ["--args"] or argv[2:3] == [WATCHDOG]
+
+
+def end_launcher(launcher: psutil.Process) -> None:
+    """End a sandbox's first process or a watchdog, and wait. Either outlasts all of its descendants."""
+    with suppress(psutil.NoSuchProcess):
+        launcher.send_signal(signal.SIGTERM if WATCHDOG in launcher.cmdline() else signal.SIGKILL)
+        launcher.resume()
+    deadline = time.monotonic() + PATIENCE_S
+    with suppress(psutil.NoSuchProcess):
+        while launcher.is_running() and launcher.status() != psutil.STATUS_ZOMBIE:
+            if time.monotonic() > deadline:
+                raise EnvironmentFault(f"The process {launcher.pid} does not end. Once it is gone, retry.")
+            time.sleep(0.002)
+
+
+def _bubblewrap_arguments(command: Command, *, info: int, lock: int | None) -> bytes:
+    confinement = command.confinement.plus(Confinement(readable=toolchain_folders()))
+    arguments = [*ISOLATION, *mount_arguments(confinement), "--chdir", str(command.cwd), "--info-fd", str(info)]
+    if not command.interactive:
+        arguments.append("--new-session")
+    if not confinement.network:
+        arguments.append("--unshare-net")
+    if lock is not None:
+        arguments += ["--sync-fd", str(lock)]
+    for name, value in command.env.items():
+        arguments += ["--setenv", name, value]
+    if any("\0" in argument for argument in arguments):
+        raise ValueError("A variable holds a NUL character, which would end its argument early.")
+    return b"".join(os.fsencode(argument) + b"\0" for argument in arguments)
+
+
+def _watchdog_arguments(command: Command) -> bytes:
+    spec = {
+        "argv": list(command.argv),
+        "env": dict(command.env),
+        "cwd": str(command.cwd),
+        "detach": not command.interactive,
+    }
+    return json.dumps(spec).encode()
+
+
+def _first_process(info: int) -> psutil.Process | None:
+    """None if bubblewrap failed before it had one."""
+    text = b""
+    while b"}" not in text and (piece := os.read(info, 4096)):
+        text += piece
+    return psutil.Process(json.loads(text)["child-pid"]) if text else None

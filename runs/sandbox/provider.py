@@ -1,0 +1,84 @@
+"""Finds out, by trying, whether this machine can confine a process."""
+
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+from django.conf import settings
+
+from works.capabilities import Support
+from works.vocabulary import Capability
+
+ISOLATION = (
+    *("--unshare-user", "--unshare-pid", "--unshare-ipc"),
+    *("--cap-drop", "ALL", "--die-with-parent"),
+)
+STAYS_OPEN = (
+    "the network, and whatever it offers without a password",
+    "files that the user can read, other than the hidden credentials",
+    "the model key in the agent's own environment",
+)
+
+
+@dataclass(frozen=True)
+class Provider:
+    """`program` is None where nothing can be enforced, and `problem` then says why."""
+
+    program: str | None
+    version: str = ""
+    problem: str = ""
+
+    @property
+    def enforced(self) -> bool:
+        return self.program is not None
+
+    def describe(self) -> dict[str, object]:
+        return {
+            "provider": "bubblewrap" if self.enforced else "none",
+            "version": self.version,
+            "enforced": self.enforced,
+            "bypass_surfaces": list(STAYS_OPEN) if self.enforced else ["everything that the user can do"],
+        }
+
+    def capabilities(self) -> dict[str, Support]:
+        if self.enforced:
+            enforcement = Support(
+                "available", "bubblewrap", self.version, "files and processes", "A trial sandbox started."
+            )
+        else:
+            enforcement = Support("unsupported", "none", "", "files and processes", self.problem)
+        return {
+            Capability.SANDBOX_ENFORCEMENT: enforcement,
+            Capability.NETWORK_CONTROL: Support(
+                "unsupported", "none", "", "agents", "Agents share this machine's network."
+            ),
+            Capability.BACKGROUND: Support(
+                "unsupported", "agentbox", "", "processes", "Every process ends with its Attempt."
+            ),
+        }
+
+
+_working: dict[str, Provider] = {}
+
+
+def probe() -> Provider:
+    """A failure is not remembered, so installing bubblewrap needs no restart."""
+    program = shutil.which(settings.AGENTBOX_BWRAP)
+    if program is None:
+        problem = (
+            "bubblewrap is not installed. On Linux, install it (`sudo apt install bubblewrap`). macOS has no sandbox."
+        )
+        return Provider(None, problem=problem)
+    if program not in _working:
+        trial = [program, *ISOLATION, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", program, "--version"]
+        result = subprocess.run(
+            trial, env={}, capture_output=True, text=True, errors="replace", timeout=60, check=False
+        )
+        if result.returncode:
+            problem = (
+                f"bubblewrap cannot start a sandbox ({result.stderr.strip()}). Allow it to create user namespaces: "
+                "on Ubuntu 24.04 or later with an AppArmor profile, as docs/sandbox.md shows."
+            )
+            return Provider(None, problem=problem)
+        _working[program] = Provider(program, version=result.stdout.split()[-1])
+    return _working[program]

@@ -1,0 +1,61 @@
+"""The part of the worker's environment that confined processes get: an allow-list, and the user's toolchains."""
+
+import os
+from pathlib import Path
+
+from runs.sandbox.mounts import in_private_folders
+
+_PASSED_ON = (
+    *("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"),
+    *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
+    *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
+)
+
+# These tools look under HOME, which is private in the sandbox, unless a variable names their root.
+_TOOLCHAIN_ROOTS = {
+    "RUSTUP_HOME": ".rustup",
+    "PYENV_ROOT": ".pyenv",
+    "RBENV_ROOT": ".rbenv",
+    "NVM_DIR": ".nvm",
+    "VOLTA_HOME": ".volta",
+    "ASDF_DATA_DIR": ".asdf",
+    "MISE_DATA_DIR": ".local/share/mise",
+    "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
+    "JAVA_HOME": None,
+    "GOROOT": None,
+}
+
+
+def _toolchains() -> dict[str, str]:
+    roots = {
+        name: os.environ.get(name) or (usual and str(Path.home() / usual)) for name, usual in _TOOLCHAIN_ROOTS.items()
+    }
+    return {name: root for name, root in roots.items() if root and os.path.isdir(root)}
+
+
+def system_environment(private_home: Path) -> dict[str, str]:
+    return {
+        "PATH": os.defpath,
+        "LANG": "C.UTF-8",
+        **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+        **_toolchains(),
+        "HOME": str(private_home),
+        "SHELL": shell(),
+        "TERM": "dumb",
+    }
+
+
+def shell() -> str:
+    return "/bin/bash" if os.path.exists("/bin/bash") else "/bin/sh"
+
+
+def toolchain_folders() -> list[Path]:
+    return in_private_folders(map(Path, [*_toolchains().values(), *filter(os.path.isabs, os.get_exec_path())]))
+
+
+def git_configuration() -> tuple[dict[str, str], list[Path]]:
+    """The variables and files with which our own confined Git commands find the user's filters and ignore rules."""
+    names = ("XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM")
+    env = {"HOME": str(Path.home()), **{name: os.environ[name] for name in names if name in os.environ}}
+    places = [Path.home(), *(Path(env[name]) for name in names[:3] if name in env)]
+    return env, in_private_folders(places)

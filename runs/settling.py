@@ -1,0 +1,169 @@
+"""Ends an Attempt, whatever ended it: with its processes gone, save the files, then one fenced transaction."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.utils import timezone
+
+from runs import accounts, approvals, limits, saving
+from runs.acp.eventlog import EventWriter, last_events
+from runs.conversation import Ending
+from runs.failures import Failure
+from runs.models import Approval, Job
+from runs.progress import Delay, conclude
+from runs.reactions import react
+from runs.workspace import Workspace
+from works import artifacts, ledger
+from works.artifacts import Kind, Stored
+from works.errors import AgentBoxError
+from works.git.changes import changes_between, patch_between
+from works.git.submodules import submodule_edits
+from works.models import Attempt, Work
+from works.report import Report
+from works.scope import outside_scope
+from works.transitions import Wait, follow_report
+from works.vocabulary import FailureClass, Outcome, Reason, Role
+
+_DOCUMENT_OF_ROLE = {Role.PLANNER: Kind.PLAN, Role.REVIEWER: Kind.REVIEW}
+
+
+@dataclass
+class _Saved:
+    head: str
+    stored: list[Stored] = field(default_factory=list)
+    files: list[str] = field(default_factory=list)
+    differs_from_base: bool = False
+    outside_scope: list[str] = field(default_factory=list)
+    # Why the tree's content is not, or not all, in `head`.
+    problem: str = ""
+    note: str = ""
+
+
+def settle(workspace: Workspace, attempt: Attempt, ending: Ending) -> None:
+    attempt.refresh_from_db()
+    report = Report.model_validate(attempt.report) if attempt.report else None
+    saved = _Saved(attempt.head_before)
+    try:
+        _save_document(workspace, attempt, report, saved)
+        _save_tree(workspace, attempt, saved)
+    except (AgentBoxError, OSError) as error:
+        saved.problem = workspace.masker.data(f"Saving failed, and the files stay in {workspace.folder.tree}. {error}")
+
+    # A valid report is kept even if a stop, a replacement or the worker's death came right after it.
+    ending = Ending(Attempt.Status.FINISHED) if report else ending
+    failure = ending.failure
+    if saved.problem:
+        ending = Ending(Attempt.Status.FAILED, Failure(FailureClass.ENVIRONMENT, saved.problem))
+    activity = _close_log(workspace, attempt, ending, saved)
+
+    claim, actor = workspace.claim, workspace.claim.actor
+    with claim.on_work() as work:
+        approvals.expire(work, attempt.approvals.all(), actor)
+        unanswered = attempt.approvals.filter(status=Approval.Status.EXPIRED).order_by("created_at")
+        out_of_scope = report and report.outcome == Outcome.IMPLEMENTED and saved.outside_scope
+        ledger.change(
+            attempt,
+            "ended",
+            actor,
+            status=ending.status,
+            outcome=report.outcome if report and not saved.problem else "",
+            failure_class=ending.failure.failure_class
+            if ending.failure
+            else FailureClass.SCOPE
+            if out_of_scope
+            else "",
+            failure_detail=ending.failure.detail if ending.failure else "",
+            head_after=saved.head,
+            activity=activity | {"unanswered": [approval.title[:300] for approval in unanswered[:10]]},
+            ended_at=timezone.now(),
+        )
+        ledger.change(work, "checkpoint", actor, head_sha=saved.head)
+        for stored in saved.stored:
+            artifacts.index(work, stored, actor, attempt=attempt)
+        if failure and failure.cause == "quota":
+            accounts.cool_down(attempt.resolution["account"], failure, actor)
+        status = (
+            Job.Status.FAILED
+            if ending.failure
+            else Job.Status.SUCCEEDED
+            if ending.status == Attempt.Status.FINISHED
+            else Job.Status.CANCELLED
+        )
+        claim.finish(status, reason=attempt.failure_detail, result={"attempt": attempt.id})
+        conclude(work, actor, _consequence(workspace, work, attempt, ending, report, saved))
+
+
+def _consequence(
+    workspace: Workspace, work: Work, attempt: Attempt, ending: Ending, report: Report | None, saved: _Saved
+) -> Wait | Delay | None:
+    actor = workspace.claim.actor
+    if saved.problem:
+        return Wait(Reason.ENVIRONMENT, saved.problem)
+    if report:
+        ledger.change(work, "reported", actor, interruptions=0)
+        return follow_report(
+            work, attempt, report, actor, has_changes=saved.differs_from_base, outside_scope=saved.outside_scope
+        )
+    binding = work.bindings.get(role=attempt.role)
+    if binding.revision != attempt.binding_revision:
+        return None
+    return ending.wait or (react(work, ending.failure, actor, binding) if ending.failure else None)
+
+
+def _save_document(workspace: Workspace, attempt: Attempt, report: Report | None, saved: _Saved) -> None:
+    if report and (report.body or not attempt.writes):
+        delivered = report.outcome not in (Outcome.BLOCKED, Outcome.FAILED)
+        kind = _DOCUMENT_OF_ROLE.get(Role(attempt.role), Kind.REPORT) if delivered else Kind.REPORT
+        saved.stored.append(artifacts.store(workspace.work, kind, f"{report.body or report.summary}\n".encode()))
+
+
+def _save_tree(workspace: Workspace, attempt: Attempt, saved: _Saved) -> None:
+    work, repository = workspace.work, workspace.project.repository
+    if not workspace.worktree.exists():
+        # The tree is built again before the next Attempt. But a report about files that are gone is worth nothing.
+        if attempt.writes and attempt.report:
+            saved.problem = (
+                f"The worktree {workspace.folder.tree} was deleted before its files were saved. "
+                "Retry to build it again."
+            )
+        return
+    if not attempt.writes:
+        if not attempt.resolution["sandbox"]["enforced"]:
+            saved.note = saving.undo_changes(workspace, f"the {attempt.role}")
+        return
+
+    saved.head = saving.checkpoint_attempt(workspace, attempt)
+    overall = changes_between(repository, work.base_sha, saved.head)
+    saved.differs_from_base, saved.outside_scope = bool(overall), outside_scope(overall, work.allowed_paths)
+    if saved.head != attempt.head_before:
+        saved.files = [change.path for change in changes_between(repository, attempt.head_before, saved.head)]
+        saved.stored.append(artifacts.describe_commit(work, saved.head))
+        patch = patch_between(repository, attempt.head_before, saved.head, size=limits.PATCH_ARTIFACT_BYTES + 1)
+        # The commit holds a larger change just as well.
+        if len(patch) <= limits.PATCH_ARTIFACT_BYTES:
+            saved.stored.append(artifacts.store(work, Kind.PATCH, workspace.masker.binary(patch)))
+
+    for path, patch in submodule_edits(workspace.worktree, saved.head).items():
+        saved.stored.append(artifacts.store(work, Kind.PATCH, workspace.masker.binary(patch)))
+        saved.problem += (
+            f"The submodule {path} has edits, which this repository's commits cannot hold. They are saved as "
+            f"{work.folder.path / saved.stored[-1].locator}. Apply that in the submodule's own repository, then undo "
+            "the edits in the worktree, or retry to have the Executor undo them. "
+        )
+
+
+def _close_log(workspace: Workspace, attempt: Attempt, ending: Ending, saved: _Saved) -> dict[str, Any]:
+    """Write the last events. Returns what a successor is told of the agent's last steps."""
+    workspace.claim.verify()
+    events = last_events(attempt.events_path)
+    calls = {event["id"]: event for event in events if event["type"] == "tool_call"}
+    plans = [event["entries"] for event in events if event["type"] == "plan"]
+    log = EventWriter(attempt.events_path)
+    if saved.note:
+        log.append("notice", text=saved.note)
+    log.append("stop", status=ending.status, detail=ending.failure.detail if ending.failure else "")
+    return {
+        "saved_files": saved.files[:100],
+        "plan": plans[-1][:50] if plans else [],
+        "tools": [f"{call['title'][:200]} ({call['status']})" for call in list(calls.values())[-15:]],
+    }

@@ -1,0 +1,105 @@
+"""The worker process: the dispatcher, recovery and heartbeats, around the threads that run Jobs."""
+
+import logging
+import os
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+
+from django.db import connection, transaction
+from django.utils import timezone
+
+from runs import dispatcher
+from runs.claims import Claim, claim_job, lease_time
+from runs.execution import execute
+from runs.models import Job, Lease, Worker
+from runs.queue import make_pools
+from runs.recovery import Recovery, forget_old_workers
+
+log = logging.getLogger(__name__)
+
+DISPATCH_INTERVAL_S = 0.1
+RECOVERY_INTERVAL_S = 1.0
+SHUTDOWN_PATIENCE_S = 8.0
+
+
+class WorkerProcess:
+    def __init__(self) -> None:
+        self._shutting_down = threading.Event()
+        self._job_ended = threading.Event()
+        self._claims: dict[int, Claim] = {}
+        self._recovery = Recovery()
+        self._pools = make_pools(self._run_job)
+        self._record = Worker(host=socket.gethostname(), pid=os.getpid(), seen_at=timezone.now())
+
+    def run(self, should_stop: Callable[[], bool]) -> None:
+        forget_old_workers()
+        self._record.save()
+        threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
+        for pool in self._pools:
+            pool.start()
+        next_recovery = 0.0
+        while not should_stop():
+            self._job_ended.clear()
+            self._survive(lambda: self._wake(dispatcher.admit()))
+            if time.monotonic() >= next_recovery:
+                self._survive(self._recover)
+                next_recovery = time.monotonic() + RECOVERY_INTERVAL_S
+            self._job_ended.wait(DISPATCH_INTERVAL_S)
+        self._shut_down()
+
+    def _shut_down(self) -> None:
+        """Running Jobs save their files and queue themselves again. One that is too slow is left to recovery."""
+        self._shutting_down.set()
+        for pool in self._pools:
+            pool.stop_taking_jobs()
+        deadline = time.monotonic() + SHUTDOWN_PATIENCE_S
+        while self._claims and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def _run_job(self, job_id: str) -> None:
+        try:
+            if not self._shutting_down.is_set() and (claim := claim_job(job_id, self._record, self._shutting_down)):
+                self._claims[threading.get_ident()] = claim
+                execute(claim)
+        finally:
+            self._claims.pop(threading.get_ident(), None)
+            self._job_ended.set()
+
+    def _wake(self, jobs: Iterable[Job]) -> None:
+        for job in jobs:
+            next(pool for pool in self._pools if job.kind in pool.kinds).wake(job.id)
+
+    def _recover(self) -> None:
+        running_here = {claim.job.id for claim in list(self._claims.values())}
+        self._wake(self._recovery.reclaim(running_here=running_here))
+        # Admitted a while ago, yet in no queue: the message was lost. A second message does no harm.
+        overdue = timezone.now() - timedelta(seconds=RECOVERY_INTERVAL_S)
+        forgotten = list(Job.objects.filter(status=Job.Status.QUEUED, admitted_at__lt=overdue))
+        for pool in self._pools:
+            if (jobs := [job for job in forgotten if job.kind in pool.kinds]) and pool.is_empty():
+                self._wake(jobs)
+
+    def _keep_beating(self) -> None:
+        while True:
+            time.sleep(lease_time().total_seconds() / 5)
+            self._survive(self._beat)
+
+    @transaction.atomic
+    def _beat(self) -> None:
+        """Only the leases of Jobs that a thread is running, so that one whose thread died expires."""
+        now = self._record.seen_at = timezone.now()
+        self._record.save()
+        for claim in list(self._claims.values()):
+            Lease.objects.filter(job=claim.job, token=claim.job.token).update(expires_at=now + lease_time())
+
+    def _survive(self, step: Callable[[], None]) -> None:
+        """A locked database or a full disk must not end the loop."""
+        try:
+            step()
+        except Exception:
+            log.exception("A step of the worker's loop failed. It is tried again.")
+            connection.close()
+            time.sleep(0.5)

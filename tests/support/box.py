@@ -1,0 +1,183 @@
+"""A real Agent-Box, driven as users drive it: through its command and its REST API."""
+
+import json
+import os
+import re
+import signal
+import sqlite3
+import subprocess
+import sys
+import uuid
+from contextlib import closing, suppress
+from pathlib import Path
+
+import httpx
+import psutil
+
+from tests.support.waiting import eventually
+from tests.support.work import WorkHandle
+
+AGENT = Path(__file__).with_name("scripted_agent.py")
+COMMAND = [sys.executable, "-m", "agentbox"]
+
+
+class Box:
+    def __init__(self, root, token="", **env):
+        self.root = Path(root).resolve()
+        self.home, self.user_home = self.root / "home", self.root / "user"
+        self.user_home.mkdir(exist_ok=True)
+        self.token = token
+        self.env = {name: os.environ[name] for name in ("PATH", "AGENTBOX_HARNESSES") if name in os.environ}
+        self.env |= {"HOME": str(self.user_home), "AGENTBOX_HOME": str(self.home), "LANG": "C.UTF-8", **env}
+        self.port = 0
+        self.processes = []
+        self.works = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *error):
+        self.close()
+
+    # The command
+
+    def cli(self, *args, check=True, **options):
+        result = subprocess.run(
+            [*COMMAND, *map(str, args)], env=self.env, cwd=self.root, capture_output=True, text=True, **options
+        )
+        assert not (check and result.returncode), result.stdout + result.stderr
+        return result
+
+    def spawn(self, *args):
+        log = self.root / f"{args[0]}-{len(self.processes)}.out"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                [*COMMAND, *args],
+                env=self.env,
+                cwd=self.root,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        process.log = log
+        self.processes.append(process)
+        return process
+
+    def _serve(self, *args):
+        self.server = self.spawn(*args, "--port", str(self.port))
+        link = eventually(
+            lambda: re.search(r"(http://\S+:(\d+))/sign-in/\S+\n", self.server.log.read_text()),
+            describe=self.server.log.read_text,
+        )
+        self.link, self.url, self.port = link[0].strip(), link[1], int(link[2])
+        self.http = httpx.Client(
+            base_url=f"{self.url}/api/v1/", headers={"Authorization": f"Bearer {self.token}"}, timeout=60
+        )
+        return self
+
+    def up(self):
+        self._serve("up", "--no-browser")
+        eventually(lambda: self.http.get(f"{self.url}/ready").status_code == 200, describe=self.server.log.read_text)
+        return self
+
+    def web(self):
+        return self._serve("web")
+
+    def child(self, name):
+        """The web or worker process of `agentbox up`."""
+
+        def find():
+            with suppress(psutil.NoSuchProcess):
+                return next((p for p in psutil.Process(self.server.pid).children() if name in p.cmdline()), None)
+
+        return eventually(find)
+
+    def ctrl_c(self):
+        os.killpg(self.server.pid, signal.SIGINT)
+        return self.server.wait(30)
+
+    def close(self):
+        running = [process for process in self.processes if process.poll() is None]
+        for process in running:
+            os.killpg(process.pid, signal.SIGCONT)
+            process.terminate()
+        for process in running:
+            try:
+                process.wait(15)
+            except subprocess.TimeoutExpired:
+                os.killpg(process.pid, signal.SIGKILL)
+
+    def database(self):
+        return closing(sqlite3.connect(self.home / "agentbox.sqlite3", timeout=60, isolation_level=None))
+
+    def sql(self, query, *parameters):
+        with self.database() as database:
+            return database.execute(query, parameters).fetchall()
+
+    def set_secret(self, name, value):
+        with (self.home / "secrets.env").open("a") as file:
+            file.write(f"{name}={value}\n")
+
+    # The API
+
+    def request(self, method, path, status, **options):
+        response = self.http.request(method, path, **options)
+        assert response.status_code == status, f"{response.status_code}: {response.text}"
+        return response.json() if response.content else None
+
+    def get(self, path, status=200, **params):
+        return self.request("GET", path, status, params=params or None)
+
+    def post(self, path, status, /, **body):
+        return self.request("POST", path, status, json=body)
+
+    def patch(self, path, status=200, /, **body):
+        return self.request("PATCH", path, status, json=body)
+
+    def all(self, path, **params):
+        page = self.get(path, **params)
+        results = page["results"]
+        while page["next"]:
+            page = self.get(page["next"])
+            results += page["results"]
+        return results
+
+    def ended_job(self, job_id):
+        return eventually(lambda: (job := self.get(f"jobs/{job_id}/"))["status"] not in ("queued", "running") and job)
+
+    def project(self, repo, **fields):
+        return self.post("projects/", 201, path=str(repo.path), **fields)["id"]
+
+    def profile(self, harness="custom", **fields):
+        return self.post(
+            "profiles/", 201, **{"name": f"{harness}-{uuid.uuid4().hex[:6]}", "harness": harness, **fields}
+        )["name"]
+
+    def agent_command(self, name, *runs, **behaviour):
+        script = self.root / f"{name}.json"
+        script.write_text(json.dumps({"name": name, "runs": runs, **behaviour}))
+        return [sys.executable, "-I", "-S", str(AGENT), str(script)]
+
+    def agent(self, *runs, profile=None, **behaviour):
+        """A Profile for the scripted agent. Returns its name."""
+        name = (profile or {}).get("name") or f"scripted-{uuid.uuid4().hex[:6]}"
+        return self.profile(
+            **{"name": name, "command": self.agent_command(name, *runs, **behaviour), **(profile or {})}
+        )
+
+    def work(self, project, *, planner=None, executor=None, reviewer=None, explorer=None, **fields):
+        """The Roles that are given choose the workflow. `project` is an id or a Repo."""
+        roles = {"planner": planner, "executor": executor, "reviewer": reviewer, "explorer": explorer}
+        body = {
+            "project": project if isinstance(project, str) else self.project(project),
+            "objective": "Add a file",
+            "workflow": "explore" if explorer else "plan_execute_review" if planner else "quick",
+            "bindings": {role: profile for role, profile in roles.items() if profile},
+        }
+        self.works.append(WorkHandle(self, self.post("works/", 201, **(body | fields))["id"]))
+        return self.works[-1]
+
+    def cancel_open_works(self):
+        while self.works:
+            self.http.post(f"works/{self.works.pop().id}/cancel/")

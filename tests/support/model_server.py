@@ -1,0 +1,91 @@
+"""A scripted model server on loopback, which the real agents take for their provider.
+
+Each request of an agent's main loop consumes one Step. Side requests, such as for a title, get a fixed reply.
+"""
+
+import json
+import re
+import threading
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from tests.support import model_apis
+
+KEY = "made-up-key-for-tests"
+
+
+@dataclass
+class Step:
+    """Without a tool call, a Step ends the turn. One with `status` is never consumed, so retries fail too."""
+
+    text: str = ""
+    write: tuple[str, str] | None = None
+    shell: str = ""
+    # Codex asks only for what must leave its own sandbox.
+    escalate: bool = False
+    mcp: str = ""
+    status: int = 200
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *args):
+        pass
+
+    def reply(self, status, content, content_type="application/json"):
+        self.send_response(status)
+        self.send_header("Content-Type", content_type)
+        self.send_header("Content-Length", str(len(content.encode())))
+        self.end_headers()
+        self.wfile.write(content.encode())
+
+    def do_GET(self):
+        models = {"object": "list", "data": [{"id": "model-a", "object": "model", "context_length": 200000}]}
+        self.reply(*((200, json.dumps(models)) if self.path == "/v1/models" else (404, "{}")))
+
+    def do_POST(self):
+        raw = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
+        api = model_apis.for_path(self.path)
+        if api is None:
+            return self.reply(404, "{}")
+        body = json.loads(raw)
+        main = api.is_main_loop(body)
+        step = self.server.take_step(body) if main else Step(text='{"title": "Scripted"}')
+        status = step.status if KEY in str(self.headers) or self.server.takes_any_key else 401
+        if status != 200:
+            kind = {401: "authentication_error", 429: "rate_limit_error"}.get(status, "api_error")
+            error = {"type": kind, "code": status, "message": "Scripted refusal"}
+            return self.reply(status, json.dumps({"type": "error", "error": error}))
+        if not (body.get("stream") or "stream" in self.path):
+            return self.reply(200, json.dumps(api.whole(step, body)))
+        tree = re.search(r"/[\w./-]+/works/\w+/tree", raw)
+        events = api.stream(step, body, tree[0] if tree else "")
+        return self.reply(200, "".join(map(api.frame, events)) + api.closing, "text/event-stream")
+
+
+class ModelServer(ThreadingHTTPServer):
+    def __init__(self, *steps):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.steps = list(steps)
+        self.takes_any_key = False
+        # The bodies of the main loop's requests.
+        self.requests = []
+        threading.Thread(target=self.serve_forever, daemon=True).start()
+
+    def take_step(self, body):
+        self.requests.append(body)
+        if not self.steps:
+            return Step(text="The script has run out.")
+        return self.steps.pop(0) if self.steps[0].status == 200 else self.steps[0]
+
+    def heard(self, index=-1):
+        """All the text in a request."""
+
+        def strings(value):
+            inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+            return [value] if isinstance(value, str) else [text for item in inner for text in strings(item)]
+
+        return "\n".join(strings(self.requests[index]))
+
+    def handle_error(self, request, client_address):
+        """Agents hang up in mid-reply when they are cancelled."""

@@ -1,0 +1,94 @@
+"""Stores, indexes and verifies artifacts. The bytes live in the Work's folder or in Git."""
+
+import hashlib
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+from works import ledger
+from works.actor import Actor
+from works.errors import EnvironmentFault, WrongState
+from works.files import write_atomically
+from works.models import ArtifactRef, Attempt, Work
+from works.models.base import new_id
+
+Kind = ArtifactRef.Kind
+
+_MEDIA_TYPES = {".md": "text/markdown", ".patch": "text/x-diff", ".log": "text/plain"}
+
+
+@dataclass(frozen=True)
+class Stored:
+    """Bytes that are safely on disk, ready to be indexed by a short transaction."""
+
+    kind: Kind
+    locator: str
+    digest: str
+    size: int
+    media_type: str
+
+
+def describe_file(work: Work, kind: Kind, path: Path) -> Stored:
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return Stored(kind, str(path.relative_to(work.folder.path)), digest, path.stat().st_size, _MEDIA_TYPES[path.suffix])
+
+
+def describe_commit(work: Work, sha: str) -> Stored:
+    content = work.project.repository.commit_object(sha)
+    return Stored(Kind.COMMIT, sha, hashlib.sha256(content).hexdigest(), len(content), "text/plain")
+
+
+def store(work: Work, kind: Kind, content: bytes) -> Stored:
+    folder = work.folder.handoffs if kind == Kind.HANDOFF else work.folder.artifacts
+    path = folder / f"{kind}-{new_id()}{'.patch' if kind == Kind.PATCH else '.md'}"
+    write_atomically(path, content)
+    return describe_file(work, kind, path)
+
+
+def index(
+    work: Work, stored: Stored, actor: Actor, *, attempt: Attempt | None = None, by_agent: bool = True
+) -> ArtifactRef:
+    artifact = ArtifactRef(
+        work=work,
+        attempt=attempt,
+        producer=f"{attempt.role} ({attempt.profile})" if attempt and by_agent else actor.name,
+        revision=work.head_sha,
+        **vars(stored),
+    )
+    return ledger.create(artifact, actor, "kind", "digest")
+
+
+def open_verified(artifact: ArtifactRef) -> BinaryIO:
+    """The artifact's bytes, unless they are missing or differ from what was recorded."""
+    file: io.BytesIO | io.BufferedReader
+    try:
+        if artifact.kind == Kind.COMMIT:
+            file = io.BytesIO(artifact.work.project.repository.commit_object(artifact.locator))
+        else:
+            file = artifact.path.open("rb")
+    except (OSError, EnvironmentFault) as error:
+        raise WrongState(f"The artifact {artifact.locator} is missing.", code="broken") from error
+    if hashlib.file_digest(file, "sha256").hexdigest() != artifact.digest:
+        file.close()
+        raise WrongState(f"The artifact {artifact.locator} was altered after it was recorded.", code="broken")
+    file.seek(0)
+    return file
+
+
+def read_text(artifact: ArtifactRef) -> str | None:
+    """None if it is broken."""
+    try:
+        with open_verified(artifact) as file:
+            return file.read().decode(errors="replace")
+    except WrongState:
+        return None
+
+
+def is_broken(artifact: ArtifactRef) -> bool:
+    try:
+        open_verified(artifact).close()
+    except WrongState:
+        return True
+    return False

@@ -1,0 +1,28 @@
+"""Binds a Role to another Profile."""
+
+from django.utils import timezone
+
+from works import ledger
+from works.actor import Actor
+from works.decisions import decide
+from works.models import Binding, Decision, Work
+
+
+def rebind(work: Work, binding: Binding, profile: str, *, kind: Decision.Kind, why: str, actor: Actor) -> None:
+    """Raising the revision is also the signal to a running Attempt of this Role that it has been replaced."""
+    previous = binding.profile
+    ledger.change(
+        binding,
+        kind,
+        actor,
+        profile=profile,
+        revision=binding.revision + 1,
+        fallbacks=[name for name in binding.fallbacks if name != profile],
+        changed_by=actor.name,
+        changed_at=timezone.now(),
+        why=why,
+    )
+    if binding.role == work.role:
+        ledger.change(work, kind, actor, interruptions=0)
+    text = f"The {binding.role} changed from {previous} to {profile}. {why}".strip()
+    decide(work, kind, text, actor, role=binding.role, previous=previous, profile=profile, revision=binding.revision)

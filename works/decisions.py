@@ -1,0 +1,23 @@
+"""Appends Decisions, and knows which of a person's messages no agent has received."""
+
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from works import ledger
+from works.actor import Actor
+from works.models import Attempt, Decision, Work
+
+
+def decide(
+    work: Work, kind: Decision.Kind, text: str, actor: Actor, *, attempt: Attempt | None = None, **data: Any
+) -> Decision:
+    """Call with the Work's row locked. `attempt` credits the Decision to that agent instead of to `actor`."""
+    number = (work.decisions.aggregate(last=Max("number"))["last"] or 0) + 1
+    author = f"{attempt.role} ({attempt.profile})" if attempt else actor.name
+    decision = Decision(work=work, number=number, kind=kind, text=text, actor=author, attempt=attempt, data=data)
+    return ledger.create(decision, actor, "kind", "number")
+
+
+def undelivered_messages(work: Work) -> QuerySet[Decision]:
+    return work.decisions.filter(kind=Decision.Kind.MESSAGE, number__gt=work.delivered).order_by("number")

@@ -1,0 +1,78 @@
+"""Makes the record of a new Work from a request and its Project's defaults."""
+
+from typing import Any
+
+from django.utils.text import slugify
+
+from works import ledger
+from works.actor import Actor
+from works.errors import EnvironmentFault, Invalid
+from works.models import Binding, Profile, Project, Work
+from works.profiles import require_profiles
+from works.secrets import referenced_names
+from works.vocabulary import ApprovalPolicy
+from works.workflow import DEFAULT_WORKFLOW, WORKFLOWS
+
+
+def verify_revisions(project: Project, *, base: str = "", target_branch: str = "") -> None:
+    """Asks Git, so call it before the transaction."""
+    try:
+        if target_branch and not project.repository.branch_tip(target_branch):
+            raise Invalid("target_branch", f"{project.name} has no branch {target_branch}.")
+        if base and not project.repository.resolve_base(base):
+            raise Invalid("base", f"{project.name} has no branch, tag or commit {base}.")
+    except EnvironmentFault as error:
+        raise Invalid("project", error.detail) from error
+
+
+def draft_work(
+    *,
+    project: Project,
+    objective: str,
+    actor: Actor,
+    workflow: str = DEFAULT_WORKFLOW,
+    bindings: dict[str, str] | None = None,
+    fallbacks: dict[str, list[str]] | None = None,
+    **settings: Any,
+) -> Work:
+    table = WORKFLOWS[workflow]
+    defaults = {"approval_policy": project.approval_policy, "resume_after_quota": project.resume_after_quota}
+    work = Work(
+        project=project,
+        objective=objective,
+        workflow=workflow,
+        workflow_version=table.version,
+        phase=table.phases[0],
+        **(defaults | settings),
+    )
+    work.target_branch = work.target_branch or project.target_branch
+    work.base = work.base or work.target_branch
+    work.branch = f"agentbox/{work.id}-{slugify(work.title)[:40].strip('-') or 'work'}"
+
+    if ApprovalPolicy.values.index(work.approval_policy) > ApprovalPolicy.values.index(project.approval_policy):
+        actor.require_owner("loosen the Project's approval policy")
+    if referenced_names(work.env):
+        actor.require_owner("hand secrets to a Work")
+    if taken := {check["name"] for check in work.checks} & {check["name"] for check in project.checks}:
+        raise Invalid("checks", f"The Project already has a check named {min(taken)}. Choose another name.")
+
+    bindings = project.bindings | (bindings or {})
+    fallbacks = project.fallbacks | (fallbacks or {})
+    require_profiles("bindings", bindings.values())
+    require_profiles("fallbacks", [name for names in fallbacks.values() for name in names])
+    profiles = {role: bindings.get(role) or _the_only_profile(role) for role in table.roles}
+
+    ledger.create(work, actor, "status", "phase", "workflow", "approval_policy")
+    for role, profile in profiles.items():
+        others = [name for name in dict.fromkeys(fallbacks.get(role, [])) if name != profile]
+        binding = Binding(work=work, role=role, profile=profile, fallbacks=others, changed_by=actor.name)
+        ledger.create(binding, actor, "role", "profile", "fallbacks")
+    return work
+
+
+def _the_only_profile(role: str) -> str:
+    names = list(Profile.objects.values_list("name", flat=True)[:2])
+    if len(names) != 1:
+        fix = "Name one in the bindings, or give the Project a default." if names else "Add a Profile first."
+        raise Invalid("bindings", f"The {role} has no Profile. {fix}")
+    return names[0]

@@ -1,0 +1,39 @@
+"""The errors that users see. Each has a stable code and a text that names the cause and the fix."""
+
+
+class AgentBoxError(Exception):
+    code = "error"
+
+    def __init__(self, detail: str, *, code: str | None = None) -> None:
+        super().__init__(detail)
+        self.detail = detail
+        if code:
+            self.code = code
+
+
+class Invalid(AgentBoxError):
+    """The request can never work as it stands."""
+
+    code = "invalid"
+
+    def __init__(self, field: str, detail: str) -> None:
+        super().__init__(detail)
+        self.field = field
+
+
+class Forbidden(AgentBoxError):
+    """The actor may not do this."""
+
+    code = "forbidden"
+
+
+class WrongState(AgentBoxError):
+    """The request is fine, but not now."""
+
+    code = "wrong_state"
+
+
+class EnvironmentFault(AgentBoxError):
+    """Something on the machine needs a person's fix: a missing program, a failed setup, a Git error."""
+
+    code = "environment"

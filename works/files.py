@@ -1,0 +1,52 @@
+"""Reads, writes and removes files in folders that an agent could write, without following its links."""
+
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".writing-", delete=False) as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    os.replace(file.name, path)
+
+
+def write_inside(root: Path, relative: str, content: bytes) -> Path:
+    """Write `root/relative`, replacing whatever stands in the way with real folders."""
+    path = root
+    for part in Path(relative).parts[:-1]:
+        path /= part
+        if path.is_symlink() or path.is_file():
+            path.unlink()
+    path = root / relative
+    remove(path)
+    write_atomically(path, content)
+    return path
+
+
+def is_plain_file_inside(root: Path, relative: str) -> bool:
+    path = root.resolve() / relative
+    return path.resolve() == path and path.is_file()
+
+
+def remove(path: Path) -> None:
+    """Remove a file, link or folder if it exists. Package caches make folders read-only, so open those first."""
+    if path.is_symlink() or not path.is_dir():
+        path.unlink(missing_ok=True)
+        return
+    path.chmod(0o700)
+    for parent, folders, _ in os.walk(path):
+        for folder in (Path(parent, name) for name in folders):
+            if not folder.is_symlink():
+                folder.chmod(0o700)
+    shutil.rmtree(path)
+
+
+def tail(path: Path, size: int) -> str:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - size))
+        return file.read(size).decode(errors="replace")

@@ -1,0 +1,115 @@
+"""Saves a worktree's files as a commit: on its branch, or on a side ref while undoing them."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from works.errors import EnvironmentFault
+from works.git.command import fields, readable
+from works.git.confined import ConfinedGit
+from works.git.worktree import Worktree
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    """Files in the tree that are no part of the Work."""
+
+    # Copied from the user's checkout: never committed.
+    copied: Collection[str] = ()
+    # What setup wrote, by path and blob: not committed until someone changes it.
+    from_setup: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    worktree: Worktree
+    git: ConfinedGit
+    head: str
+    # The path and blob of each file that differs from `head`.
+    changed: dict[str, str]
+
+    @property
+    def names(self) -> list[str]:
+        return [readable(os.fsencode(path)) for path in self.changed]
+
+    def uncommitted_files(self) -> list[str]:
+        """What is ignored or left out. A folder that holds nothing else counts as one entry."""
+        return [readable(path) for path in fields(self.git.run("ls-files", "-z", "--others", "--directory"))]
+
+    def checkpoint(self, message: str) -> str:
+        """Commit to the branch, and return its tip."""
+        sha = self.head
+        if self.changed:
+            self.worktree.require_sole_checkout()
+            sha = self._commit(message)
+            self.worktree.repository.set_ref(self.worktree.ref, sha, expected=self.head)
+        self.git.keep_index()
+        return sha
+
+    def set_aside(self, ref: str, message: str) -> None:
+        """Commit to `ref`, then put the changed files back as the branch has them."""
+        self.worktree.repository.set_ref(ref, self._commit(message), expected="")
+        paths = b"".join(b":(literal)" + os.fsencode(path) + b"\0" for path in self.changed)
+        flags = (f"--source={self.head}", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+        self.git.run("restore", *flags, stdin=paths)
+        self.git.keep_index()
+
+    def _commit(self, message: str) -> str:
+        repository = self.worktree.repository
+        tree = self.git.run("write-tree").decode().strip()
+        self.git.export_tree(tree, known=repository.tree_of(self.head))
+        return repository.commit(tree, parent=self.head, message=message)
+
+
+@contextmanager
+def snapshot(worktree: Worktree, head: str, left_out: LeftOut) -> Iterator[Snapshot]:
+    """Stage the whole tree in a scratch index. Any failure raises: it is never read as "no changes"."""
+    lock = worktree.git_dir / "index.lock"
+    if lock.exists():
+        raise EnvironmentFault(
+            f"The worktree's files cannot be saved while {lock} exists. "
+            "If no Git command is running there, delete that file, then retry."
+        )
+    with worktree.git() as git:
+        if (worktree.git_dir / "index").exists():
+            # For its file times, which spare reading unchanged files again.
+            shutil.copy2(worktree.git_dir / "index", git.index)
+        git.run("read-tree", "--reset", head)
+        _open_nested_repositories(git, head)
+        git.run("add", "--all")
+        yield Snapshot(worktree, git, head, _unstage_left_out(git, head, left_out))
+
+
+def _open_nested_repositories(git: ConfinedGit, head: str) -> None:
+    """Git treats a nested repository as a plain folder once the index has an entry below it.
+
+    The entry names a file that does not exist, so `git add` drops it again.
+    """
+    opened: set[bytes] = set()
+    while True:
+        untracked = fields(git.run("ls-files", "-z", "--others", "--exclude-standard", "--killed"))
+        nested = {path for path in untracked if path.endswith(b"/")} - opened
+        if not nested:
+            return
+        opened |= nested
+        entries = b"".join(b"100644 %s\t%s.agentbox-absent\0" % (head.encode(), path) for path in nested)
+        git.run("update-index", "-z", "--index-info", stdin=entries)
+
+
+def _unstage_left_out(git: ConfinedGit, head: str, left_out: LeftOut) -> dict[str, str]:
+    listed = fields(git.run("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", head))
+    changed, put_back = {}, b""
+    for meta, raw_path in zip(listed[::2], listed[1::2], strict=True):
+        old_mode, new_mode, old_blob, new_blob, _ = meta[1:].decode().split()
+        path = os.fsdecode(raw_path)
+        # A submodule's new commit exists only in this worktree, so it is saved as a patch instead.
+        is_submodule = old_mode == new_mode == "160000"
+        if is_submodule or path in left_out.copied or left_out.from_setup.get(path) == new_blob:
+            put_back += f"{old_mode} {old_blob}\t".encode() + raw_path + b"\0"
+        else:
+            changed[path] = new_blob
+    if put_back:
+        git.run("update-index", "-z", "--index-info", stdin=put_back)
+    return changed

@@ -1,0 +1,123 @@
+"""Git commands on a worktree's files. They can run filters that an agent wrote, so they run confined.
+
+They write to a scratch index and a scratch object folder. The repository's own data stays read-only to them,
+and what they produced is carried over as a pack, whose objects Git hashes again.
+"""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Protocol
+
+from works import files
+from works.errors import EnvironmentFault
+from works.git.command import GIT, GIT_ENV, GitError, readable
+from works.git.repository import Repository
+
+
+class Confine(Protocol):
+    """Runs a command in the worktree, inside the sandbox, and returns its exit status."""
+
+    def __call__(
+        self,
+        argv: Sequence[str],
+        *,
+        env: dict[str, str],
+        readable: Sequence[Path],
+        writable: Sequence[Path],
+        stdio: tuple[IO[bytes], IO[bytes], IO[bytes]],
+    ) -> int: ...
+
+
+@dataclass(frozen=True)
+class ConfinedGit:
+    repository: Repository
+    git_dir: Path
+    tree: Path
+    scratch: Path
+    confine: Confine
+
+    @property
+    def index(self) -> Path:
+        return self.scratch / "out" / "index"
+
+    def run(self, *args: str, stdin: bytes = b"") -> bytes:
+        with self.stream(*args, stdin=stdin) as output:
+            return output.read()
+
+    @contextmanager
+    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
+        env = {
+            "GIT_DIR": str(self.git_dir),
+            "GIT_WORK_TREE": str(self.tree),
+            "GIT_INDEX_FILE": str(self.index),
+            "GIT_OBJECT_DIRECTORY": str(self.scratch / "out" / "objects"),
+            "GIT_ALTERNATE_OBJECT_DIRECTORIES": '"{}"'.format(
+                str(self.repository.git_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
+            ),
+        }
+        with self.stream_with(env, ["-C", str(self.tree), *args], name=args[0], stdin=stdin) as output:
+            yield output
+
+    @contextmanager
+    def stream_with(
+        self,
+        env: dict[str, str],
+        args: Sequence[str],
+        *,
+        name: str,
+        stdin: bytes = b"",
+        readable_paths: Sequence[Path] = (),
+        writable_paths: Sequence[Path] = (),
+    ) -> Iterator[IO[bytes]]:
+        with (
+            tempfile.TemporaryFile(dir=self.scratch) as given,
+            tempfile.TemporaryFile(dir=self.scratch) as output,
+            tempfile.TemporaryFile(dir=self.scratch) as errors,
+        ):
+            given.write(stdin)
+            given.seek(0)
+            status = self.confine(
+                [*GIT, *args],
+                env=GIT_ENV | env,
+                readable=readable_paths,
+                # Git LFS keeps the contents of large files in a folder of its own.
+                writable=[self.scratch / "out", self.repository.git_dir / "lfs", *writable_paths],
+                stdio=(given, output, errors),
+            )
+            if status:
+                errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4000))
+                raise GitError(name, readable(errors.read()), status)
+            output.seek(0)
+            yield output
+
+    def export_tree(self, tree: str, *, known: str) -> None:
+        """Bring the objects of `tree` that `known` lacks into the repository."""
+        wanted = f"{tree}\n--not\n{known}\n".encode()
+        with self.stream("pack-objects", "--revs", "--local", "--quiet", "--stdout", stdin=wanted) as pack:
+            self.repository.run("unpack-objects", "-q", stdin=pack)
+        self.repository.run("rev-list", "--objects", "--quiet", tree, "--not", known)
+
+    def keep_index(self) -> None:
+        """Make the scratch index the worktree's own."""
+        if not files.is_plain_file_inside(self.scratch, "out/index"):
+            raise EnvironmentFault("Git left no index behind. Check the repository's filters, then retry.")
+        staged = self.git_dir / f"index.{self.scratch.name}"
+        shutil.copy2(self.index, staged)
+        staged.replace(self.git_dir / "index")
+
+
+@contextmanager
+def confined_git(
+    repository: Repository, *, git_dir: Path, tree: Path, scratch_root: Path, confine: Confine
+) -> Iterator[ConfinedGit]:
+    scratch = Path(tempfile.mkdtemp(dir=scratch_root, prefix="git-"))
+    try:
+        (scratch / "out" / "objects").mkdir(parents=True)
+        yield ConfinedGit(repository, git_dir, tree, scratch, confine)
+    finally:
+        files.remove(scratch)

@@ -1,0 +1,75 @@
+"""Finds the repository behind a path that a person typed."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from works.errors import Invalid
+from works.git.command import GitError, fields, run_git
+from works.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class Checkout:
+    root: Path
+    git_dir: Path
+    subpath: str
+    remote_url: str
+    target_branch: str
+
+
+def discover(typed_path: str, target_branch: str = "") -> Checkout:
+    path = Path(os.path.expanduser(typed_path.strip()))
+    if not path.is_absolute():
+        raise Invalid("path", f"{typed_path} is a relative path. Give the full path of the repository.")
+    if not os.path.isdir(path):
+        raise Invalid("path", f"There is no folder at {path}. Give the path of a Git repository on this machine.")
+    try:
+        output = run_git("rev-parse", "--path-format=absolute", "--show-toplevel", "--git-common-dir", cwd=path)
+    except GitError as error:
+        raise Invalid(
+            "path",
+            (
+                f"{path} is not a Git repository with a checkout. "
+                f"Choose another folder, or run `git init` there. ({error})"
+            ),
+        ) from error
+    root, git_dir = (Path(os.fsdecode(line)).resolve() for line in output.splitlines())
+    repository = Repository(git_dir)
+    return Checkout(
+        root=root,
+        git_dir=git_dir,
+        subpath="/".join(path.resolve().relative_to(root).parts),
+        # A remote's address can hold a token.
+        remote_url=re.sub(r"(?<=://)[^/]*@", "", repository.config("remote.origin.url") or ""),
+        target_branch=_target_branch(repository, root, target_branch),
+    )
+
+
+def _target_branch(repository: Repository, root: Path, wanted: str) -> str:
+    branches = os.fsdecode(repository.run("for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).split()
+    if not branches:
+        raise Invalid(
+            "path", f"The repository at {root} has no commits on any branch. Make a first commit, then add it."
+        )
+    if wanted:
+        candidates = [wanted]
+    else:
+        current = os.fsdecode(run_git("branch", "--show-current", cwd=root)).strip()
+        remote_default = repository.ask("symbolic-ref", "--quiet", "refs/remotes/origin/HEAD") or ""
+        candidates = [current, remote_default.removeprefix("refs/remotes/origin/"), "main", "master", "trunk"]
+        candidates += branches if len(branches) == 1 else []
+    for candidate in candidates:
+        if candidate in branches:
+            return candidate
+    problem = f"The repository has no branch {wanted}" if wanted else "No branch is checked out"
+    raise Invalid("target_branch", f"{problem}. Name one of: {', '.join(branches[:10])}.")
+
+
+def untracked_files(root: Path, globs: list[str]) -> list[str]:
+    """The untracked files in the user's checkout that match `globs`, which read like .gitignore lines."""
+    patterns = [f"--exclude={glob}" for glob in globs]
+    return [
+        os.fsdecode(path) for path in fields(run_git("ls-files", "-z", "--others", "--ignored", *patterns, cwd=root))
+    ]

@@ -1,0 +1,102 @@
+"""Refs, commits and objects of a repository. Nothing here reads or writes a checkout's files."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from works.errors import EnvironmentFault
+from works.git.command import GitError, fields, readable, run_git
+
+
+@dataclass(frozen=True)
+class Commit:
+    sha: str
+    subject: str
+
+
+@dataclass(frozen=True)
+class Repository:
+    git_dir: Path
+
+    def run(self, *args: str, stdin: bytes | IO[bytes] = b"", env: dict[str, str] | None = None) -> bytes:
+        if not (self.git_dir / "HEAD").exists():
+            raise EnvironmentFault(
+                f"The repository is no longer at {self.git_dir}. "
+                "Move it back, or set the Project's path to where it is now, then retry."
+            )
+        return run_git(*args, git_dir=self.git_dir, stdin=stdin, env=env)
+
+    def ask(self, *args: str) -> str | None:
+        """For commands that answer "no" or "not found" with exit status 1."""
+        try:
+            return os.fsdecode(self.run(*args)).removesuffix("\n")
+        except GitError as error:
+            if error.status == 1:
+                return None
+            raise
+
+    def resolve(self, revision: str) -> str | None:
+        return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{revision}^{{commit}}")
+
+    def branch_tip(self, branch: str) -> str | None:
+        return self.resolve(f"refs/heads/{branch}")
+
+    def resolve_base(self, base: str) -> str | None:
+        """A branch wins over a tag of the same name."""
+        return self.branch_tip(base) or self.resolve(base)
+
+    def tree_of(self, sha: str) -> str:
+        return self.run("rev-parse", f"{sha}^{{tree}}").decode().strip()
+
+    def is_ancestor(self, ancestor: str, descendant: str) -> bool:
+        return self.ask("merge-base", "--is-ancestor", ancestor, descendant) is not None
+
+    def config(self, name: str) -> str | None:
+        return self.ask("config", "--get", name)
+
+    def set_ref(self, ref: str, sha: str, *, expected: str) -> None:
+        """Compare and swap. An empty `expected` means that the ref must not exist."""
+        self.run("update-ref", "-m", "agentbox", ref, sha, expected, env=self._identity())
+
+    def commit(self, tree: str, *, parent: str, message: str) -> str:
+        arguments = ("commit-tree", "--no-gpg-sign", "-p", parent, tree)
+        return self.run(*arguments, stdin=message.encode(), env=self._identity()).decode().strip()
+
+    def commit_object(self, sha: str) -> bytes:
+        return self.run("cat-file", "commit", sha)
+
+    def commits(self, base: str, head: str, *, limit: int) -> list[Commit]:
+        """The newest `limit`, oldest first."""
+        log = self.run("log", "-z", "--format=%H %s", "--reverse", f"--max-count={limit}", f"{base}..{head}", "--")
+        return [Commit(*readable(entry).split(" ", 1)) for entry in fields(log)]
+
+    def read_file(self, sha: str, path: str) -> bytes | None:
+        """A file at a commit. Links are followed within the commit only, so they cannot lead to our own files."""
+        answer = self.run("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{sha}:{path}\n"))
+        header, _, content = answer.partition(b"\n")
+        return content.removesuffix(b"\n") if header.split()[1:2] == [b"blob"] else None
+
+    def gitlinks(self, sha: str) -> dict[str, str]:
+        """The path and commit of each submodule."""
+        entries = (entry.split(b"\t", 1) for entry in fields(self.run("ls-tree", "-r", "-d", "-z", sha)))
+        return {os.fsdecode(path): meta.split()[2].decode() for meta, path in entries if meta.startswith(b"160000")}
+
+    def checkouts_of(self, branch: str) -> list[Path]:
+        """The worktrees that have `branch` checked out."""
+        checkouts, path = [], b""
+        for line in fields(self.run("worktree", "list", "--porcelain", "-z")):
+            if line.startswith(b"worktree "):
+                path = line.removeprefix(b"worktree ")
+            elif line == os.fsencode(f"branch refs/heads/{branch}"):
+                checkouts.append(Path(os.fsdecode(path)))
+        return checkouts
+
+    def _identity(self) -> dict[str, str]:
+        name = self.config("user.name") or "Agent-Box"
+        email = self.config("user.email") or "agentbox@localhost"
+        return {
+            f"GIT_{who}_{what}": value
+            for who in ("AUTHOR", "COMMITTER")
+            for what, value in (("NAME", name), ("EMAIL", email))
+        }

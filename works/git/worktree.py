@@ -1,0 +1,144 @@
+"""Creates, verifies, repairs and removes a Work's linked worktree."""
+
+import os
+import time
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+
+from works import files
+from works.errors import EnvironmentFault
+from works.git.command import GitError, fields, readable
+from works.git.confined import Confine, ConfinedGit, confined_git
+from works.git.repository import Repository
+from works.home import WorkFolder
+
+
+@dataclass(frozen=True)
+class Worktree:
+    repository: Repository
+    folder: WorkFolder
+    branch: str
+    confine: Confine
+
+    @property
+    def path(self) -> Path:
+        return self.folder.tree
+
+    @property
+    def git_dir(self) -> Path:
+        """Derived from the Work's id, never read from the tree."""
+        return self.repository.git_dir / "worktrees" / f"agentbox-{self.folder.path.name}"
+
+    @property
+    def ref(self) -> str:
+        return f"refs/heads/{self.branch}"
+
+    @property
+    def _unfinished_mark(self) -> Path:
+        """Exists while the tree is half made or half removed, so that missing files aren't taken for deletions."""
+        return self.folder.path / "tree.unfinished"
+
+    def exists(self) -> bool:
+        return self.path.is_dir() and any(self.path.iterdir()) and not self._unfinished_mark.exists()
+
+    def git(self) -> AbstractContextManager[ConfinedGit]:
+        return confined_git(
+            self.repository,
+            git_dir=self.git_dir,
+            tree=self.path,
+            scratch_root=self.folder.scratch,
+            confine=self.confine,
+        )
+
+    def tip(self, recorded: str) -> str:
+        """Where the branch is: at the recorded commit, or ahead of it. A deleted branch is made again."""
+        tip = self.repository.branch_tip(self.branch)
+        if tip == recorded:
+            return tip
+        if not self.repository.resolve(recorded):
+            raise EnvironmentFault(
+                f"The repository at {self.repository.git_dir} lacks this Work's commit {recorded}. "
+                "Fetch that commit, or set the Project's path to the repository that has it, then retry."
+            )
+        if tip is None:
+            self.repository.set_ref(self.ref, recorded, expected="")
+            return recorded
+        if not self.repository.is_ancestor(recorded, tip):
+            raise EnvironmentFault(
+                f"The branch {self.branch} was moved to {tip[:12]}, which lacks this Work's commit {recorded[:12]}. "
+                f"Merge that commit into it, or put it back with `git update-ref {self.ref} {recorded}`, then retry."
+            )
+        return tip
+
+    def create(self) -> None:
+        self._unfinished_mark.touch()
+        files.remove(self.path)
+        self.path.mkdir()
+        self._register()
+        has_lfs = any(self.repository.config(f"filter.lfs.{driver}") for driver in ("process", "smudge"))
+        if has_lfs:
+            (self.repository.git_dir / "lfs").mkdir(exist_ok=True)
+        with self.git() as git:
+            git.run("read-tree", "-u", "--reset", self.ref)
+            if not has_lfs and (pointers := fields(git.run("ls-files", "-z", ":(attr:filter=lfs)"))):
+                raise EnvironmentFault(
+                    f"The repository keeps files such as {readable(pointers[0])} in Git LFS, which is not set up. "
+                    "Install git-lfs, run `git lfs install`, then retry."
+                )
+            git.keep_index()
+        self._unfinished_mark.unlink()
+
+    def verify(self) -> None:
+        """Mend the links between tree and repository, and refuse a tree that was switched to another branch."""
+        if not (self.git_dir / "HEAD").exists():
+            self._register()
+        self._link()
+        head = Repository(self.git_dir).ask("symbolic-ref", "--quiet", "HEAD")
+        if head != self.ref:
+            raise EnvironmentFault(
+                f"The worktree {self.path} is on {head or 'a detached commit'}, not on {self.branch}. "
+                f"Run `git switch {self.branch}` there, then retry."
+            )
+
+    def require_sole_checkout(self) -> None:
+        """Moving a branch would change the state of any other checkout that is on it."""
+        for other in self.repository.checkouts_of(self.branch):
+            if other != self.path:
+                raise EnvironmentFault(
+                    f"The branch {self.branch} is checked out in {other}. "
+                    "Switch that checkout to another branch, then retry."
+                )
+
+    def remove(self) -> None:
+        """Only this worktree's entry goes: `git worktree prune` would also drop the user's own."""
+        self._unfinished_mark.touch()
+        files.remove(self.path)
+        files.remove(self.git_dir)
+        self._unfinished_mark.unlink()
+
+    def _register(self) -> None:
+        # Git names a worktree's folder after its path, so register an empty stand-in and point that at the tree.
+        stand_in = self.folder.scratch / self.git_dir.name
+        for tries_left in (2, 1, 0):
+            files.remove(stand_in)
+            files.remove(self.git_dir)
+            try:
+                self.require_sole_checkout()
+                self.repository.run("worktree", "add", "--quiet", "--no-checkout", str(stand_in), self.branch)
+                break
+            except GitError:
+                # Git fails when it reads the half-written entry of a worktree that is being added alongside.
+                if not tries_left:
+                    raise
+                time.sleep(0.2)
+        self._link()
+        files.remove(stand_in)
+
+    def _link(self) -> None:
+        links = {self.path / ".git": f"gitdir: {self.git_dir}\n", self.git_dir / "gitdir": f"{self.path / '.git'}\n"}
+        for path, text in links.items():
+            if path.is_dir() and not path.is_symlink():
+                raise EnvironmentFault(f"{path} has become a repository of its own. Move that folder away, then retry.")
+            if not files.is_plain_file_inside(path.parent, path.name) or path.read_bytes() != os.fsencode(text):
+                files.write_atomically(path, os.fsencode(text))

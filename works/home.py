@@ -1,0 +1,64 @@
+"""Where things lie under AGENTBOX_HOME."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.conf import settings
+
+
+def root() -> Path:
+    return Path(settings.AGENTBOX_HOME)
+
+
+def secrets_file() -> Path:
+    return root() / "secrets.env"
+
+
+def harnesses() -> Path:
+    return Path(settings.AGENTBOX_HARNESSES)
+
+
+@dataclass(frozen=True)
+class WorkFolder:
+    path: Path
+
+    @classmethod
+    def of(cls, work_id: str) -> "WorkFolder":
+        return cls(root() / "works" / work_id)
+
+    @property
+    def tree(self) -> Path:
+        return self.path / "tree"
+
+    @property
+    def artifacts(self) -> Path:
+        return self.path / "artifacts"
+
+    @property
+    def handoffs(self) -> Path:
+        return self.path / "handoffs"
+
+    @property
+    def logs(self) -> Path:
+        return self.path / "logs"
+
+    @property
+    def home(self) -> Path:
+        """HOME for setup, agents and checks."""
+        return self.path / "home"
+
+    @property
+    def agents(self) -> Path:
+        """The harnesses' generated config folders, with their native sessions."""
+        return self.path / "agents"
+
+    @property
+    def scratch(self) -> Path:
+        return self.path / "scratch"
+
+    def events(self, attempt_id: str) -> Path:
+        return self.logs / f"attempt-{attempt_id}.jsonl"
+
+    def create(self) -> None:
+        for folder in (self.artifacts, self.handoffs, self.logs, self.home, self.agents, self.scratch):
+            folder.mkdir(parents=True, exist_ok=True)

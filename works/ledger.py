@@ -1,0 +1,66 @@
+"""Creates and changes records, with an audit row in the same transaction."""
+
+import json
+from typing import Any, TypeVar
+
+from django.core.serializers.json import DjangoJSONEncoder
+from django.db import models, transaction
+from django.utils import timezone
+
+from works.actor import Actor
+from works.errors import WrongState
+from works.models import LedgerEntry, Work
+
+M = TypeVar("M", bound=models.Model)
+
+
+class _Encoder(DjangoJSONEncoder):
+    def default(self, o: Any) -> Any:
+        return o.pk if isinstance(o, models.Model) else super().default(o)
+
+
+def note(
+    record: models.Model,
+    action: str,
+    actor: Actor,
+    *,
+    old: dict[str, Any] | None = None,
+    new: dict[str, Any] | None = None,
+) -> None:
+    work_id = record.pk if isinstance(record, Work) else getattr(record, "work_id", None)
+    LedgerEntry.objects.create(
+        work_id=work_id,
+        entity=type(record).__name__.lower(),
+        entity_id=record.pk,
+        action=action,
+        old=json.loads(json.dumps(old or {}, cls=_Encoder)),
+        new=json.loads(json.dumps(new or {}, cls=_Encoder)),
+        actor=actor.name,
+        request_id=actor.request_id,
+        correlation_id=work_id or record.pk,
+        causation_id=actor.job_id or actor.request_id,
+    )
+
+
+@transaction.atomic
+def create(record: M, actor: Actor, *shown: str) -> M:
+    """Insert `record`. The audit row holds the fields named in `shown`."""
+    record.save(force_insert=True)
+    note(record, "created", actor, new={name: getattr(record, name) for name in shown})
+    return record
+
+
+@transaction.atomic
+def change(record: models.Model, action: str, actor: Actor, **fields: Any) -> None:
+    """Assign `fields`, provided that the record's status is still the one that the caller saw."""
+    new = {name: value for name, value in fields.items() if getattr(record, name) != value}
+    if not new:
+        return
+    old = {name: getattr(record, name) for name in new}
+    guard = {"status": record.status} if hasattr(record, "status") else {}
+    stamp = {"updated_at": timezone.now()} if isinstance(record, Work) else {}
+    if not type(record)._default_manager.filter(pk=record.pk, **guard).update(**new, **stamp):
+        raise WrongState(f"This {record._meta.verbose_name} has changed in the meantime. Load it again.")
+    for name, value in (new | stamp).items():
+        setattr(record, name, value)
+    note(record, action, actor, old=old, new=new)

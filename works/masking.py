@@ -1,0 +1,70 @@
+"""Replaces known secret values in text, also when the text arrives in pieces."""
+
+import json
+import re
+from collections.abc import Iterable
+from typing import Any
+
+MASK = "[masked]"
+# Shorter values, such as "1" or "true", would garble ordinary text.
+SHORTEST_SECRET = 6
+
+# Every secret that this process has looked up, so that its own log can be masked.
+looked_up: set[str] = set()
+
+
+class Masker:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        values = {secret for secret in secrets if len(secret) >= SHORTEST_SECRET}
+        # Tool input and reports quote text as JSON, which escapes some characters.
+        self.secrets = sorted(values | {json.dumps(value)[1:-1] for value in values}, key=len, reverse=True)
+        self._pattern = re.compile("|".join(map(re.escape, self.secrets))) if values else None
+
+    def including(self, secrets: Iterable[str]) -> "Masker":
+        return Masker([*self.secrets, *secrets])
+
+    def text(self, text: str) -> str:
+        return self._pattern.sub(MASK, text) if self._pattern else text
+
+    def data(self, value: Any) -> Any:
+        """Mask every string in a JSON value, and make it storable: no NUL and no half of a surrogate pair."""
+        if isinstance(value, str):
+            return self.text(value.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", ""))
+        if isinstance(value, list | tuple):
+            return [self.data(item) for item in value]
+        if isinstance(value, dict):
+            return {self.data(key): self.data(item) for key, item in value.items()}
+        return value
+
+    def binary(self, content: bytes) -> bytes:
+        return self.text(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+    def safe_length(self, text: str) -> int:
+        """How much of `text` can be shown now, when what follows might complete a secret."""
+        if not self._pattern:
+            return len(text)
+        whole = [match.span() for match in self._pattern.finditer(text)]
+        for start in range(max(0, len(text) - len(self.secrets[0]) + 1), len(text)):
+            rest = text[start:]
+            could_grow = any(len(secret) > len(rest) and secret.startswith(rest) for secret in self.secrets)
+            if could_grow and not any(begin < start < end for begin, end in whole):
+                return start
+        return len(text)
+
+
+class StreamMasker:
+    """Holds back the end of a stream for as long as it could be the start of a secret."""
+
+    def __init__(self, masker: Masker) -> None:
+        self._masker = masker
+        self._held = ""
+
+    def feed(self, piece: str) -> str:
+        text = self._held + piece
+        cut = self._masker.safe_length(text)
+        self._held = text[cut:]
+        return self._masker.text(text[:cut])
+
+    def finish(self) -> str:
+        text, self._held = self._held, ""
+        return self._masker.text(text)

@@ -1,0 +1,21 @@
+"""The Work Core's records."""
+
+from works.models.attempt import Attempt
+from works.models.evidence import ArtifactRef, CheckRun
+from works.models.history import Decision, Handoff, LedgerEntry
+from works.models.profile import Profile
+from works.models.project import Project
+from works.models.work import Binding, Work
+
+__all__ = [
+    "ArtifactRef",
+    "Attempt",
+    "Binding",
+    "CheckRun",
+    "Decision",
+    "Handoff",
+    "LedgerEntry",
+    "Profile",
+    "Project",
+    "Work",
+]

@@ -1,0 +1,72 @@
+"""One dispatch of a Role under one frozen resolution of a Profile."""
+
+from pathlib import Path
+from typing import Any
+
+from django.db import models
+
+from works.home import WorkFolder
+from works.models.base import HistoryIsImmutable, Record
+from works.models.work import Work
+from works.vocabulary import FailureClass, Outcome, Role
+
+
+class AttemptQuerySet(models.QuerySet["Attempt"]):
+    def update(self, **kwargs: Any) -> int:
+        """Only a running Attempt can change."""
+        return models.QuerySet.update(self.filter(status="running"), **kwargs)
+
+
+class Attempt(Record):
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        FINISHED = "finished"
+        CANCELLED = "cancelled"
+        REPLACED = "replaced"
+        INTERRUPTED = "interrupted"
+        FAILED = "failed"
+
+    work = models.ForeignKey(Work, models.PROTECT, related_name="attempts")
+    number = models.PositiveIntegerField()
+    round = models.PositiveIntegerField()
+    role = models.CharField(max_length=20, choices=Role)
+    profile = models.CharField(max_length=100)
+    binding_revision = models.PositiveIntegerField()
+    resolution = models.JSONField(default=dict)
+    supersedes = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+    native_session_id = models.TextField(blank=True)
+
+    status = models.CharField(max_length=20, choices=Status, default=Status.RUNNING)
+    outcome = models.CharField(max_length=20, choices=Outcome, blank=True)
+    failure_class = models.CharField(max_length=20, choices=FailureClass, blank=True)
+    failure_detail = models.TextField(blank=True)
+    report = models.JSONField(null=True, blank=True)
+    activity = models.JSONField(default=dict, blank=True, help_text="Its last steps, for a successor.")
+    head_before = models.CharField(max_length=64)
+    head_after = models.CharField(max_length=64, blank=True)
+    usage = models.JSONField(null=True, blank=True)
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    objects = AttemptQuerySet.as_manager()
+
+    class Meta:
+        constraints = (
+            models.UniqueConstraint(fields=["work", "number"], name="attempts_are_numbered"),
+            models.UniqueConstraint(fields=["work"], condition=models.Q(status="running"), name="one_running_attempt"),
+        )
+
+    def __str__(self) -> str:
+        return f"Attempt {self.number}: {self.role} ({self.profile})"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise HistoryIsImmutable("Attempt")
+        super().save(*args, **kwargs)
+
+    @property
+    def writes(self) -> bool:
+        return self.role == Role.EXECUTOR
+
+    @property
+    def events_path(self) -> Path:
+        return WorkFolder.of(self.work_id).events(self.id)

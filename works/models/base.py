@@ -1,0 +1,46 @@
+"""What all records share: an opaque id and, for history, the refusal to change."""
+
+from typing import Any, NoReturn
+
+from django.db import models
+from django.utils import timezone
+from django.utils.crypto import get_random_string
+
+
+def new_id() -> str:
+    return get_random_string(12, "0123456789abcdefghjkmnpqrstvwxyz")
+
+
+class Record(models.Model):
+    id = models.CharField(primary_key=True, max_length=12, default=new_id, editable=False)
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class HistoryIsImmutable(Exception):
+    pass
+
+
+class AppendOnlyQuerySet(models.QuerySet[Any]):
+    def update(self, **kwargs: Any) -> NoReturn:
+        raise HistoryIsImmutable(self.model.__name__)
+
+    def delete(self) -> NoReturn:
+        raise HistoryIsImmutable(self.model.__name__)
+
+
+class AppendOnly(models.Model):
+    objects = AppendOnlyQuerySet.as_manager()
+
+    class Meta:
+        abstract = True
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        if not self._state.adding:
+            raise HistoryIsImmutable(type(self).__name__)
+        super().save(*args, **kwargs)
+
+    def delete(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise HistoryIsImmutable(type(self).__name__)

@@ -1,0 +1,70 @@
+"""References to what a Work produced, and the results of its checks."""
+
+from pathlib import Path
+
+from django.db import models
+
+from works.home import WorkFolder
+from works.models.attempt import Attempt
+from works.models.base import AppendOnly, Record
+from works.models.work import Work
+
+
+class ArtifactRef(Record, AppendOnly):
+    class Kind(models.TextChoices):
+        PLAN = "plan"
+        PATCH = "patch"
+        COMMIT = "commit"
+        CHECK_REPORT = "check_report"
+        REVIEW = "review"
+        REPORT = "report"
+        HANDOFF = "handoff"
+        PROMPT = "prompt"
+        SETUP_LOG = "setup_log"
+
+    work = models.ForeignKey(Work, models.PROTECT, related_name="artifacts")
+    attempt = models.ForeignKey(Attempt, models.PROTECT, null=True, blank=True, related_name="artifacts")
+    kind = models.CharField(max_length=20, choices=Kind)
+    locator = models.TextField(help_text="A path in the Work's folder, or for a commit its id.")
+    digest = models.CharField(max_length=64, help_text="SHA-256 of the bytes.")
+    size = models.PositiveBigIntegerField()
+    media_type = models.CharField(max_length=100)
+    producer = models.CharField(max_length=200)
+    revision = models.CharField(max_length=64, blank=True, help_text="The commit that it is about.")
+
+    class Meta:
+        verbose_name = "artifact"
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.locator}"
+
+    @property
+    def path(self) -> Path:
+        return WorkFolder.of(self.work_id).path / self.locator
+
+
+class CheckRun(Record):
+    class Status(models.TextChoices):
+        RUNNING = "running"
+        PASSED = "passed"
+        FAILED = "failed"
+        CANCELLED = "cancelled"
+        TIMED_OUT = "timed_out"
+
+    work = models.ForeignKey(Work, models.PROTECT, related_name="check_runs")
+    name = models.CharField(max_length=100)
+    command = models.TextField()
+    revision = models.CharField(max_length=64)
+    fingerprint = models.CharField(max_length=64, help_text="A digest of the environment that it ran in.")
+    status = models.CharField(max_length=20, choices=Status, default=Status.RUNNING)
+    exit_code = models.IntegerField(null=True, blank=True)
+    detail = models.TextField(blank=True)
+    log = models.OneToOneField(ArtifactRef, models.PROTECT, null=True, blank=True, related_name="+")
+    ended_at = models.DateTimeField(null=True, blank=True)
+
+    def __str__(self) -> str:
+        return f"{self.name} at {self.revision[:8]}"
+
+    @property
+    def stale(self) -> bool:
+        return self.revision != self.work.head_sha

@@ -1,0 +1,123 @@
+"""A Work, and the Profile that each of its Roles is bound to."""
+
+from django.db import models
+from django.utils import timezone
+from django.utils.text import Truncator
+
+from works.home import WorkFolder
+from works.models.base import Record
+from works.models.project import Project
+from works.vocabulary import ApprovalPolicy, Intent, Phase, Reason, Role, Status
+from works.workflow import ROLE_OF_PHASE, WORKFLOWS, Workflow
+
+
+class Work(Record):
+    class Cleanup(models.TextChoices):
+        PENDING = "pending"
+        DONE = "done"
+
+    project = models.ForeignKey(Project, models.PROTECT, related_name="works")
+    objective = models.TextField()
+    criteria = models.JSONField(default=list, blank=True)
+    task_ref = models.CharField(max_length=500, blank=True)
+    workflow = models.CharField(max_length=40)
+    workflow_version = models.PositiveIntegerField()
+    priority = models.PositiveSmallIntegerField(default=1)
+
+    approval_policy = models.CharField(max_length=20, choices=ApprovalPolicy)
+    plan_approval = models.BooleanField(default=False)
+    resume_after_quota = models.BooleanField(default=False)
+    allowed_paths = models.JSONField(default=list, blank=True)
+    checks = models.JSONField(default=list, blank=True)
+    env = models.JSONField(default=dict, blank=True)
+    requires = models.JSONField(default=list, blank=True)
+    accepted_gaps = models.JSONField(default=list, blank=True)
+    max_rounds = models.PositiveIntegerField(default=5)
+
+    phase = models.CharField(max_length=20, choices=Phase)
+    status = models.CharField(max_length=20, choices=Status, default=Status.DRAFT)
+    reason = models.CharField(max_length=30, choices=Reason, blank=True)
+    reason_detail = models.TextField(blank=True)
+    gaps = models.JSONField(default=list, blank=True, help_text="The missing capabilities that it waits on.")
+    intent = models.CharField(max_length=10, choices=Intent, blank=True)
+    paused_wait = models.JSONField(null=True, blank=True, help_text="What a stopped Work goes back to waiting for.")
+    round = models.PositiveIntegerField(default=1)
+    interruptions = models.PositiveIntegerField(default=0, help_text="Infrastructure failures in a row.")
+    delivered = models.PositiveIntegerField(default=0, help_text="The last Decision that an agent was sent.")
+
+    base = models.CharField(max_length=255)
+    target_branch = models.CharField(max_length=255)
+    branch = models.CharField(max_length=255)
+    base_sha = models.CharField(max_length=64, blank=True)
+    head_sha = models.CharField(max_length=64, blank=True)
+    accepted_sha = models.CharField(max_length=64, blank=True, help_text="Accepted by a person with no changes.")
+    prepared = models.BooleanField(default=False)
+    copied_files = models.JSONField(default=list, blank=True)
+
+    result = models.JSONField(null=True, blank=True)
+    cleanup = models.CharField(max_length=10, choices=Cleanup, blank=True)
+    cleanup_detail = models.TextField(blank=True)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["created_at"]),
+            models.Index(fields=["status", "created_at"]),
+            models.Index(fields=["project", "created_at"]),
+        )
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def title(self) -> str:
+        return Truncator(self.objective.strip().splitlines()[0]).chars(100)
+
+    @property
+    def folder(self) -> WorkFolder:
+        return WorkFolder.of(self.id)
+
+    @property
+    def table(self) -> Workflow:
+        return WORKFLOWS[self.workflow]
+
+    @property
+    def role(self) -> Role | None:
+        """The Role whose turn it is."""
+        return ROLE_OF_PHASE.get(self.phase)
+
+    @property
+    def has_ended(self) -> bool:
+        return self.status in (Status.COMPLETED, Status.CANCELLED)
+
+    @property
+    def worktree_path(self) -> str | None:
+        return str(self.folder.tree) if self.base_sha and self.cleanup != self.Cleanup.DONE else None
+
+    @property
+    def verified(self) -> bool:
+        """Whether checks or a review vouch for the commit that the branch is at."""
+        return bool(self.result and self.result["verified"] and self.result["commit"] == self.head_sha)
+
+    @property
+    def all_accepted_gaps(self) -> set[str]:
+        return {*self.accepted_gaps, *self.project.accepted_gaps}
+
+
+class Binding(Record):
+    """Profiles go by name here and in Attempts, so that history outlives a deleted Profile."""
+
+    work = models.ForeignKey(Work, models.PROTECT, related_name="bindings")
+    role = models.CharField(max_length=20, choices=Role)
+    profile = models.CharField(max_length=100)
+    revision = models.PositiveIntegerField(default=1)
+    fallbacks = models.JSONField(default=list, blank=True)
+    changed_by = models.CharField(max_length=200)
+    changed_at = models.DateTimeField(default=timezone.now)
+    why = models.TextField(blank=True)
+
+    class Meta:
+        constraints = (models.UniqueConstraint(fields=["work", "role"], name="one_binding_per_role"),)
+
+    def __str__(self) -> str:
+        return f"{self.role}: {self.profile}"

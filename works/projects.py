@@ -1,0 +1,68 @@
+"""Adds, changes and removes Projects."""
+
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from works import ledger
+from works.actor import Actor
+from works.errors import Invalid, WrongState
+from works.git.discovery import Checkout
+from works.models import Project
+from works.profiles import require_profiles, shared_paths
+from works.vocabulary import Status
+
+
+def _location(checkout: Checkout) -> dict[str, str]:
+    return {
+        "path": str(checkout.root),
+        "git_dir": str(checkout.git_dir),
+        "subpath": checkout.subpath,
+        "remote_url": checkout.remote_url,
+        "target_branch": checkout.target_branch,
+    }
+
+
+def _checked(settings: dict[str, Any], *, root: str, git_dir: str) -> dict[str, Any]:
+    require_profiles("bindings", settings.get("bindings", {}).values())
+    require_profiles("fallbacks", [name for names in settings.get("fallbacks", {}).values() for name in names])
+    settings = settings | {
+        name: shared_paths(name, settings[name]) for name in ("read_paths", "write_paths") if name in settings
+    }
+    for path in map(Path, settings.get("write_paths", [])):
+        if any(path.is_relative_to(own) or Path(own).is_relative_to(path) for own in (root, git_dir)):
+            raise Invalid("write_paths", f"{path} would let agents write to your checkout. Name a folder outside it.")
+    return settings
+
+
+@transaction.atomic
+def add_project(*, checkout: Checkout, actor: Actor, **settings: Any) -> Project:
+    actor.require_owner("change Projects")
+    settings = _checked(settings, root=str(checkout.root), git_dir=str(checkout.git_dir))
+    settings["name"] = settings.get("name") or (checkout.root / checkout.subpath).name
+    return ledger.create(Project(**settings, **_location(checkout)), actor, "name", "path", "target_branch", *settings)
+
+
+@transaction.atomic
+def change_project(*, project: Project, actor: Actor, checkout: Checkout | None = None, **settings: Any) -> Project:
+    actor.require_owner("change Projects")
+    project = Project.objects.select_for_update().get(pk=project.pk)
+    location = _location(checkout) if checkout else {}
+    settings = _checked(
+        settings, root=location.get("path", project.path), git_dir=location.get("git_dir", project.git_dir)
+    )
+    settings["name"] = settings.get("name") or project.name
+    ledger.change(project, "changed", actor, **settings, **location)
+    return project
+
+
+@transaction.atomic
+def remove_project(*, project: Project, actor: Actor) -> None:
+    """Hide the Project. Its repository, its branches and the records of its Works all stay."""
+    actor.require_owner("change Projects")
+    unfinished = project.works.exclude(status__in=(Status.COMPLETED, Status.CANCELLED)).first()
+    if unfinished:
+        raise WrongState(f"The Work {unfinished.id} ({unfinished.title}) is still open. Finish or cancel it first.")
+    ledger.change(project, "removed", actor, removed_at=timezone.now())

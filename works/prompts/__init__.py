@@ -1,0 +1,67 @@
+"""Renders the Handoff and the prompts from the Markdown templates in this folder."""
+
+import re
+from collections.abc import Collection
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from django.template import Context, Engine
+
+from works.models import Profile, Work
+from works.state import WorkState
+from works.workflow import OUTCOMES_OF_ROLE
+
+INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md")
+MAX_INSTRUCTION_CHARACTERS = 60_000
+
+_engine = Engine(dirs=[str(Path(__file__).parent)], autoescape=False, builtins=["works.prompts.filters"])
+_TAG_ALONE_ON_A_LINE = re.compile(r"^(\{%[^%]*%\})\n", re.MULTILINE)
+
+
+def render(name: str, **context: Any) -> str:
+    source = (Path(__file__).parent / f"{name}.md").read_text(encoding="utf-8")
+    # A line that holds only a tag leaves no empty line behind.
+    template = _engine.from_string(_TAG_ALONE_ON_A_LINE.sub(r"\1", source))
+    return template.render(Context(context, autoescape=False, use_l10n=False)).strip() + "\n"
+
+
+def render_handoff(state: WorkState) -> str:
+    previous = state.attempts[-1] if state.attempts else None
+    return render(
+        "handoff",
+        state=state,
+        unfinished=previous if previous and previous.status != "finished" else None,
+        messages=[decision for decision in state.decisions if decision.pending],
+        failing=[check for check in state.checks if check.status in ("failed", "timed_out")],
+    )
+
+
+def render_report_format(role: str) -> str:
+    return render("report", role=role, outcomes=OUTCOMES_OF_ROLE[role])
+
+
+def render_prompt(work: Work, role: str, profile: Profile, *, handoff: str, reads_itself: Collection[str]) -> str:
+    """`reads_itself` names the repository's instruction files that the harness loads without our help."""
+    return render(
+        "prompt",
+        instructions=profile.instructions,
+        skills=profile.skills,
+        contract=render(role, work=work, tree=work.folder.tree),
+        guidance=_repository_guidance(work, reads_itself),
+        handoff=handoff,
+        report_format=render_report_format(role),
+    )
+
+
+def _repository_guidance(work: Work, reads_itself: Collection[str]) -> dict[str, str]:
+    """Every agent gets the same guidance, whichever vendor's file the repository keeps it in."""
+    subpath = PurePosixPath(work.project.subpath)
+    guidance: dict[str, str] = {}
+    seen: set[bytes | None] = {None}
+    for folder in (*reversed(subpath.parents), subpath):
+        for name in INSTRUCTION_FILES:
+            content = work.project.repository.read_file(work.head_sha, str(folder / name))
+            if content and content not in seen and name not in reads_itself:
+                guidance[str(folder / name)] = content.decode("utf-8-sig", "replace")[:MAX_INSTRUCTION_CHARACTERS]
+            seen.add(content)
+    return guidance

@@ -1,0 +1,52 @@
+"""Looks secret values up by name, afresh each time. They are never stored."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from dotenv import dotenv_values
+
+from works import home
+from works.errors import EnvironmentFault
+from works.masking import Masker, looked_up
+from works.models import Profile, Work
+
+
+def _from_file() -> dict[str, str]:
+    try:
+        values = dotenv_values(home.secrets_file(), interpolate=False, encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise EnvironmentFault(f"{home.secrets_file()} is not UTF-8 text. Save it as UTF-8.") from error
+    return {name: value for name, value in values.items() if value}
+
+
+def look_up(name: str, *, needed_by: str) -> str:
+    """The file wins over the environment, since it can be corrected without a restart."""
+    value = _from_file().get(name) or os.environ.get(name)
+    if not value:
+        raise EnvironmentFault(
+            f"{needed_by} needs the variable {name}, which is not set. "
+            f"Add the line {name}=... to {home.secrets_file()}, then retry."
+        )
+    looked_up.add(value)
+    return value
+
+
+def referenced_names(env: Mapping[str, Any]) -> list[str]:
+    return [value["from_env"] for value in env.values() if isinstance(value, dict)]
+
+
+def _names_of(profile: Profile) -> Iterable[str]:
+    yield profile.api_key_env
+    yield from referenced_names(profile.env)
+    for server in profile.mcp_servers:
+        yield from referenced_names(server.get("env", {}))
+        yield from referenced_names(server.get("headers", {}))
+
+
+def masker_for(work: Work | None = None) -> Masker:
+    """Masks all of secrets.env, and each variable that a Profile, this Work or its Project names."""
+    names = [name for profile in Profile.objects.all() for name in _names_of(profile)]
+    if work:
+        names += referenced_names(work.project.env) + referenced_names(work.env)
+    return Masker([*_from_file().values(), *(os.environ.get(name, "") for name in names)])

@@ -1,0 +1,214 @@
+"""The Work State: everything a successor needs, projected afresh from our records, Git and artifact files."""
+
+from typing import Any
+
+from pydantic import BaseModel
+
+from works import artifacts
+from works.checks import declared_checks, latest_runs
+from works.errors import EnvironmentFault
+from works.files import tail
+from works.git.changes import changes_between
+from works.models import ArtifactRef, Attempt, CheckRun, Decision, Work
+from works.report import Finding, Report, Verdict
+from works.vocabulary import Outcome, Role
+
+MAX_COMMITS = 50
+MAX_FILES = 200
+MAX_ARTIFACTS = 50
+OUTPUT_TAIL_BYTES = 6000
+
+
+class ChangedFile(BaseModel):
+    path: str
+    old_path: str | None
+    status: str
+    additions: int | None
+    deletions: int | None
+
+
+class GitState(BaseModel):
+    branch: str
+    base: str
+    target_branch: str
+    base_sha: str | None
+    head_sha: str | None
+    commits: list[dict[str, str]] = []
+    changed_files: list[ChangedFile] = []
+    changed_file_count: int = 0
+    error: str | None = None
+
+
+class CheckState(BaseModel):
+    name: str
+    command: str
+    status: str | None = None
+    revision: str | None = None
+    stale: bool = False
+    exit_code: int | None = None
+    detail: str = ""
+    log: str | None = None
+    failing_output: str = ""
+
+
+class DecisionState(BaseModel):
+    number: int
+    kind: str
+    actor: str
+    text: str
+    pending: bool
+
+
+class AttemptState(BaseModel):
+    id: str
+    number: int
+    role: str
+    profile: str
+    status: str
+    outcome: str
+    failure_class: str
+    failure_detail: str
+    head_before: str
+    head_after: str
+    summary: str
+    activity: dict[str, Any]
+
+
+class ArtifactState(BaseModel):
+    kind: str
+    path: str
+    digest: str
+    producer: str
+
+
+class WorkState(BaseModel):
+    id: str
+    project: str
+    objective: str
+    criteria: list[str]
+    workflow: str
+    phase: str
+    status: str
+    round: int
+    max_rounds: int
+    role: str | None
+    bindings: dict[str, dict[str, Any]]
+    plan: str | None
+    decisions: list[DecisionState]
+    open_findings: list[Finding]
+    verdicts: list[Verdict]
+    open_questions: list[str]
+    next_actions: list[str]
+    git: GitState
+    checks: list[CheckState]
+    artifacts: list[ArtifactState]
+    allowed_paths: list[str]
+    accepted_gaps: list[str]
+    approval_policy: str
+    attempts: list[AttemptState]
+
+
+def work_state(work: Work) -> WorkState:
+    attempts = list(work.attempts.defer("resolution").order_by("number"))
+    reports = [(a.role, Report.model_validate(a.report)) for a in attempts if a.report]
+    latest = reports[-1][1] if reports else None
+    judged = (Outcome.APPROVED, Outcome.NEEDS_FIX, Outcome.NEEDS_REPLAN)
+    review = next((r for role, r in reversed(reports) if role == Role.REVIEWER and r.outcome in judged), None)
+    return WorkState(
+        id=work.id,
+        project=work.project.name,
+        objective=work.objective,
+        criteria=work.criteria,
+        workflow=work.workflow,
+        phase=work.phase,
+        status=work.status,
+        round=work.round,
+        max_rounds=work.max_rounds,
+        role=work.role,
+        bindings={
+            b.role: {"profile": b.profile, "revision": b.revision, "fallbacks": b.fallbacks}
+            for b in work.bindings.all()
+        },
+        plan=current_plan(work),
+        decisions=[_decision(work, decision) for decision in work.decisions.order_by("number")],
+        open_findings=review.findings if review and review.outcome != Outcome.APPROVED else [],
+        verdicts=review.criteria if review else [],
+        open_questions=latest.open_questions if latest else [],
+        next_actions=latest.next_actions if latest else [],
+        git=_git(work),
+        checks=_checks(work),
+        artifacts=_artifacts(work),
+        allowed_paths=work.allowed_paths,
+        accepted_gaps=sorted(work.all_accepted_gaps),
+        approval_policy=work.approval_policy,
+        attempts=[_attempt(attempt) for attempt in attempts],
+    )
+
+
+def current_plan(work: Work) -> str | None:
+    artifact = work.artifacts.filter(kind=ArtifactRef.Kind.PLAN).order_by("created_at").last()
+    if artifact is None:
+        return None
+    return artifacts.read_text(artifact) or "(The plan's file is missing or was altered.)"
+
+
+def _decision(work: Work, decision: Decision) -> DecisionState:
+    pending = decision.kind == Decision.Kind.MESSAGE and decision.number > work.delivered
+    return DecisionState(
+        number=decision.number, kind=decision.kind, actor=decision.actor, text=decision.text, pending=pending
+    )
+
+
+def _attempt(attempt: Attempt) -> AttemptState:
+    stored = {name: getattr(attempt, name) for name in AttemptState.model_fields if name != "summary"}
+    return AttemptState(**stored, summary=(attempt.report or {}).get("summary", ""))
+
+
+def _git(work: Work) -> GitState:
+    state = GitState(
+        branch=work.branch,
+        base=work.base,
+        target_branch=work.target_branch,
+        base_sha=work.base_sha or None,
+        head_sha=work.head_sha or None,
+    )
+    if work.head_sha == work.base_sha:
+        return state
+    repository = work.project.repository
+    try:
+        commits = repository.commits(work.base_sha, work.head_sha, limit=MAX_COMMITS)
+        changes = changes_between(repository, work.base_sha, work.head_sha)
+    except EnvironmentFault as error:
+        state.error = error.detail
+        return state
+    state.commits = [vars(commit) for commit in commits]
+    state.changed_files = [ChangedFile.model_validate(change, from_attributes=True) for change in changes[:MAX_FILES]]
+    state.changed_file_count = len(changes)
+    return state
+
+
+def _checks(work: Work) -> list[CheckState]:
+    states = {check.name: CheckState(name=check.name, command=check.command) for check in declared_checks(work)}
+    for run in latest_runs(work):
+        failed = run.status in (CheckRun.Status.FAILED, CheckRun.Status.TIMED_OUT)
+        log = run.log.path if run.log and run.log.path.exists() else None
+        states[run.name] = CheckState(
+            name=run.name,
+            command=run.command,
+            status=run.status,
+            revision=run.revision,
+            stale=run.stale,
+            exit_code=run.exit_code,
+            detail=run.detail,
+            log=str(log) if log else None,
+            failing_output=tail(log, OUTPUT_TAIL_BYTES) if log and failed else "",
+        )
+    return list(states.values())
+
+
+def _artifacts(work: Work) -> list[ArtifactState]:
+    in_files = work.artifacts.exclude(kind__in=(ArtifactRef.Kind.COMMIT, ArtifactRef.Kind.PROMPT))
+    newest = in_files.order_by("-created_at")[:MAX_ARTIFACTS]
+    return [
+        ArtifactState(kind=a.kind, path=str(a.path), digest=a.digest, producer=a.producer) for a in list(newest)[::-1]
+    ]

@@ -1,0 +1,102 @@
+"""Moves a Work from phase to phase, on an agent's report or on the results of its checks."""
+
+from dataclasses import dataclass
+
+from works import ledger
+from works.actor import Actor
+from works.checks import checks_pass_at_head, declared_checks
+from works.decisions import decide, undelivered_messages
+from works.models import Attempt, Decision, Work
+from works.report import Report
+from works.vocabulary import FailureClass, Outcome, Phase, Reason
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Why a Work cannot go on without a person."""
+
+    reason: str
+    detail: str
+    gaps: tuple[str, ...] = ()
+
+
+def follow_report(
+    work: Work, attempt: Attempt, report: Report, actor: Actor, *, has_changes: bool, outside_scope: list[str]
+) -> Wait | None:
+    for text in report.decisions:
+        decide(work, Decision.Kind.DESIGN, text, actor, attempt=attempt)
+
+    if report.outcome == Outcome.BLOCKED:
+        question = "\n".join([report.summary, *report.open_questions])
+        decide(work, Decision.Kind.QUESTION, question, actor, attempt=attempt)
+        return Wait(Reason.QUESTION, question)
+    if report.outcome == Outcome.FAILED:
+        return Wait(
+            Reason.FAILED, f"The {attempt.role} gave up: {report.summary}\nRetry, replace it or cancel the Work."
+        )
+    if report.outcome == Outcome.PLANNED and work.plan_approval:
+        return Wait(Reason.PLAN_APPROVAL, "Accept the plan, edit it, or send a message to have it redone.")
+    if report.outcome == Outcome.IMPLEMENTED and outside_scope:
+        text = f"These files lie outside the allowed paths and must be put back: {', '.join(outside_scope[:50])}"
+        decide(work, Decision.Kind.SENT_BACK, text, actor, failure_class=FailureClass.SCOPE)
+        return _enter(work, Phase.EXECUTE, actor)
+    if report.outcome == Outcome.IMPLEMENTED and not has_changes:
+        detail = (
+            f"The Executor changed nothing: {report.summary}\nAccept that, or send a message that says what to change."
+        )
+        return Wait(Reason.NO_CHANGES, detail)
+    if report.outcome in (Outcome.NEEDS_FIX, Outcome.NEEDS_REPLAN):
+        unmet = [f"Not met: {work.criteria[v.index]} {v.evidence}".strip() for v in report.criteria if not v.met]
+        text = "\n".join([f"{report.outcome}: {report.summary}", *map(str, report.findings), *unmet])
+        decide(work, Decision.Kind.REVIEW, text, actor, attempt=attempt, failure_class=FailureClass.ACCEPTANCE)
+    return follow(work, report.outcome, actor)
+
+
+def follow_checks(work: Work, failed: list[str], actor: Actor) -> Wait | None:
+    if failed:
+        text = f"Checks failed at {work.head_sha[:12]}: {', '.join(failed)}"
+        decide(work, Decision.Kind.SENT_BACK, text, actor, failure_class=FailureClass.IMPLEMENTATION)
+        return follow(work, Outcome.FAILED, actor)
+    if work.accepted_sha == work.head_sha:
+        return _finish(work, actor)
+    return follow(work, Outcome.PASSED, actor)
+
+
+def follow(work: Work, outcome: str, actor: Actor) -> Wait | None:
+    target = work.table.steps[work.phase, outcome]
+    return _finish(work, actor) if target == Phase.DONE else _enter(work, target, actor)
+
+
+def _enter(work: Work, phase: str, actor: Actor) -> Wait | None:
+    new_round = work.round + work.table.goes_back(work.phase, phase)
+    ledger.change(work, "moved", actor, phase=phase, round=new_round)
+    if work.round > work.max_rounds:
+        return Wait(
+            Reason.ROUND_LIMIT, f"All {work.max_rounds} rounds are used. Retry for one more, or cancel the Work."
+        )
+    return None
+
+
+def _finish(work: Work, actor: Actor) -> Wait | None:
+    """The only way to `done`. The evidence must be at the head, and no message may be left unread."""
+    if undelivered_messages(work).exists():
+        ledger.change(work, "moved", actor, phase=work.table.working_phase, accepted_sha="")
+        return None
+    has_checks = Phase.CHECKS in work.table.phases and bool(declared_checks(work))
+    if has_checks and not checks_pass_at_head(work):
+        ledger.change(work, "moved", actor, phase=Phase.CHECKS)
+        return None
+    last = work.attempts.exclude(outcome="").latest("number")
+    reviewed = last.outcome == Outcome.APPROVED
+    if reviewed and last.head_before != work.head_sha:
+        ledger.change(work, "moved", actor, phase=Phase.CHECKS)
+        return None
+    result = {
+        "commit": work.head_sha,
+        "summary": (last.report or {}).get("summary", ""),
+        "checked": has_checks,
+        "reviewed": reviewed,
+        "verified": has_checks or reviewed,
+    }
+    ledger.change(work, "moved", actor, phase=Phase.DONE, result=result)
+    return None

@@ -1,0 +1,94 @@
+"""The names of Roles, phases and states, as scripts see them."""
+
+from django.db import models
+
+
+class Role(models.TextChoices):
+    PLANNER = "planner"
+    EXECUTOR = "executor"
+    REVIEWER = "reviewer"
+    EXPLORER = "explorer"
+
+
+class Phase(models.TextChoices):
+    PLAN = "plan"
+    EXECUTE = "execute"
+    CHECKS = "checks"
+    REVIEW = "review"
+    EXPLORE = "explore"
+    DONE = "done"
+
+
+class Status(models.TextChoices):
+    DRAFT = "draft"
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    STOPPED = "stopped"
+    COMPLETED = "completed"
+    CANCELLED = "cancelled"
+
+
+class Reason(models.TextChoices):
+    CAPACITY = "capacity", "Waiting for a free slot"
+    BACKOFF = "backoff", "Trying again soon"
+    APPROVAL = "approval", "Needs your approval"
+    PLAN_APPROVAL = "plan_approval", "The plan is ready for you"
+    QUESTION = "question", "The agent has a question"
+    NO_REPORT = "no_report", "The agent gave no report"
+    NO_CHANGES = "no_changes", "The agent changed nothing"
+    ROUND_LIMIT = "round_limit", "Out of rounds"
+    CAPABILITY_GAP = "capability_gap", "Something required is missing"
+    PROVIDER = "provider", "The model provider refused"
+    ENVIRONMENT = "environment", "Needs a fix on this machine"
+    FAILED = "failed", "The agent failed"
+
+
+class Intent(models.TextChoices):
+    """What a person asked for while a Job was running. The Job's last transaction carries it out."""
+
+    STOP = "stop"
+    CANCEL = "cancel"
+
+
+class Outcome(models.TextChoices):
+    PLANNED = "planned"
+    IMPLEMENTED = "implemented"
+    APPROVED = "approved"
+    NEEDS_FIX = "needs_fix"
+    NEEDS_REPLAN = "needs_replan"
+    EXPLORED = "explored"
+    PASSED = "passed"
+    BLOCKED = "blocked"
+    FAILED = "failed"
+
+
+class FailureClass(models.TextChoices):
+    PROVIDER = "provider"
+    CAPABILITY = "capability"
+    INFRASTRUCTURE = "infrastructure"
+    ENVIRONMENT = "environment"
+    SCOPE = "scope"
+    IMPLEMENTATION = "implementation"
+    ACCEPTANCE = "acceptance"
+
+
+class ApprovalPolicy(models.TextChoices):
+    """From the strictest to the loosest."""
+
+    ASK = "ask", "Ask about every request"
+    EDITS = "edits", "Allow reads and edits in the worktree, ask about the rest"
+    SANDBOXED = "sandboxed", "Allow everything inside the sandbox"
+
+
+class Capability(models.TextChoices):
+    HEADLESS = "headless"
+    SESSION_RESUME = "session_resume"
+    WORKSPACE_READ = "workspace_read"
+    WORKSPACE_WRITE = "workspace_write"
+    TERMINAL = "terminal"
+    MCP = "mcp"
+    BACKGROUND = "background"
+    USER_APPROVAL = "user_approval"
+    NETWORK_CONTROL = "network_control"
+    SANDBOX_ENFORCEMENT = "sandbox_enforcement"
