@@ -20,8 +20,12 @@ UNKNOWN_RESET = timedelta(minutes=5)
 LARGEST_SIGN_IN_FILE = 1 << 20
 
 
+def folder_name(account: str) -> str:
+    return f"{slugify(account)[:40]}-{hashlib.sha256(account.encode()).hexdigest()[:8]}"
+
+
 def _folder(account: str) -> Path:
-    return home.root() / "accounts" / f"{slugify(account)[:40]}-{hashlib.sha256(account.encode()).hexdigest()[:8]}"
+    return home.root() / "accounts" / folder_name(account)
 
 
 def stored_sign_in(account: str, names: Sequence[str]) -> dict[str, bytes]:

@@ -1,4 +1,4 @@
-"""Leads an agent from its first prompt to a report, while watching for a reason to end the Attempt."""
+"""Runs an Attempt's session and records it, while watching for a reason to end it."""
 
 import asyncio
 import subprocess
@@ -15,23 +15,22 @@ from runs.acp.session import Session
 from runs.approval_policy import Policy
 from runs.claims import SHUTDOWN
 from runs.desk import ApprovalDesk
+from runs.dialogue import Dialogue
 from runs.failures import AgentFailed, Failure
 from runs.launch import LaunchPlan
 from runs.resolution import capability_report
 from runs.workspace import Workspace
-from works import ledger, prompts
+from works import ledger
 from works.capabilities import CapabilityGap
 from works.checks import declared_checks
 from works.decisions import undelivered_messages
 from works.models import Attempt, Binding, Decision
-from works.report import InvalidReport, Report, parse_report
+from works.report import Report
 from works.transitions import Wait
 from works.vocabulary import FailureClass, Outcome, Reason
 
 WATCH_INTERVAL_S = 0.2
 CANCEL_PATIENCE_S = 3
-# How often an agent is prompted again after a request that lapsed, or that a rule denied.
-MAX_NUDGES = 3
 
 
 @dataclass(frozen=True)
@@ -168,9 +167,8 @@ class Conversation:
         report.require()
 
     async def _take_turns(self, session: Session) -> Ending:
+        dialogue, desk = Dialogue(self._attempt.role, len(self._workspace.work.criteria)), self._desk
         prompt, last_decision = self._prompt, self._last_decision
-        repaired, nudges, earlier_text = False, 0, ""
-        desk = self._desk
         while True:
             await sync_to_async(self._begin_turn)(last_decision)
             desk.is_open, desk.denied, desk.lapsed = not self._ending, [], []
@@ -178,66 +176,32 @@ class Conversation:
                 turn = await session.prompt(prompt)
             finally:
                 desk.is_open = False
-            report, problem = self._read_report(turn.text, earlier_text)
+            report = dialogue.hear(turn.text)
             if report is None and (failure := self._plan.harness.failure_in(turn)):
                 return _failed(failure)
-            if report and not (desk.lapsed and self._ending):
-                await sync_to_async(self._store)(report=self._plan.masker.data(report.model_dump(mode="json")))
-            if self._ending:
-                return Ending(Attempt.Status.FINISHED)
 
             messages = await sync_to_async(self._new_messages)()
-            # Some agents end their turn at a denial, and one stops waiting for an answer.
-            interrupted = bool(desk.lapsed or (desk.denied and report is None))
-            if messages or (interrupted and nudges < MAX_NUDGES):
-                nudges = 0 if messages else nudges + 1
-                prompt = self._plan.masker.data(
-                    prompts.render("follow_up", messages=messages, denied=desk.denied, lapsed=desk.lapsed)
-                )
-                last_decision = messages[-1].number if messages else last_decision
-                self._recorder.emit("prompt", text=prompt)
-            elif desk.lapsed:
-                await sync_to_async(self._store)(report=None)
-                detail = (
-                    f"The agent stopped waiting for an answer to: {desk.lapsed[-1]}\n"
-                    "Retry when you can answer it in time."
-                )
-                return Ending(Attempt.Status.FINISHED, wait=Wait(Reason.QUESTION, detail))
-            elif report:
+            following = dialogue.what_follows(messages=messages, denied=desk.denied, lapsed=desk.lapsed)
+            # When the Attempt is being ended there is no further prompt, so the report that came is the last.
+            final = following if isinstance(following, Report) else report if self._ending and not desk.lapsed else None
+            if final:
+                await sync_to_async(self._store)(report=self._plan.masker.data(final.model_dump(mode="json")))
+            if isinstance(following, Wait):
+                wait = replace(following, detail=self._plan.masker.data(following.detail))
+                return Ending(Attempt.Status.FINISHED, wait=wait)
+            if isinstance(following, Report) or self._ending:
                 return Ending(Attempt.Status.FINISHED)
-            elif repaired:
-                said = self._plan.masker.data(turn.text.strip()[-500:])
-                last_words = f"Its last words: {said}" if said else "It said nothing."
-                detail = (
-                    f"The {self._attempt.role} ended twice without a valid report: {problem}. {last_words}\n"
-                    "Retry, or replace it."
-                )
-                return Ending(Attempt.Status.FINISHED, wait=Wait(Reason.NO_REPORT, self._plan.masker.data(detail)))
-            else:
-                repaired, earlier_text = True, turn.text
-                prompt = prompts.render(
-                    "repair", problem=problem, report_format=prompts.render_report_format(self._attempt.role)
-                )
-                self._recorder.emit("notice", text=f"The agent is asked again for its report: {problem}.")
-
-    def _read_report(self, text: str, earlier_text: str) -> tuple[Report | None, str]:
-        try:
-            report = parse_report(text, role=self._attempt.role, criteria_count=len(self._workspace.work.criteria))
-        except InvalidReport as error:
-            return None, str(error)
-        # After a repair prompt, the plan or review is in the turn before.
-        report.body = f"{earlier_text}\n\n{report.body}".strip()
-        return report, ""
+            prompt = self._plan.masker.data(following)
+            last_decision = messages[-1].number if messages else last_decision
+            self._recorder.emit("prompt", text=prompt)
 
     def _new_messages(self) -> list[Decision]:
         self._workspace.work.refresh_from_db(fields=["delivered"])
         return list(undelivered_messages(self._workspace.work))
 
     def _begin_turn(self, last_decision: int) -> None:
-        """A report from before this prompt no longer says where the Work stands."""
         with self._claim.on_work() as work:
             ledger.change(work, "delivered", self._claim.actor, delivered=last_decision)
-            self._store(report=None)
 
     def _store(self, **fields: Any) -> None:
         """Kept at once, so that recovery finds it if this worker dies before the Attempt is settled."""

@@ -28,12 +28,16 @@ class AgentFailed(Exception):
 
 
 _QUOTA = re.compile(
-    r"\b(429|402)\b|rate.?limit|usage.?limit|quota|too many requests|resource.?exhausted|credit|billing"
+    r"(?<![\w./-])(?<!\w:)(429|402)\b|rate.?limit|usage.?limit|quota|too many "
+    r"requests|resource.?exhausted|credit|billing"
     r"|hit your .{0,30}limit|limit reached|insufficient.?balance",
     re.IGNORECASE,
 )
 _SIGN_IN = re.compile(
-    r"\b40[13]\b|unauthori[sz]ed|authenticat|api.?key|not (logged|signed) in|(log|sign) ?in again|token.{0,20}expired",
+    (
+        r"(?<![\w./-])(?<!\w:)40[13]\b|unauthori[sz]ed|authenticat|api.?key|not (logged|signed) in|(log|sign) "
+        r"?in again|token.{0,20}expired"
+    ),
     re.IGNORECASE,
 )
 _PROVIDER = re.compile(
@@ -84,11 +88,17 @@ _SPAN = r"(\d{1,6}(?:\.\d+)?) ?(ms|d|h|m|s)[a-z]*"
 
 def reset_time(text: str, now: datetime) -> datetime | None:
     """When the provider says the quota is back, if it does, and if that is believable."""
-    with suppress(ValueError, OverflowError, ZoneInfoNotFoundError):
+    with suppress(ValueError, OverflowError, OSError, ZoneInfoNotFoundError):
         moment = _stated_time(text, now)
         if moment and now < moment < now + timedelta(days=35):
             return moment.astimezone(UTC)
     return None
+
+
+def _machine_zone() -> ZoneInfo:
+    """The zone that agents print their times in. This process itself runs in UTC."""
+    with open("/etc/localtime", "rb") as file:
+        return ZoneInfo.from_file(file)
 
 
 def _stated_time(text: str, now: datetime) -> datetime | None:
@@ -104,7 +114,7 @@ def _stated_time(text: str, now: datetime) -> datetime | None:
     if match := re.search(
         r"(?:resets?|again)(?: at)? (\d\d?)(?::(\d\d))? ?([ap])m(?: \(([\w/+-]+)\))?", text, re.IGNORECASE
     ):
-        local = now.astimezone(ZoneInfo(match[4]) if match[4] else None)
+        local = now.astimezone(ZoneInfo(match[4]) if match[4] else _machine_zone())
         hour = int(match[1]) % 12 + (12 if match[3].lower() == "p" else 0)
         moment = local.replace(hour=hour, minute=int(match[2] or 0), second=0, microsecond=0)
         return moment if moment > local else moment + timedelta(days=1)

@@ -5,6 +5,7 @@ import re
 
 from pydantic import BaseModel, Field, ValidationError, field_validator, model_validator
 
+from works.masking import Masker
 from works.vocabulary import Outcome
 from works.workflow import OUTCOMES_OF_ROLE
 
@@ -71,7 +72,7 @@ def parse_report(text: str, *, role: str, criteria_count: int) -> Report:
     try:
         # Decoding from the opening fence, rather than up to a closing one, lets the JSON quote backticks.
         data, _ = json.JSONDecoder(strict=False).raw_decode(text, fences[-1].end())
-        report = Report.model_validate(data)
+        report = Report.model_validate(Masker().data(data))
     except ValidationError as error:
         problems = (f"{'.'.join(map(str, e['loc'])) or 'the block'}: {e['msg']}" for e in error.errors()[:5])
         raise InvalidReport("; ".join(problems)) from error

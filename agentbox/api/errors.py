@@ -41,6 +41,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         return Response({"code": "invalid", "detail": detail, "fields": fields}, 400)
     if isinstance(error, AgentBoxError):
         return Response({"code": error.code, "detail": error.detail}, _STATUS.get(type(error), 409))
+    if isinstance(error, RecursionError):
+        return Response({"code": "invalid", "detail": "The body is nested too deeply."}, 400)
     if isinstance(error, Http404):
         return Response({"code": "not_found", "detail": str(error) or "Not found."}, 404)
     if isinstance(error, exceptions.APIException):

@@ -1,7 +1,7 @@
 """The API's routes."""
 
 from django.urls import path
-from drf_spectacular.views import SpectacularAPIView
+from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
 from agentbox.api.projects import Profiles, Projects
@@ -19,4 +19,4 @@ router.register("approvals", Approvals)
 router.register("artifacts", Artifacts, basename="artifact")
 router.register("jobs", Jobs)
 
-urlpatterns = [path("schema/", SpectacularAPIView.as_view()), *router.urls]
+urlpatterns = [path("schema/", SpectacularJSONAPIView.as_view()), *router.urls]

@@ -32,7 +32,7 @@ class EventWriter:
             file.seek(_line_start(file, max(0, self._size - 1)))
             self._seq = json.loads(file.readline())["seq"] if self._size else 0
 
-    def append(self, kind: str, **fields: Any) -> None:
+    def append(self, kind: str, /, **fields: Any) -> None:
         last = self._pending[-1] if self._pending else None
         if kind in ("message", "thought") and last and last["type"] == kind and len(last["text"]) < LONGEST_JOINED_TEXT:
             last["text"] += fields["text"]

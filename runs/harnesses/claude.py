@@ -29,6 +29,7 @@ class Claude(Harness):
     package = PACKAGE
     sign_in_files = (".credentials.json",)
     key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
+    cost_survives_resume = False
 
     def command(self, root: Path) -> list[str]:
         return PACKAGE.node_command(root, f"{PACKAGE.name}/dist/index.js")
@@ -42,6 +43,8 @@ class Claude(Harness):
             "ANTHROPIC_API_KEY": request.key,
             "ANTHROPIC_BASE_URL": profile.base_url.rstrip("/").removesuffix("/v1"),
             "ANTHROPIC_MODEL": profile.model,
+            # Finding tools by search needs Anthropic's own API.
+            "ENABLE_TOOL_SEARCH": "false" if profile.base_url else "",
         }
         return Launch(
             env={
@@ -52,6 +55,8 @@ class Claude(Harness):
                 "DISABLE_AUTOUPDATER": "1",
                 "DISABLE_ERROR_REPORTING": "1",
                 "DISABLE_TELEMETRY": "1",
+                # The Profile's MCP tools must be there for the first prompt, which is often the only one.
+                "MCP_CONNECTION_NONBLOCKING": "false",
                 **{name: value for name, value in optional.items() if value},
             },
             files={"settings.json": json.dumps(_SETTINGS)},

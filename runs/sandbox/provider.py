@@ -1,5 +1,6 @@
 """Finds out, by trying, whether this machine can confine a process."""
 
+import os
 import shutil
 import subprocess
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from works.vocabulary import Capability
 ISOLATION = (
     *("--unshare-user", "--unshare-pid", "--unshare-ipc"),
     *("--cap-drop", "ALL", "--die-with-parent"),
+    # Codex nests a sandbox of its own in ours. The kernel lets root do that only with this capability.
+    *(("--cap-add", "CAP_SETFCAP") if os.geteuid() == 0 else ()),
 )
 STAYS_OPEN = (
     "the network, and whatever it offers without a password",

@@ -6,7 +6,7 @@ from pathlib import Path
 from runs.sandbox.mounts import in_private_folders
 
 _PASSED_ON = (
-    *("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME"),
+    *("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "USER", "LOGNAME"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
 )

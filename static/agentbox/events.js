@@ -19,10 +19,12 @@ class Timeline {
 
   add(event) {
     this.seq = event.seq;
+    this.container.dataset.heardAt = event.at;
     if (event.type === "message" || event.type === "thought") this.say(event);
     else if (event.type === "tool_call") this.showToolCall(event);
     else if (event.type === "approval") this.showApproval(event);
     else if (event.type === "plan") this.showPlan(event);
+    else if (event.type === "prompt") this.showPrompt(event);
     else if (event.type === "notice") this.append(element("p", "hint", event.text));
   }
 
@@ -58,6 +60,10 @@ class Timeline {
     if (status === "pending" || (status === "allowed" && /^(policy|rule):/.test(who))) return;
     const verdict = status === "expired" ? "Not answered" : `${status[0].toUpperCase()}${status.slice(1)} by ${who}`;
     this.line(`approval ${id}`, () => element("p", "hint")).textContent = `${verdict}: ${title}`;
+  }
+
+  showPrompt({ text }) {
+    this.append(element("details", "tool")).append(element("summary", "", "Agent-Box prompted again"), element("pre", "", text));
   }
 
   showPlan({ entries }) {

@@ -19,14 +19,22 @@ async function refresh() {
       // The socket is lost too, and its return refreshes again.
     }
     followAttempts();
-    countDown();
+    updateClocks();
   }
   refreshing = false;
 }
 
-function countDown() {
+function updateClocks() {
   for (const element of document.querySelectorAll("[data-countdown]")) {
     element.textContent = `${Math.max(0, Math.round((Date.parse(element.dataset.countdown) - Date.now()) / 1000))} s`;
+  }
+  for (const element of document.querySelectorAll("[data-silence]")) {
+    // The Work's last change counts too: it may be the answer that the agent was waiting for.
+    const { since, silence } = element.dataset;
+    const heard = Math.max(Date.parse(since), Date.parse(document.getElementById(silence).dataset.heardAt ?? since));
+    const seconds = Math.round((Date.now() - heard) / 1000);
+    element.hidden = seconds < 5;
+    element.textContent = element.hidden ? "" : `Silent for ${seconds < 120 ? `${seconds} s` : `${Math.floor(seconds / 60)} min`}`;
   }
 }
 
@@ -39,8 +47,8 @@ if (region()) {
   const banner = document.getElementById("offline");
   const subject = region().dataset.subject;
   followAttempts();
-  countDown();
-  setInterval(countDown, 1000);
+  updateClocks();
+  setInterval(updateClocks, 1000);
   follow(() => "/ws/changes/", {
     onLost: () => (banner.hidden = false),
     onFrame: ({ live, changed }) => {

@@ -30,6 +30,8 @@ class Box:
         self.env = {name: os.environ[name] for name in ("PATH", "AGENTBOX_HARNESSES") if name in os.environ}
         self.env |= {"HOME": str(self.user_home), "AGENTBOX_HOME": str(self.home), "LANG": "C.UTF-8", **env}
         self.port = 0
+        # A command that the next processes are started through.
+        self.prefix = []
         self.processes = []
         self.works = []
 
@@ -52,7 +54,7 @@ class Box:
         log = self.root / f"{args[0]}-{len(self.processes)}.out"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*COMMAND, *args],
+                [*self.prefix, *COMMAND, *args],
                 env=self.env,
                 cwd=self.root,
                 stdin=subprocess.DEVNULL,
@@ -71,10 +73,12 @@ class Box:
             describe=self.server.log.read_text,
         )
         self.link, self.url, self.port = link[0].strip(), link[1], int(link[2])
-        self.http = httpx.Client(
-            base_url=f"{self.url}/api/v1/", headers={"Authorization": f"Bearer {self.token}"}, timeout=60
-        )
+        self.reconnect()
         return self
+
+    def reconnect(self):
+        headers = {"Authorization": f"Bearer {self.token}"}
+        self.http = httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60)
 
     def up(self):
         self._serve("up", "--no-browser")
@@ -89,9 +93,19 @@ class Box:
 
         def find():
             with suppress(psutil.NoSuchProcess):
-                return next((p for p in psutil.Process(self.server.pid).children() if name in p.cmdline()), None)
+                return next(
+                    (p for p in psutil.Process(self.server.pid).children(recursive=True) if p.cmdline()[4:5] == [name]),
+                    None,
+                )
 
         return eventually(find)
+
+    def freeze(self, process):
+        """Not while it holds the write lock, which would hold up every other process until it thaws."""
+        with self.database() as database:
+            database.execute("BEGIN IMMEDIATE")
+            process.send_signal(signal.SIGSTOP)
+            eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
 
     def ctrl_c(self):
         os.killpg(self.server.pid, signal.SIGINT)
@@ -101,7 +115,7 @@ class Box:
         running = [process for process in self.processes if process.poll() is None]
         for process in running:
             os.killpg(process.pid, signal.SIGCONT)
-            process.terminate()
+            os.killpg(process.pid, signal.SIGTERM)
         for process in running:
             try:
                 process.wait(15)
@@ -126,7 +140,7 @@ class Box:
         assert response.status_code == status, f"{response.status_code}: {response.text}"
         return response.json() if response.content else None
 
-    def get(self, path, status=200, **params):
+    def get(self, path, status=200, /, **params):
         return self.request("GET", path, status, params=params or None)
 
     def post(self, path, status, /, **body):

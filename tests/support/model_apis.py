@@ -28,7 +28,8 @@ def pick_tool(step, schemas, tree):
         pattern, offered = r"echo_back$", {"text": step.mcp}
     else:
         return None
-    name = next(name for name in schemas if re.search(pattern, name))
+    name = next((name for name in schemas if re.search(pattern, name)), None)
+    assert name, f"No tool matches {pattern} among {list(schemas)}"
     return name, {key: value for key, value in offered.items() if key in schemas[name].get("properties", {})}
 
 

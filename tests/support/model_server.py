@@ -5,6 +5,7 @@ Each request of an agent's main loop consumes one Step. Side requests, such as f
 
 import json
 import re
+import sys
 import threading
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -12,6 +13,11 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from tests.support import model_apis
 
 KEY = "made-up-key-for-tests"
+REFUSALS = {
+    401: ("authentication_error", "Incorrect API key provided."),
+    429: ("rate_limit_error", "Rate limit reached for requests."),
+    500: ("api_error", "Something broke on our side."),
+}
 
 
 @dataclass
@@ -35,6 +41,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", content_type)
         self.send_header("Content-Length", str(len(content.encode())))
+        # OpenCode has no setting for its retries, but it honours this.
+        self.send_header("Retry-After-Ms", "10")
         self.end_headers()
         self.wfile.write(content.encode())
 
@@ -50,10 +58,9 @@ class _Handler(BaseHTTPRequestHandler):
         body = json.loads(raw)
         main = api.is_main_loop(body)
         step = self.server.take_step(body) if main else Step(text='{"title": "Scripted"}')
-        status = step.status if KEY in str(self.headers) or self.server.takes_any_key else 401
+        status = step.status if KEY in str(self.headers) else 401
         if status != 200:
-            kind = {401: "authentication_error", 429: "rate_limit_error"}.get(status, "api_error")
-            error = {"type": kind, "code": status, "message": "Scripted refusal"}
+            error = {"type": REFUSALS[status][0], "code": status, "message": REFUSALS[status][1]}
             return self.reply(status, json.dumps({"type": "error", "error": error}))
         if not (body.get("stream") or "stream" in self.path):
             return self.reply(200, json.dumps(api.whole(step, body)))
@@ -67,7 +74,6 @@ class ModelServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.steps = list(steps)
-        self.takes_any_key = False
         # The bodies of the main loop's requests.
         self.requests = []
         threading.Thread(target=self.serve_forever, daemon=True).start()
@@ -89,3 +95,5 @@ class ModelServer(ThreadingHTTPServer):
 
     def handle_error(self, request, client_address):
         """Agents hang up in mid-reply when they are cancelled."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)

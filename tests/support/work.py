@@ -15,7 +15,7 @@ class WorkHandle:
     def __getitem__(self, field):
         return self.read()[field]
 
-    def read(self, route="", **params):
+    def read(self, route="", /, **params):
         return self.box.get(f"works/{self.id}/{route}", **params)
 
     def list(self, records):

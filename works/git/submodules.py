@@ -71,7 +71,7 @@ def check_out_submodules(worktree: Worktree, *, base: str, head: str, checkout: 
 
 
 def _resolve_relative(origin: str, url: str) -> str:
-    origin = origin.rstrip("/")
+    origin = origin.rstrip("/").removesuffix("/.")
     url = url.removeprefix("./")
     while url.startswith("../"):
         origin, url = origin.rpartition("/")[0], url.removeprefix("../")

@@ -1,0 +1,62 @@
+"""Decides after each turn whether the agent is done, gets another prompt, or needs a person."""
+
+from collections.abc import Sequence
+
+from works import prompts
+from works.models import Decision
+from works.report import InvalidReport, Report, parse_report
+from works.transitions import Wait
+from works.vocabulary import Reason
+
+# How often an agent is prompted again after a request that lapsed, or at whose denial it ended its turn.
+MAX_NUDGES = 3
+
+
+class Dialogue:
+    def __init__(self, role: str, criteria_count: int) -> None:
+        self._role = role
+        self._criteria_count = criteria_count
+        self._nudges = 0
+        # The turn that was answered with the one repair prompt.
+        self._unreported_text: str | None = None
+        # A report after which the agent was only sent a note on an approval. It stands unless a new one comes.
+        self._standing: Report | None = None
+        self._text = self._problem = ""
+        self._report: Report | None = None
+
+    def hear(self, text: str) -> Report | None:
+        self._text = text
+        try:
+            self._report = parse_report(text, role=self._role, criteria_count=self._criteria_count)
+        except InvalidReport as error:
+            self._report, self._problem = None, str(error)
+        else:
+            # After a repair prompt, the plan or review is in the turn before.
+            self._report.body = f"{self._unreported_text or ''}\n\n{self._report.body}".strip()
+        return self._report
+
+    def what_follows(
+        self, *, messages: Sequence[Decision], denied: Sequence[str], lapsed: Sequence[str]
+    ) -> Report | Wait | str:
+        """Text is the next prompt. `denied` and `lapsed` are the titles of the last turn's requests."""
+        cut_short = lapsed or (denied and self._report is None)
+        if messages or (cut_short and self._nudges < MAX_NUDGES):
+            only_notes = not lapsed and all("approval" in message.data for message in messages)
+            self._standing = self._report if only_notes else None
+            self._nudges = 0 if messages else self._nudges + 1
+            self._unreported_text = None if self._unreported_text is None else ""
+            return prompts.render("follow_up", messages=messages, denied=denied, lapsed=lapsed)
+        if lapsed:
+            detail = f"The agent stopped waiting for an answer to: {lapsed[-1]}\nRetry when you can answer it in time."
+            return Wait(Reason.QUESTION, detail)
+        if self._report:
+            return self._report
+        if self._unreported_text is None:
+            self._unreported_text = self._text
+            return prompts.render(
+                "repair", problem=self._problem, report_format=prompts.render_report_format(self._role)
+            )
+        said = self._text.strip()[-500:]
+        last_words = f"Its last words: {said}" if said else "It said nothing."
+        detail = f"The {self._role} ended twice without a valid report: {self._problem}. {last_words}"
+        return self._standing or Wait(Reason.NO_REPORT, f"{detail}\nRetry, or replace it.")

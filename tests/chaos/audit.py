@@ -1,0 +1,81 @@
+"""Holds what a chaos run left behind against the promises."""
+
+import statistics
+from datetime import datetime
+
+from tests.support.waiting import processes_naming
+
+RESUME_WITHIN_S = 30
+
+
+def audit(storm):
+    box, broken, files = storm.box, [], 0
+    repos = dict(zip(storm.projects, storm.repos, strict=True))
+    for work in box.works:
+        record = work.read()
+        repo, home = repos[record["project"]], work.folder / "home"
+        written, saved = set((home / "journal").read_text().split()), repo.files(record["branch"])
+        files += len(written)
+        broken += [
+            f"{work.id} lost {name}"
+            for name in written
+            if name not in saved or repo.show(record["branch"], name) != name
+        ]
+        sequences = [[event["seq"] for event in work.events(index)] for index in range(len(work.attempts()))]
+        faults = {
+            "did not complete with evidence at its head": not record["verified"]
+            or repo.git("rev-parse", record["branch"]) != record["head_sha"],
+            "had two agents in its worktree": (home / "company").exists(),
+            "committed what a check left": "litter" in saved,
+            "has a gap or a repeat in an event log": any(
+                numbers != list(range(1, len(numbers) + 1)) for numbers in sequences
+            ),
+        }
+        broken += [f"{work.id} {fault}" for fault, happened in faults.items() if happened]
+
+    delays = [
+        delay for died_at, work in storm.deaths if (delay := _seconds_until_it_ran(box, work, died_at)) is not None
+    ]
+    broken += [
+        f"A Work ran again only {delay:.0f} s after its worker's death" for delay in delays if delay > RESUME_WITHIN_S
+    ]
+    # Three infrastructure failures in a row wait for a person by design. Nothing else should.
+    broken += [f"A Work waited: {why}" for why in storm.retries if "resumed 2 times in vain" not in why]
+    broken += [f"Left running: {process.info['cmdline']}" for process in processes_naming(str(box.root))]
+    broken += [
+        f"Still open: {job}"
+        for job in box.sql("SELECT id FROM runs_job WHERE ended_at IS NULL UNION SELECT resource FROM runs_lease")
+    ]
+    broken += [
+        f"Logged: {line[:3000]}"
+        for log in box.home.glob("logs/*.log")
+        for line in log.read_text().splitlines()
+        if '"level": "error"' in line
+    ]
+    integrity = box.sql("PRAGMA integrity_check")[0][0]
+    if integrity != "ok" or box.sql("PRAGMA foreign_key_check"):
+        broken.append(f"The database is damaged: {integrity}")
+    for repo in storm.repos:
+        repo.git("fsck", "--strict")
+
+    figures = {
+        "Faults": (
+            f"{storm.faults.total()} ({', '.join(f'{name} {count}' for name, count in storm.faults.most_common())})"
+        ),
+        "Works": len(box.works),
+        "Attempts": dict(box.sql("SELECT status, count(*) FROM works_attempt GROUP BY status")),
+        "Files that agents finished writing": files,
+        "Retries by a person, after three failures in a row": storm.retries.total(),
+        "Seconds from a worker's death until its Work ran again": (
+            f"median {statistics.median(delays):.1f}, longest {max(delays):.1f}, of {len(delays)}" if delays else "none"
+        ),
+        "Slowest Ctrl-C, in seconds": round(storm.slowest_ctrl_c, 1),
+        "Integrity check": integrity,
+    }
+    return figures, broken
+
+
+def _seconds_until_it_ran(box, work, died_at):
+    """Until a worker began the Work's next Job, which follows the recovery of the old one. None if it needed none."""
+    starts = (datetime.fromisoformat(job["started_at"]) for job in box.all(f"works/{work}/jobs/") if job["started_at"])
+    return min(((start - died_at).total_seconds() for start in starts if start > died_at), default=None)

@@ -1,0 +1,43 @@
+"""Runs many Works while killing and freezing agents, workers and the web process, then audits the result.
+
+    make chaos FAULTS=200 SEED=1
+
+The seed fixes the order of the faults and the pauses between them. Where each one lands depends on timing.
+"""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+
+from tests.chaos.audit import audit
+from tests.chaos.storm import Storm
+from tests.support.box import Box
+
+
+def run(root, *, faults, seed):
+    """Returns the figures, and a list of broken promises."""
+    with Box(root, AGENTBOX_MAX_AGENTS="3") as box:
+        box.token = box.cli("token", "create").stdout.strip()
+        storm = Storm(box, seed)
+        storm.rage(faults)
+        storm.calm_down()
+        return audit(storm)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--faults", type=int, default=200)
+    parser.add_argument("--seed", type=int, default=1)
+    options = parser.parse_args()
+    root = Path(tempfile.mkdtemp(prefix="agentbox-chaos-"))
+    print(f"The home and the repositories are in {root}", flush=True)
+    figures, broken = run(root, faults=options.faults, seed=options.seed)
+    for name, value in figures.items():
+        print(f"{name}: {value}")
+    print("\n".join(broken) or "No promise was broken.")
+    return bool(broken)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,211 @@
+"""The Works of a chaos run, and the faults that hit them."""
+
+import os
+import random
+import signal
+import time
+from collections import Counter
+from contextlib import suppress
+from datetime import UTC, datetime
+
+import psutil
+
+from tests.support.repos import Repo
+from tests.support.script import ask, pause, python, report
+from tests.support.waiting import eventually, processes_naming
+
+OPEN_WORKS = 5
+# Every agent and check holds this lock while it lives. One that cannot get it has company in its worktree.
+ALONE = python(
+    "import fcntl; held = open(HOME / 'alone', 'w')\n"
+    "try: fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)\n"
+    "except OSError: (HOME / 'company').touch()"
+)
+CHECK = "flock --nonblock ~/alone sh -c 'touch litter; sleep 0.5' || test $? != 1 || touch ~/company"
+# A file is entered in the agent's own journal once it is finished.
+WRITE_THREE = python(
+    "for _ in range(3):\n"
+    "    name = os.urandom(6).hex(); Path(name).write_text(name)\n"
+    "    with (HOME / 'journal').open('a') as journal: journal.write(name + '\\n')\n"
+    "    say(name); pause(0.3)"
+)
+
+
+class Storm:
+    def __init__(self, box, seed):
+        self.box, self.random = box.up(), random.Random(seed)
+        self.spare_worker = box.spawn("worker")
+        self.repos = [Repo.create(box.root / f"repo-{n}") for n in range(2)]
+        settings = {
+            "setup_command": "sleep 0.3",
+            "checks": [{"name": "slow", "command": CHECK}],
+            "attempt_silence_s": 5,
+        }
+        self.projects = [box.project(repo, **settings) for repo in self.repos]
+        executing = ALONE + WRITE_THREE + ask() + WRITE_THREE + report("implemented")
+        self.executors = [box.agent(executing, resumes=bool(n % 2), stubborn=n == 2) for n in range(3)]
+        self.planner = box.agent(ALONE + pause(0.3) + report("planned"))
+        self.reviewer = box.agent(ALONE + pause(0.3) + report("approved"))
+        self.faults = Counter()
+        self.retries = Counter()
+        self.frozen = {}
+        # When a worker was killed, and the Jobs that it held.
+        self.deaths = []
+        self.slowest_ctrl_c = 0.0
+
+    def rage(self, count):
+        faults = {
+            self.kill_an_agent: 4,
+            self.freeze_an_agent: 2,
+            self.kill_a_worker: 4,
+            self.freeze_a_worker: 1,
+            self.kill_the_web_process: 2,
+            self.freeze_the_web_process: 1,
+            self.kill_everything: 1,
+            self.ctrl_c: 1,
+            self.stop_a_work: 3,
+            self.replace_an_executor: 3,
+        }
+        for fault in self.random.choices(list(faults), list(faults.values()), k=count):
+            rest, pick = time.monotonic() + self.random.uniform(0.2, 2.5), random.Random(self.random.random())
+            # A fault counts only once it has found something to hit.
+            eventually(
+                lambda: self.tend() and time.monotonic() > rest and self.strike(fault, pick),
+                timeout=180,
+                describe=self.describe,
+            )
+            self.faults[fault.__name__.replace("_", " ")] += 1
+
+    def strike(self, fault, pick):
+        with suppress(psutil.NoSuchProcess):
+            return fault(pick)
+
+    def calm_down(self):
+        eventually(
+            lambda: self.tend(create=False) and not self.open_works() and not self.frozen,
+            timeout=300,
+            describe=self.describe,
+        )
+
+    def describe(self):
+        return str([(work["id"], work["status"], work["reason_detail"]) for work in self.open_works()])
+
+    def open_works(self):
+        return [
+            w for status in ("queued", "running", "waiting", "stopped") for w in self.box.all("works/", status=status)
+        ]
+
+    def tend(self, create=True):
+        """Thaws what is due, and does what a person would: answer, resume, and retry what has used up its resumes."""
+        for process, due in list(self.frozen.items()):
+            if time.monotonic() > due:
+                del self.frozen[process]
+                with suppress(psutil.NoSuchProcess):
+                    process.resume()
+        if self.spare_worker.poll() is not None:
+            self.spare_worker = self.box.spawn("worker")
+        if self.is_write_locked():
+            return False
+        works = self.open_works()
+        for approval in self.box.all("approvals/", status="pending"):
+            self.box.http.post(f"approvals/{approval['id']}/answer/", json={"decision": "allow"})
+        for work in works:
+            if work["status"] == "stopped":
+                self.box.http.post(f"works/{work['id']}/start/")
+            elif work["status"] == "waiting" and work["reason"] != "approval":
+                self.retries[f"{work['reason']}: {work['reason_detail'].splitlines()[-1]}"] += 1
+                self.box.http.post(f"works/{work['id']}/retry/")
+        if create and len(works) < OPEN_WORKS:
+            number = len(self.box.works)
+            roles = {"planner": self.planner, "reviewer": self.reviewer} if number % 2 else {}
+            self.box.work(self.projects[number // 2 % 2], executor=self.executors[number % 3], **roles)
+        return True
+
+    def is_write_locked(self):
+        """A process that was frozen inside a transaction holds everyone up until it thaws."""
+        with self.box.database() as database:
+            database.execute("PRAGMA busy_timeout = 500")
+            try:
+                database.execute("BEGIN IMMEDIATE")
+            except database.OperationalError:
+                return True
+        return False
+
+    def agent(self, pick):
+        agents = [p for p in processes_naming(f"{self.box.root}/scripted-") if "python" in p.info["cmdline"][0]]
+        return pick.choice(agents) if agents else None
+
+    def busy_worker(self, pick):
+        pids = [pid for (pid,) in self.box.sql("SELECT pid FROM runs_worker w JOIN runs_lease l ON l.owner_id = w.id")]
+        ours = [*psutil.Process(self.box.server.pid).children(), psutil.Process(self.spare_worker.pid)]
+        busy = [worker for worker in ours if worker.pid in pids and worker not in self.frozen]
+        return pick.choice(busy) if busy else None
+
+    def note_death(self, pid=None):
+        query = (
+            "SELECT work_id, pid FROM runs_job j JOIN runs_lease l ON l.job_id = j.id JOIN runs_worker w ON "
+            "l.owner_id = w.id"
+        )
+        self.deaths += [(datetime.now(UTC), work) for work, owner in self.box.sql(query) if pid in (None, owner)]
+
+    def kill_an_agent(self, pick):
+        if agent := self.agent(pick):
+            agent.kill()
+        return agent
+
+    def freeze_an_agent(self, pick):
+        if agent := self.agent(pick):
+            agent.suspend()
+            self.frozen[agent] = time.monotonic() + pick.uniform(1, 12)
+        return agent
+
+    def kill_a_worker(self, pick):
+        if worker := self.busy_worker(pick):
+            worker.kill()
+            self.note_death(worker.pid)
+        return worker
+
+    def freeze_a_worker(self, pick):
+        if worker := self.busy_worker(pick):
+            worker.suspend()
+            self.frozen[worker] = time.monotonic() + pick.choice([3, 25])
+        return worker
+
+    def kill_the_web_process(self, pick):
+        (web := self.box.child("web")).kill()
+        self.box.reconnect()
+        return eventually(lambda: self.box.child("web") != web)
+
+    def freeze_the_web_process(self, pick):
+        (web := self.box.child("web")).suspend()
+        time.sleep(pick.uniform(0.5, 3))
+        web.resume()
+        return True
+
+    def kill_everything(self, pick):
+        for process in (self.box.server, self.spare_worker):
+            os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+        self.note_death()
+        return self.box.up()
+
+    def ctrl_c(self, pick):
+        if self.frozen:
+            return False
+        started = time.monotonic()
+        self.box.ctrl_c()
+        self.slowest_ctrl_c = max(self.slowest_ctrl_c, time.monotonic() - started)
+        return self.box.up()
+
+    def steer(self, pick, action, **body):
+        running = self.box.all("works/", status="running")
+        return (
+            running
+            and self.box.http.post(f"works/{pick.choice(running)['id']}/{action}/", json=body).status_code == 202
+        )
+
+    def stop_a_work(self, pick):
+        return self.steer(pick, "stop")
+
+    def replace_an_executor(self, pick):
+        return self.steer(pick, "replace", role="executor", profile=pick.choice(self.executors))

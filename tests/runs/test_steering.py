@@ -1,0 +1,113 @@
+from tests.support.script import hang, implement, python, report, say, until_released, write
+from tests.support.waiting import eventually
+
+
+def test_a_draft_runs_nothing_until_it_is_started(box, repo):
+    work = box.work(repo, executor=box.agent(implement()), start=False)
+    assert (work["status"], work["base_sha"], work.list("jobs")) == ("draft", None, [])
+    tip = repo.commit({"later.txt": "x"})
+
+    assert box.ended_job(work.do("start")["job"])["kind"] == "prepare"
+
+    assert work.completes()["base_sha"] == tip
+
+
+def test_a_stop_saves_the_files_and_a_start_goes_on(box, repo):
+    work = box.work(repo, executor=box.agent(write("half.txt") + hang(), implement())).hangs()
+
+    work.do("stop")
+    assert "half.txt" in repo.files(work.reaches("stopped")["head_sha"])
+    work.do("start")
+
+    assert repo.files(work.completes()["head_sha"]) == {"README.md", "half.txt", "new.txt"}
+    assert work.attempts("status") == ["cancelled", "finished"]
+
+
+def test_nothing_follows_a_stop_although_the_report_is_kept(box, repo):
+    late = say("Hanging.") + python("cancelled.wait()") + implement()
+    work = box.work(box.project(repo, checks=[{"name": "ok", "command": "true"}]), executor=box.agent(late)).hangs()
+
+    work.do("stop")
+
+    assert work.reaches("stopped")["phase"] == "checks"
+    assert work.attempts("outcome") == ["implemented"]
+    assert [job["kind"] for job in work.list("jobs")] == ["prepare", "attempt"]
+
+
+def test_a_cancel_ends_it_for_good_and_keeps_the_branch(box, repo):
+    work = box.work(repo, executor=box.agent(write("half.txt") + hang())).hangs()
+
+    work.do("cancel")
+
+    work.reaches("cancelled")
+    eventually(lambda: work["cleanup"] == "done")
+    assert "half.txt" in repo.files(work["branch"])
+    assert not work.tree.exists()
+    for action in ("start", "stop", "retry", "cancel"):
+        assert work.do(action, 409)["code"] == "wrong_state"
+
+
+def test_a_message_reaches_the_running_agent_before_the_work_can_complete(box, repo):
+    agent = box.agent(until_released() + implement() + implement("asked.txt"))
+    work = box.work(repo, executor=agent).hangs()
+
+    work.do("message", text="Also add asked.txt.")
+    work.release()
+
+    assert "asked.txt" in repo.files(work.completes()["head_sha"])
+    assert "Also add asked.txt." in work.prompts(agent)[1]
+    assert len(work.attempts()) == 1
+
+
+def test_a_message_during_the_checks_prevents_completion(box, repo):
+    agent = box.agent(implement(), implement("asked.txt"))
+    gate = {"name": "gate", "command": "until test -e ~/released; do sleep 0.05; done"}
+    work = box.work(box.project(repo, checks=[gate]), executor=agent)
+    eventually(lambda: work.list("checks"))
+
+    work.do("message", text="Also add asked.txt.")
+    work.release()
+
+    assert "asked.txt" in repo.files(work.completes()["head_sha"])
+    assert "Act on this new message" in work.prompts(agent)[1]
+
+
+def test_a_message_answers_a_question(box, repo):
+    agent = box.agent(report("blocked", "Which name?", open_questions=["a or b?"]), implement())
+    work = box.work(repo, executor=agent)
+    assert work.waits("question") == "Which name?\na or b?"
+
+    work.do("message", text="Take b.")
+
+    work.completes()
+    assert "a or b?" in work.prompts(agent)[1]
+    assert "Take b." in work.prompts(agent)[1]
+
+
+def test_a_message_reopens_a_completed_work_even_after_cleanup(box, repo):
+    agent = box.agent(implement())
+    work = box.work(box.project(repo, checks=[{"name": "ok", "command": "true"}]), executor=agent, max_rounds=1)
+    work.completes()
+    work.clean_up()
+    box.agent_command(agent, implement("more.txt"))
+
+    assert work.do("message", text="More.")["verified"] is False
+
+    done = work.completes()
+    assert repo.files(done["head_sha"]) == {"README.md", "new.txt", "more.txt"}
+    assert (done["cleanup"], done["verified"]) == (None, True)
+    assert [check["stale"] for check in work.list("checks")] == [True, False]
+
+
+def test_a_project_runs_no_more_agents_than_its_limit(box, repo):
+    project, agent = box.project(repo, max_agents=1), box.agent(until_released() + implement())
+    first = box.work(project, executor=agent).hangs()
+    second, urgent = box.work(project, executor=agent), box.work(project, executor=agent, priority=0)
+    eventually(lambda: [len(work.list("jobs")) for work in (second, urgent)] == [2, 2])
+    assert (second["status"], second["reason"]) == ("queued", "capacity")
+
+    first.release()
+
+    urgent.hangs()
+    assert second.attempts() == []
+    assert second.do("stop")["status"] == "stopped"
