@@ -11,13 +11,13 @@ import tempfile
 from pathlib import Path
 
 from tests.chaos.audit import audit
-from tests.chaos.storm import Storm
+from tests.chaos.storm import OPEN_WORKS, Storm
 from tests.support.box import Box
 
 
 def run(root, *, faults, seed):
     """Returns the figures, and a list of broken promises."""
-    with Box(root, AGENTBOX_MAX_AGENTS="3") as box:
+    with Box(root, AGENTBOX_MAX_AGENTS=str(OPEN_WORKS)) as box:
         box.token = box.cli("token", "create").stdout.strip()
         storm = Storm(box, seed)
         storm.rage(faults)

@@ -41,7 +41,7 @@ class Storm:
             "checks": [{"name": "slow", "command": CHECK}],
             "attempt_silence_s": 5,
         }
-        self.projects = [box.project(repo, **settings) for repo in self.repos]
+        self.projects = [box.project(repo, max_agents=OPEN_WORKS, **settings) for repo in self.repos]
         executing = ALONE + WRITE_THREE + ask() + WRITE_THREE + report("implemented")
         self.executors = [box.agent(executing, resumes=bool(n % 2), stubborn=n == 2) for n in range(3)]
         self.planner = box.agent(ALONE + pause(0.3) + report("planned"))
@@ -67,18 +67,17 @@ class Storm:
             self.replace_an_executor: 3,
         }
         for fault in self.random.choices(list(faults), list(faults.values()), k=count):
-            rest, pick = time.monotonic() + self.random.uniform(0.2, 2.5), random.Random(self.random.random())
-            # A fault counts only once it has found something to hit.
-            eventually(
-                lambda: self.tend() and time.monotonic() > rest and self.strike(fault, pick),
-                timeout=180,
-                describe=self.describe,
-            )
-            self.faults[fault.__name__.replace("_", " ")] += 1
+            self.strike(fault, time.monotonic() + self.random.uniform(0.2, 2.5), random.Random(self.random.random()))
 
-    def strike(self, fault, pick):
-        with suppress(psutil.NoSuchProcess):
-            return fault(pick)
+    def strike(self, fault, not_before, pick):
+        """A fault counts only once it has found something to hit."""
+
+        def landed():
+            with suppress(psutil.NoSuchProcess):
+                return self.tend() and time.monotonic() > not_before and fault(pick)
+
+        eventually(landed, timeout=180, describe=self.describe)
+        self.faults[fault.__name__.replace("_", " ")] += 1
 
     def calm_down(self):
         eventually(

@@ -191,7 +191,7 @@ def test_24_every_kind_of_name_and_change_is_saved_and_listed(box, tmp_path):
     repo = Repo.create(
         tmp_path / 'my "repo": 日本語', {"old name.txt": long_text, "run.sh": "true\n", "gone": "g\n", "kind": "k\n"}
     )
-    names = ["файл с пробелом.txt", "-rf", "tab\tand\nnewline", ":(glob)*", 'quo"te$(id)']
+    names = ["новый файл.txt", "-rf", "tab\tand\nnewline", ":(glob)*", 'quo"te$(id)']
     changes = [step for name in names for step in write(name, "x\n")] + python(
         "os.rename('old name.txt', 'new name.txt'); os.chmod('run.sh', 0o755); os.remove('gone')\n"
         "os.remove('kind'); os.symlink('run.sh', 'kind'); os.symlink('/etc/passwd', 'link')\n"

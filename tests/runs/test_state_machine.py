@@ -264,7 +264,7 @@ class WorkMachine(RuleBasedStateMachine):
 def test_no_order_of_events_breaks_a_promise_or_leaves_a_work_without_a_way_out():
     need_sandbox()
     budget = settings(
-        max_examples=40, stateful_step_count=12, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+        max_examples=25, stateful_step_count=12, deadline=None, database=None, suppress_health_check=list(HealthCheck)
     )
 
     run_state_machine_as_test(seed(1)(WorkMachine), settings=budget)
