@@ -17,6 +17,8 @@ from works import files, home, ledger
 from works.actor import Actor
 
 UNKNOWN_RESET = timedelta(minutes=5)
+# The agent has already retried, so a reset "in 20 ms" is not to be believed.
+SHORTEST_COOLDOWN = timedelta(seconds=5)
 LARGEST_SIGN_IN_FILE = 1 << 20
 
 
@@ -69,10 +71,11 @@ def cooldown_of(account: str) -> Cooldown | None:
 
 
 def cool_down(account: str, failure: Failure, actor: Actor) -> Cooldown:
+    now = timezone.now()
     Cooldown.objects.filter(account=account).delete()
     cooldown = Cooldown(
         account=account,
-        until=failure.resets_at or timezone.now() + UNKNOWN_RESET,
+        until=max(failure.resets_at or now + UNKNOWN_RESET, now + SHORTEST_COOLDOWN),
         reset_is_known=failure.resets_at is not None,
         detail=failure.detail,
     )

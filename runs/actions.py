@@ -26,6 +26,7 @@ from works.drafts import draft_work
 from works.errors import Invalid, WrongState
 from works.models import Decision, Profile, Work
 from works.profiles import account_of, require_profiles
+from works.secrets import masker_for
 from works.transitions import Wait, follow
 from works.vocabulary import Intent, Outcome, Phase, Reason, Status
 
@@ -141,7 +142,7 @@ def send_message(*, work: Work, text: str, actor: Actor) -> Job | None:
     decide(work, Decision.Kind.MESSAGE, text, actor)
     ledger.change(work, "message", actor, accepted_sha="")
     if work.status == Status.COMPLETED:
-        # The new round gets as many tries as the Work had left, and at least one.
+        # Reopening starts a round, but spends none of those that were left.
         ledger.change(
             work,
             "reopened",
@@ -164,12 +165,14 @@ def accept_result(*, work: Work, plan: str = "", actor: Actor) -> Job | None:
     _lock(work, to="accept")
     if work.reason == Reason.PLAN_APPROVAL:
         if plan:
-            artifacts.index(work, artifacts.store(work, artifacts.Kind.PLAN, plan.encode()), actor)
+            artifacts.index(
+                work, artifacts.store(work, artifacts.Kind.PLAN, masker_for(work).text(plan).encode()), actor
+            )
         decide(work, Decision.Kind.ACCEPTANCE, "Edited and accepted the plan." if plan else "Accepted the plan.", actor)
         follow(work, Outcome.PLANNED, actor)
     elif work.reason == Reason.NO_CHANGES:
         decide(work, Decision.Kind.ACCEPTANCE, "Accepted that nothing had to change.", actor)
-        ledger.change(work, "moved", actor, phase=Phase.CHECKS, accepted_sha=work.head_sha)
+        ledger.change(work, "moved", actor, phase=Phase.CHECKS, accepted_sha=work.attempts.latest("number").head_after)
     else:
         raise WrongState("This Work has no plan and no empty result that waits to be accepted.")
     return _resume(work, actor)

@@ -14,6 +14,7 @@ from works.actor import Actor
 from works.decisions import decide
 from works.errors import WrongState
 from works.models import Attempt, Decision, Work
+from works.secrets import masker_for
 from works.vocabulary import Reason, Status
 
 
@@ -48,6 +49,7 @@ def answer_approval(*, approval: Approval, allow: bool, note: str = "", actor: A
         raise WrongState(
             f"This request was already {approval.status} by {approval.answered_by}.", code="already_answered"
         )
+    note = masker_for(work).text(note)
     status = Approval.Status.ALLOWED if allow else Approval.Status.DENIED
     ledger.change(approval, status, actor, status=status, note=note, answered_by=actor.name, answered_at=timezone.now())
     if note:

@@ -27,6 +27,10 @@ class Fenced(Exception):
     """The Job has been taken from this worker."""
 
 
+class Interrupted(Exception):
+    """A step gave way to a stop or a shutdown."""
+
+
 def lease_time() -> timedelta:
     return timedelta(seconds=settings.AGENTBOX_LEASE_SECONDS)
 

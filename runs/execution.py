@@ -6,7 +6,7 @@ from types import ModuleType
 from django.utils import timezone
 
 from runs import approvals
-from runs.claims import Claim, Fenced
+from runs.claims import Claim, Fenced, Interrupted
 from runs.failures import Failure
 from runs.jobs import attempt, check, cleanup, prepare, probe
 from runs.logs import log_context
@@ -66,6 +66,8 @@ def _run(handler: ModuleType, claim: Claim) -> Failure | None:
 
 def _classify(error: Exception) -> Failure:
     clean = Masker(set(looked_up)).data
+    if isinstance(error, Interrupted):
+        return Failure(FailureClass.INFRASTRUCTURE, "It was interrupted.")
     if isinstance(error, CapabilityGap):
         return Failure(FailureClass.CAPABILITY, error.detail, gaps=tuple(error.names))
     if isinstance(error, AgentBoxError):

@@ -27,32 +27,41 @@ class AgentFailed(Exception):
         self.failure = failure
 
 
-_QUOTA = re.compile(
-    r"(?<![\w./-])(?<!\w:)(429|402)\b|rate.?limit|usage.?limit|quota|too many "
-    r"requests|resource.?exhausted|credit|billing"
-    r"|hit your .{0,30}limit|limit reached|insufficient.?balance",
-    re.IGNORECASE,
-)
-_SIGN_IN = re.compile(
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE)
+
+
+# Phrases rather than words, since an agent's own errors quote paths such as billing/ or auth.js:429.
+_QUOTA = _any_of(
+    r"(?<![\w./-])(?<!\w:)(429|402)\b",
     (
-        r"(?<![\w./-])(?<!\w:)40[13]\b|unauthori[sz]ed|authenticat|api.?key|not (logged|signed) in|(log|sign) "
-        r"?in again|token.{0,20}expired"
+        r"\brate.?limit(_error|_exceeded|ed\b| reached| exceeded|\")|(usage|session|weekly|spend).?limit|hit "
+        r"your .{0,30}limit"
     ),
-    re.IGNORECASE,
+    (
+        r"(?<!disk )quota (was |has been )?(exceeded|exhausted|reached)|(insufficient|your( current)?|out "
+        r"of).(quota|credits)"
+    ),
+    r"too many requests|resource.?exhausted|credit balance|credits exhausted|billing_error|insufficient.?balance",
 )
-_PROVIDER = re.compile(
-    r"\b(HTTP|status|error)\W{0,3}[45]\d\d\b|\b5(00|02|03|04|29)\b|overloaded|server.?error|api.?error|api call failed"
-    r"|model.{0,40}not.?found|connection error|unable to connect|fetch failed",
-    re.IGNORECASE,
+_SIGN_IN = _any_of(
+    r"(?<![\w./-])(?<!\w:)40[13]\b",
+    r"\bunauthori[sz]ed\b|authentication.(required|failed|error|fails)|\bapi.key\b",
+    r"not (logged|signed) in|(log|sign) ?in again|token.{0,20}expired",
 )
-# A whole message that is a provider's notice. Prose about rate limits doesn't start this way.
-_NOTICE = re.compile(
-    r"\W*(error\W+)?("
-    r"you(.ve| have) (hit|reached|exceeded) your .{0,40}(limit|quota)|you exceeded your current quota"
-    r"|([\w-]+ ){0,3}((usage|rate|session|weekly) limit|quota) (was |has been )?(reached|exceeded|exhausted)"
-    r"|(you('re| are) )?out of (quota|credits|extra usage)|credit balance is too low"
-    r"|(API Error|HTTP)\W+(401|429|5\d\d)\b|429 too many requests)",
-    re.IGNORECASE,
+_PROVIDER = _any_of(
+    r"\b(HTTP|status|error)\W{0,3}[45]\d\d\b|overloaded|server.?error|api.?error|api call failed",
+    r"model.{0,40}not.?found|connection error|unable to connect|fetch failed",
+)
+# How a provider's notice begins. Prose about rate limits runs on after these words, or starts otherwise.
+_NOTICE = _any_of(
+    r"\W*(error\W+)?you(.ve| have)? (hit|reached|exceeded) your .{0,40}(limit|quota)",
+    (
+        r"\W*(error\W+|claude (ai )?)?((usage|rate|session|weekly) limit|quota) (reached|exceeded|exhausted) "
+        r"?([^\w\s]|for |$)"
+    ),
+    r"\W*(you(.re| are) out of (quota|credits|extra usage)|(your )?credit balance is too low)",
+    r"\W*(API Error: |HTTP (?=\d+:))(401|429|5\d\d)\b|\W*(error\W+)?429 too many requests ?([^\w\s]|$)",
 )
 _LONGEST_NOTICE = 500
 

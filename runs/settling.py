@@ -9,16 +9,17 @@ from runs import accounts, approvals, limits, saving
 from runs.acp.eventlog import EventWriter, last_events
 from runs.conversation import Ending
 from runs.failures import Failure
+from runs.harnesses import HARNESSES
 from runs.models import Approval, Job
 from runs.progress import Delay, conclude
 from runs.reactions import react
 from runs.workspace import Workspace
 from works import artifacts, ledger
 from works.artifacts import Kind, Stored
+from works.decisions import decide
 from works.errors import AgentBoxError
 from works.git.changes import changes_between, patch_between
-from works.git.submodules import submodule_edits
-from works.models import Attempt, Work
+from works.models import Attempt, Decision, Work
 from works.report import Report
 from works.scope import outside_scope
 from works.transitions import Wait, follow_report
@@ -41,6 +42,10 @@ class _Saved:
 
 def settle(workspace: Workspace, attempt: Attempt, ending: Ending) -> None:
     attempt.refresh_from_db()
+    sign_in = accounts.stored_sign_in(
+        attempt.resolution["account"], HARNESSES[attempt.resolution["harness"]].sign_in_files
+    )
+    workspace.masker = workspace.masker.including(accounts.tokens_in(sign_in))
     report = Report.model_validate(attempt.report) if attempt.report else None
     saved = _Saved(attempt.head_before)
     try:
@@ -97,16 +102,19 @@ def _consequence(
     workspace: Workspace, work: Work, attempt: Attempt, ending: Ending, report: Report | None, saved: _Saved
 ) -> Wait | Delay | None:
     actor = workspace.claim.actor
+    for text in report.decisions if report else ():
+        decide(work, Decision.Kind.DESIGN, text, actor, attempt=attempt)
     if saved.problem:
         return Wait(Reason.ENVIRONMENT, saved.problem)
+    binding = work.bindings.get(role=attempt.role)
+    # That an agent failed is no obstacle once it has been replaced.
+    if binding.revision != attempt.binding_revision and (report is None or report.outcome == Outcome.FAILED):
+        return None
     if report:
         ledger.change(work, "reported", actor, interruptions=0)
         return follow_report(
             work, attempt, report, actor, has_changes=saved.differs_from_base, outside_scope=saved.outside_scope
         )
-    binding = work.bindings.get(role=attempt.role)
-    if binding.revision != attempt.binding_revision:
-        return None
     return ending.wait or (react(work, ending.failure, actor, binding) if ending.failure else None)
 
 
@@ -143,7 +151,7 @@ def _save_tree(workspace: Workspace, attempt: Attempt, saved: _Saved) -> None:
         if len(patch) <= limits.PATCH_ARTIFACT_BYTES:
             saved.stored.append(artifacts.store(work, Kind.PATCH, workspace.masker.binary(patch)))
 
-    for path, patch in submodule_edits(workspace.worktree, saved.head).items():
+    for path, patch in saving.edited_submodules(workspace, saved.head).items():
         saved.stored.append(artifacts.store(work, Kind.PATCH, workspace.masker.binary(patch)))
         saved.problem += (
             f"The submodule {path} has edits, which this repository's commits cannot hold. They are saved as "

@@ -3,12 +3,13 @@
 import shutil
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from runs.claims import Claim
+from runs.claims import Claim, Interrupted
 from runs.sandbox import tree_lock
 from runs.sandbox.mounts import Confinement
 from runs.sandbox.process import Command, Stream, running
@@ -26,7 +27,9 @@ GIT_DEADLINE_S = 15 * 60
 
 
 class Workspace:
-    def __init__(self, claim: Claim) -> None:
+    def __init__(self, claim: Claim, *, git_yields: bool = False) -> None:
+        """With `git_yields`, a slow Git command gives way to a stop. That suits a download, but never a save."""
+        self._git_yields = git_yields
         self.claim = claim
         self.work = Work.objects.select_related("project").get(pk=str(claim.job.work_id))
         self.project = self.work.project
@@ -115,10 +118,12 @@ class Workspace:
         confinement = self._base_confinement(writes=True).plus(Confinement([*user_files, *readable], writable))
         command = Command(argv, self.folder.tree, system_environment(self.folder.home) | user_env | env, confinement)
         with self.spawn(command, stdio) as process:
-            try:
-                return process.wait(GIT_DEADLINE_S)
-            except subprocess.TimeoutExpired as error:
-                raise EnvironmentFault(
-                    f"Git did not finish within {GIT_DEADLINE_S // 60} minutes. "
-                    "Check the repository's filters, then retry."
-                ) from error
+            deadline = time.monotonic() + GIT_DEADLINE_S
+            while time.monotonic() < deadline:
+                with suppress(subprocess.TimeoutExpired):
+                    return process.wait(2)
+                if self._git_yields and self.claim.interruption():
+                    raise Interrupted
+        raise EnvironmentFault(
+            f"Git did not finish within {GIT_DEADLINE_S // 60} minutes. Check the repository's filters, then retry."
+        )

@@ -6,11 +6,12 @@ from works import ledger
 from works.actor import Actor
 from works.decisions import decide
 from works.models import Binding, Decision, Work
+from works.secrets import masker_for
 
 
 def rebind(work: Work, binding: Binding, profile: str, *, kind: Decision.Kind, why: str, actor: Actor) -> None:
     """Raising the revision is also the signal to a running Attempt of this Role that it has been replaced."""
-    previous = binding.profile
+    previous, why = binding.profile, masker_for(work).text(why)
     ledger.change(
         binding,
         kind,

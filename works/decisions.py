@@ -7,6 +7,7 @@ from django.db.models import Max, QuerySet
 from works import ledger
 from works.actor import Actor
 from works.models import Attempt, Decision, Work
+from works.secrets import masker_for
 
 
 def decide(
@@ -15,7 +16,9 @@ def decide(
     """Call with the Work's row locked. `attempt` credits the Decision to that agent instead of to `actor`."""
     number = (work.decisions.aggregate(last=Max("number"))["last"] or 0) + 1
     author = f"{attempt.role} ({attempt.profile})" if attempt else actor.name
-    decision = Decision(work=work, number=number, kind=kind, text=text, actor=author, attempt=attempt, data=data)
+    decision = Decision(
+        work=work, number=number, kind=kind, text=masker_for(work).text(text), actor=author, attempt=attempt, data=data
+    )
     return ledger.create(decision, actor, "kind", "number")
 
 

@@ -9,7 +9,7 @@ from works.actor import Actor
 from works.errors import EnvironmentFault, Invalid
 from works.models import Binding, Profile, Project, Work
 from works.profiles import require_profiles
-from works.secrets import referenced_names
+from works.secrets import masker_for, referenced_names
 from works.vocabulary import ApprovalPolicy
 from works.workflow import DEFAULT_WORKFLOW, WORKFLOWS
 
@@ -45,6 +45,7 @@ def draft_work(
         phase=table.phases[0],
         **(defaults | settings),
     )
+    work.objective, work.criteria = masker_for(work).data([work.objective, work.criteria])
     work.target_branch = work.target_branch or project.target_branch
     work.base = work.base or work.target_branch
     work.branch = f"agentbox/{work.id}-{slugify(work.title)[:40].strip('-') or 'work'}"

@@ -23,9 +23,6 @@ class Wait:
 def follow_report(
     work: Work, attempt: Attempt, report: Report, actor: Actor, *, has_changes: bool, outside_scope: list[str]
 ) -> Wait | None:
-    for text in report.decisions:
-        decide(work, Decision.Kind.DESIGN, text, actor, attempt=attempt)
-
     if report.outcome == Outcome.BLOCKED:
         question = "\n".join([report.summary, *report.open_questions])
         decide(work, Decision.Kind.QUESTION, question, actor, attempt=attempt)

@@ -23,6 +23,7 @@ def run(claim: Claim) -> None:
     workspace = Workspace(claim)
     if not saving.is_ready(workspace):
         return step_aside(claim)
+    saving.require_unedited_submodules(workspace, workspace.work.head_sha)
     failed = []
     for check in declared_checks(workspace.work):
         result = ShellResult("cancelled") if claim.interruption() else _run_check(workspace, check)

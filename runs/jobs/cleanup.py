@@ -10,7 +10,6 @@ from runs.progress import go_on, queue_cleanup
 from runs.workspace import Workspace
 from works import files, ledger
 from works.errors import EnvironmentFault
-from works.git.submodules import submodule_edits
 from works.models import Work
 from works.vocabulary import FailureClass, Status
 
@@ -44,21 +43,14 @@ def recover(claim: Claim, failure: Failure) -> None:
 
 def _what_no_commit_holds(workspace: Workspace) -> list[str]:
     """The files that may go. Raises if any may not."""
-    worktree = workspace.worktree
-    head = worktree.tip(workspace.work.head_sha)
-    with saving.take_snapshot(workspace, head) as state:
+    with saving.take_snapshot(workspace) as state:
         if state.changed:
             raise EnvironmentFault(
                 f"The worktree has changes that no commit holds: {', '.join(state.names[:20])}. "
                 "Undo them, or clean up with `save` to commit them to the Work's branch."
             )
-        untracked = state.uncommitted_files()
-    if edited := submodule_edits(worktree, head):
-        raise EnvironmentFault(
-            f"The submodule {', '.join(edited)} in {worktree.path} has edits that no commit holds. "
-            "Undo them, then clean up again."
-        )
-    return untracked
+        saving.require_unedited_submodules(workspace, state.head)
+        return state.uncommitted_files()
 
 
 def _end(claim: Claim, state: str, detail: str, *, result: dict[str, Any] | None = None, retry: bool = False) -> None:

@@ -22,16 +22,18 @@ from works.vocabulary import Reason
 
 
 def run(claim: Claim) -> None:
-    workspace = Workspace(claim)
+    workspace = Workspace(claim, git_yields=True)
     work, project, worktree = workspace.work, workspace.project, workspace.worktree
     workspace.require_sandbox()
+    with claim.on_work() as current:
+        ledger.change(current, "preparing", claim.actor, cleanup="", cleanup_detail="")
     if not work.base_sha:
         _fix_base(workspace)
     if not worktree.exists():
         saving.adopt_outside_changes(workspace)
-        saving.setup_record(work).unlink(missing_ok=True)
+        saving.Generated.path(work).unlink(missing_ok=True)
         worktree.create()
-    elif saving.setup_record(work).exists():
+    elif saving.Generated.path(work).exists():
         saving.adopt_outside_changes(workspace)
     worktree.verify()
     check_out_submodules(worktree, base=work.base_sha, head=work.head_sha, checkout=Path(project.path))
@@ -49,9 +51,7 @@ def run(claim: Claim) -> None:
     problem = _problem(result, log)
     with claim.on_work() as current:
         artifact = artifacts.index(current, stored, claim.actor)
-        ledger.change(
-            current, "prepared", claim.actor, prepared=result.status == "passed", cleanup="", cleanup_detail=""
-        )
+        ledger.change(current, "prepared", claim.actor, prepared=result.status == "passed")
         status = {"passed": Job.Status.SUCCEEDED, "cancelled": Job.Status.CANCELLED}.get(
             result.status, Job.Status.FAILED
         )

@@ -117,7 +117,7 @@ def test_22_a_missing_lfs_filter_is_named_and_large_files_work_once_it_is_there(
     repo.git("lfs", "install", "--local")
     repo.commit({".gitattributes": "*.bin filter=lfs diff=lfs merge=lfs -text\n", "model.bin": "weights\n"})
     # Empty, since the machine's own configuration may define them.
-    for driver in ("process", "smudge"):
+    for driver in ("process", "smudge", "required"):
         repo.git("config", f"filter.lfs.{driver}", "")
     work = box.work(repo, executor=box.agent(shell("cat model.bin") + implement("more.bin", "more weights\n")))
 

@@ -17,7 +17,10 @@ NOW = datetime(2026, 3, 28, 20, 0, tzinfo=UTC)
         (-32603, "Your credit balance is too low", "provider", "quota"),
         (-32603, "OAuth token has expired", "provider", "sign_in"),
         (-32603, "API Error: 529 Overloaded", "provider", ""),
-        (-32603, "TypeError: x is undefined", "infrastructure", ""),
+        (-32603, "TypeError in src/authentication.ts", "infrastructure", ""),
+        (-32603, "ENOENT: open 'src/billing/rate_limit.py'", "infrastructure", ""),
+        (-32603, "Disk quota exceeded", "infrastructure", ""),
+        (-32603, "Context limit reached", "infrastructure", ""),
         (-32603, "TypeError: x is undefined at agent.js:429:12", "infrastructure", ""),
     ],
 )
@@ -44,7 +47,8 @@ def test_a_notice_is_recognised(text):
     "text",
     [
         "",
-        "I added a rate limit.",
+        "Added a rate limit exceeded handler and tests.",
+        "HTTP 429 responses are now retried.",
         "The client now retries when the rate limit is exceeded.",
         "Quota exceeded errors are handled. " * 30,
     ],

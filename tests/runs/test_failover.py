@@ -68,7 +68,7 @@ def test_a_fallback_on_the_exhausted_account_is_passed_over(box, repo):
 
 
 def test_a_work_goes_on_by_itself_when_the_quota_is_back_if_the_user_chose_that(box, repo):
-    agent = box.agent(error("Rate limit reached. Try again in 3s."), implement())
+    agent = box.agent(error("Rate limit reached. Try again in 20ms."), implement())
     work = box.work(repo, executor=agent, resume_after_quota=True)
 
     assert "The quota is back at" in work.reaches("queued", "backoff")["reason_detail"]

@@ -66,6 +66,14 @@ def test_a_report_that_arrives_during_the_replacement_is_kept(box, repo):
     assert work.attempts("profile", "status", "outcome") == [(stubborn, "finished", "implemented")]
 
 
+def test_the_successor_starts_although_the_outgoing_agent_reports_a_failure(box, repo):
+    work = box.work(repo, executor=box.agent(say("Hanging.") + python("cancelled.wait()") + report("failed"))).hangs()
+
+    work.do("replace", role="executor", profile=box.agent(implement()))
+
+    work.completes()
+
+
 def test_a_weaker_replacement_waits_like_any_gap(box, repo):
     work = box.work(repo, executor=box.agent(hang(), resumes=True), requires=["session_resume"]).hangs()
     weaker = box.agent(implement())

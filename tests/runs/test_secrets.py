@@ -36,10 +36,11 @@ def test_no_secret_is_in_any_record_log_artifact_or_backup(own_box, repo):
         setup_command=printing,
         checks=[{"name": "prints", "command": printing}],
     )
-    work = box.work(project, executor=agent)
+    work = box.work(project, executor=agent, objective=f"Rotate {KEY}")
 
     assert work.approval()["detail"] == "curl -H [masked]"
-    work.answer("allow")
+    work.answer("allow", note=KEY)
+    work.do("message", text=f"Use {KEY}")
     assert "HTTP 500 for [masked]" in work.waits("provider")
     work.do("retry")
     work.completes()

@@ -1,15 +1,18 @@
 """Saves a worktree's files as a commit: on its branch, or on a side ref while undoing them."""
 
 import os
-import shutil
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from works.errors import EnvironmentFault
+from works.git.changes import changes_between
 from works.git.command import fields, readable
 from works.git.confined import ConfinedGit
 from works.git.worktree import Worktree
+
+# A file's blob in the commit, and in the tree. All zeros means that it is absent.
+Edit = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -18,8 +21,8 @@ class LeftOut:
 
     # Copied from the user's checkout: never committed.
     copied: Collection[str] = ()
-    # What setup wrote, by path and blob: not committed until someone changes it.
-    from_setup: Mapping[str, str] = field(default_factory=dict)
+    # What setup did to each path. Exactly that edit is not committed; any other is.
+    generated: Mapping[str, Edit] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -27,8 +30,7 @@ class Snapshot:
     worktree: Worktree
     git: ConfinedGit
     head: str
-    # The path and blob of each file that differs from `head`.
-    changed: dict[str, str]
+    changed: dict[str, Edit]
 
     @property
     def names(self) -> list[str]:
@@ -51,9 +53,7 @@ class Snapshot:
     def set_aside(self, ref: str, message: str) -> None:
         """Commit to `ref`, then put the changed files back as the branch has them."""
         self.worktree.repository.set_ref(ref, self._commit(message), expected="")
-        paths = b"".join(b":(literal)" + os.fsencode(path) + b"\0" for path in self.changed)
-        flags = (f"--source={self.head}", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
-        self.git.run("restore", *flags, stdin=paths)
+        _restore(self.git, self.head, self.changed)
         self.git.keep_index()
 
     def _commit(self, message: str) -> str:
@@ -64,22 +64,53 @@ class Snapshot:
 
 
 @contextmanager
-def snapshot(worktree: Worktree, head: str, left_out: LeftOut) -> Iterator[Snapshot]:
-    """Stage the whole tree in a scratch index. Any failure raises: it is never read as "no changes"."""
+def snapshot(worktree: Worktree, recorded: str, left_out: LeftOut) -> Iterator[Snapshot]:
+    """Stage the whole tree against the branch's tip. Any failure raises: it is never read as "no changes".
+
+    `recorded` is the commit that the tree was last known to be at.
+    """
     lock = worktree.git_dir / "index.lock"
     if lock.exists():
         raise EnvironmentFault(
             f"The worktree's files cannot be saved while {lock} exists. "
             "If no Git command is running there, delete that file, then retry."
         )
+    tip = worktree.tip(recorded)
     with worktree.git() as git:
-        if (worktree.git_dir / "index").exists():
-            # For its file times, which spare reading unchanged files again.
-            shutil.copy2(worktree.git_dir / "index", git.index)
-        git.run("read-tree", "--reset", head)
-        _open_nested_repositories(git, head)
-        git.run("add", "--all")
-        yield Snapshot(worktree, git, head, _unstage_left_out(git, head, left_out))
+        changed = _stage(git, recorded, left_out)
+        if tip != recorded:
+            # The branch may have been advanced from elsewhere. Files that are merely behind must not undo that.
+            ahead = {os.fsdecode(path) for c in changes_between(git.repository, recorded, tip) for path in c.raw_paths}
+            _restore(git, tip, ahead - set(changed))
+            changed = _stage(git, tip, left_out)
+        yield Snapshot(worktree, git, tip, changed)
+
+
+def _restore(git: ConfinedGit, sha: str, paths: Iterable[str]) -> None:
+    if listed := b"".join(b":(literal)" + os.fsencode(path) + b"\0" for path in paths):
+        flags = (f"--source={sha}", "--staged", "--worktree", "--pathspec-from-file=-", "--pathspec-file-nul")
+        git.run("restore", *flags, stdin=listed)
+
+
+def _stage(git: ConfinedGit, head: str, left_out: LeftOut) -> dict[str, Edit]:
+    git.start_from(head)
+    _open_nested_repositories(git, head)
+    git.run("add", "--all")
+
+    listed = fields(git.run("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", head))
+    changed, put_back = {}, b""
+    for meta, raw_path in zip(listed[::2], listed[1::2], strict=True):
+        old_mode, new_mode, old_blob, new_blob, _ = meta[1:].decode().split()
+        path = os.fsdecode(raw_path)
+        # A submodule's new commit exists only in this worktree, so it is saved as a patch instead.
+        is_submodule = old_mode == new_mode == "160000"
+        if is_submodule or path in left_out.copied or left_out.generated.get(path) == (old_blob, new_blob):
+            put_back += f"{old_mode} {old_blob}\t".encode() + raw_path + b"\0"
+        else:
+            changed[path] = (old_blob, new_blob)
+    if put_back:
+        git.run("update-index", "-z", "--index-info", stdin=put_back)
+    return changed
 
 
 def _open_nested_repositories(git: ConfinedGit, head: str) -> None:
@@ -96,20 +127,3 @@ def _open_nested_repositories(git: ConfinedGit, head: str) -> None:
         opened |= nested
         entries = b"".join(b"100644 %s\t%s.agentbox-absent\0" % (head.encode(), path) for path in nested)
         git.run("update-index", "-z", "--index-info", stdin=entries)
-
-
-def _unstage_left_out(git: ConfinedGit, head: str, left_out: LeftOut) -> dict[str, str]:
-    listed = fields(git.run("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", head))
-    changed, put_back = {}, b""
-    for meta, raw_path in zip(listed[::2], listed[1::2], strict=True):
-        old_mode, new_mode, old_blob, new_blob, _ = meta[1:].decode().split()
-        path = os.fsdecode(raw_path)
-        # A submodule's new commit exists only in this worktree, so it is saved as a patch instead.
-        is_submodule = old_mode == new_mode == "160000"
-        if is_submodule or path in left_out.copied or left_out.from_setup.get(path) == new_blob:
-            put_back += f"{old_mode} {old_blob}\t".encode() + raw_path + b"\0"
-        else:
-            changed[path] = new_blob
-    if put_back:
-        git.run("update-index", "-z", "--index-info", stdin=put_back)
-    return changed

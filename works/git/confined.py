@@ -15,7 +15,7 @@ from typing import IO, Protocol
 
 from works import files
 from works.errors import EnvironmentFault
-from works.git.command import GIT, GIT_ENV, GitError, readable
+from works.git.command import GIT, GIT_ENV, GitError, fields, readable
 from works.git.repository import Repository
 
 
@@ -44,6 +44,17 @@ class ConfinedGit:
     @property
     def index(self) -> Path:
         return self.scratch / "out" / "index"
+
+    def start_from(self, sha: str) -> None:
+        """Fill the scratch index from a commit. The real index lends its file times, which spare rereading files."""
+        if not self.index.exists() and (self.git_dir / "index").exists():
+            shutil.copy2(self.git_dir / "index", self.index)
+        self.run("read-tree", "--reset", sha)
+        # Its flags come along too, and these two would hide an edit.
+        flagged = [entry[2:] for entry in fields(self.run("ls-files", "-v", "-z")) if not entry.startswith(b"H")]
+        if present := b"".join(path + b"\0" for path in flagged if os.path.lexists(self.tree / os.fsdecode(path))):
+            for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
+                self.run("update-index", flag, "-z", "--stdin", stdin=present)
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         with self.stream(*args, stdin=stdin) as output:
@@ -89,6 +100,10 @@ class ConfinedGit:
                 writable=[self.scratch / "out", self.repository.git_dir / "lfs", *writable_paths],
                 stdio=(given, output, errors),
             )
+            errors.seek(0)
+            # Git only warns about a folder that it cannot read, and goes on as if it were empty.
+            if skipped := next((line for line in errors if b"could not open directory" in line), None):
+                raise GitError(name, f"{readable(skipped).strip()}. Make that folder readable, then retry.")
             if status:
                 errors.seek(max(0, errors.seek(0, os.SEEK_END) - 4000))
                 raise GitError(name, readable(errors.read()), status)

@@ -1,7 +1,6 @@
 """Checks submodules out in a worktree, and finds edits inside them."""
 
 import os
-import shutil
 from pathlib import Path
 
 from works.git.command import GitError, fields
@@ -102,9 +101,8 @@ def _edits(worktree: Worktree, parent: Repository, parent_git_dir: Path, head: s
             scratch_root=worktree.folder.scratch,
             confine=worktree.confine,
         ) as git:
-            if cloned and (git_dir / "index").exists():
-                shutil.copy2(git_dir / "index", git.index)
-            git.run("read-tree", *(["--reset", sha] if cloned else ["--empty"]))
+            if cloned:
+                git.start_from(sha)
             before = git.run("write-tree").decode().strip()
             git.run("add", "--all")
             if patch := git.run("diff-index", "--cached", "--binary", "-p", before):
