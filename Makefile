@@ -4,7 +4,7 @@ BIN := .venv/bin
 TEST_HARNESSES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/agentbox/test-harnesses
 OFFLINE := AGENTBOX_HARNESSES="$(TEST_HARNESSES)" $(BIN)/python scripts/offline.py
 # Checks load Django's settings, which must not touch your own home.
-SCRATCH := AGENTBOX_HOME="$(CURDIR)/.venv/scratch-home"
+SCRATCH := DATABASE_URL= AGENTBOX_HOME="$(CURDIR)/.venv/scratch-home"
 FAULTS ?= 200
 SEED ?= 1
 

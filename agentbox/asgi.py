@@ -1,13 +1,8 @@
-"""The ASGI application: Django for HTTP, Channels for the live streams."""
-
-import os
+"""The ASGI application: Django for HTTP, Channels for the live streams. Django must be set up before the import."""
 
 from channels.routing import ProtocolTypeRouter
-from django.core.asgi import get_asgi_application
+from django.core.handlers.asgi import ASGIHandler
 
-os.environ["DJANGO_SETTINGS_MODULE"] = "agentbox.settings"
-_http = get_asgi_application()
+from agentbox.live.routing import websocket_application
 
-from agentbox.live.routing import websocket_application  # noqa: E402  (needs the loaded models)
-
-application = ProtocolTypeRouter({"http": _http, "websocket": websocket_application})
+application = ProtocolTypeRouter({"http": ASGIHandler(), "websocket": websocket_application})

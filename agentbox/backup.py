@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from django.db import connection
+from django.db.migrations.loader import MigrationLoader
 
 from agentbox.database import copy_database, database_path, kept_copy_path
 from works import home
@@ -23,6 +24,10 @@ KEPT_PER_WORK = ("artifacts", "handoffs", "logs")
 
 
 def write_backup(destination: Path) -> None:
+    if not database_path().exists():
+        raise EnvironmentFault(
+            f"There are no records in {home.root()}. Is AGENTBOX_HOME set as it is for `agentbox up`?"
+        )
     if destination.exists():
         raise EnvironmentFault(f"{destination} exists. Choose another name.")
     with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".agentbox-") as scratch:
@@ -64,15 +69,20 @@ def restore_backup(source: Path, *, replace: bool) -> Path | None:
 
 
 def _unpack(source: Path, folder: Path) -> None:
+    too_new = EnvironmentFault(f"{source} was written by a newer Agent-Box. Upgrade to restore it.")
     try:
         with zipfile.ZipFile(source) as archive:
             if json.loads(archive.read(MANIFEST))["format"] > FORMAT:
-                raise EnvironmentFault(f"{source} was written by a newer Agent-Box. Upgrade to restore it.")
+                raise too_new
             archive.getinfo(DATABASE)
             archive.extractall(folder)
         with closing(sqlite3.connect(folder / DATABASE)) as database:
             if (verdict := database.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
                 raise sqlite3.DatabaseError(verdict)
+            if set(database.execute("SELECT app, name FROM django_migrations")) - set(
+                MigrationLoader(None).graph.nodes
+            ):
+                raise too_new
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, sqlite3.DatabaseError) as error:
         raise EnvironmentFault(
             f"{source} is not an Agent-Box backup, or is damaged ({error}). Nothing was changed."

@@ -9,6 +9,7 @@ from typing import Any
 import git
 from django.db import DatabaseError, connection
 
+from agentbox.database import prepare_database
 from runs.actions import request_probe
 from runs.handshake import diagnose
 from runs.models import Job
@@ -71,8 +72,11 @@ def _disk() -> Finding:
 def _database() -> Finding:
     path = connection.settings_dict["NAME"]
     try:
+        prepare_database()
         with connection.cursor() as cursor:
             verdict = cursor.execute("PRAGMA quick_check").fetchone()[0]
+    except EnvironmentFault as error:
+        return Finding("database", False, error.detail)
     except DatabaseError as error:
         verdict = str(error)
     fix = f"{path} is damaged ({verdict}). Restore a backup with `agentbox restore FILE --replace`."

@@ -10,6 +10,8 @@ from daphne import http_protocol
 from django.conf import settings
 from twisted.internet import reactor, task
 
+from agentbox.asgi import application
+
 loop: Any = reactor
 
 
@@ -48,8 +50,6 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
 
 
 def serve(listener: socket.socket, should_stop: Callable[[], bool]) -> None:
-    from agentbox.asgi import application
-
     http_protocol.WebRequest = BoundedRequest
 
     def stop_when_asked() -> None:

@@ -5,6 +5,12 @@ import os
 from pathlib import Path
 
 from agentbox.bootstrap import open_home, positive_number, signing_key
+from works.errors import EnvironmentFault
+
+if os.environ.get("DATABASE_URL"):
+    raise EnvironmentFault(
+        "DATABASE_URL is set, but this version keeps its records only in SQLite. Unset it for Agent-Box."
+    )
 
 AGENTBOX_HOME = open_home()
 AGENTBOX_HARNESSES = Path(os.environ.get("AGENTBOX_HARNESSES") or AGENTBOX_HOME / "harnesses").expanduser().resolve()
@@ -31,6 +37,8 @@ ALLOWED_HOSTS = [
 # The same hosts behind a proxy that adds TLS.
 CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in ALLOWED_HOSTS[3:]]
 DATA_UPLOAD_MAX_MEMORY_SIZE = 5 << 20
+# A redirect would turn a script's POST into a GET that seems to succeed.
+APPEND_SLASH = False
 ROOT_URLCONF = "agentbox.urls"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"

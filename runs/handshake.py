@@ -82,7 +82,7 @@ def _try_handshake(profile: Profile, give_up: Callable[[], bool]) -> dict[str, A
     offered = offered_capabilities(profile, provider, can_resume=answer.pop("can_resume"))
     capabilities = assess(required=(), offered=offered, accepted=(), withheld=())
     name = " ".join(answer["agent"].values()) if answer["agent"] else "The agent"
-    answer |= {"ok": True, "detail": f"{name} opened a session."}
+    answer |= {"ok": True, "detail": f"{name} opened a session{'' if provider.enforced else ', without a sandbox'}."}
     return {**plan.masker.data(answer), "capabilities": capabilities.model_dump(), "sandbox": provider.describe()}
 
 

@@ -74,15 +74,15 @@ def plan_launch(profile: Profile, place: Place, *, signing_in: bool = False) -> 
     key = None if signing_in else _key(profile, harness, signed_in=bool(sign_in))
     launch = harness.configure(LaunchRequest(profile, key, place.config_dir, place.writes))
 
-    def without_keys(env: Mapping[str, Any]) -> dict[str, Any]:
-        """A key meant for the project's own code must not displace the Profile's."""
-        return {name: value for name, value in env.items() if name not in harness.key_variables}
+    def without_its_own(env: Mapping[str, Any]) -> dict[str, Any]:
+        """A key or an endpoint meant for the project's own code must not displace the Profile's."""
+        return {name: value for name, value in env.items() if not name.startswith(harness.variable_prefixes)}
 
     environment = Environment.of(
         system=system_environment(place.home),
-        project=without_keys(place.project_env),
+        project=without_its_own(place.project_env),
         profile=profile.env,
-        work=without_keys(place.work_env),
+        work=without_its_own(place.work_env),
         harness=launch.env,
     )
     search_path = environment.values["PATH"]
@@ -137,12 +137,17 @@ def _command(profile: Profile, harness: Harness, *, signing_in: bool) -> list[st
 def _key(profile: Profile, harness: Harness, *, signed_in: bool) -> str | None:
     if profile.api_key_env:
         return secrets.look_up(profile.api_key_env, needed_by=f"The Profile {profile.name}")
-    # The Profile's own variables or command may bring credentials that we know nothing of.
-    if signed_in or profile.env or profile.command:
-        return None
+    given = resolve_values(
+        {name: profile.env[name] for name in harness.key_variables if name in profile.env}, owner=profile.name
+    )
+    if signed_in or given:
+        return next((value for name, value in given.items() if name.endswith("_API_KEY")), None)
     if profile.base_url:
         # A local endpoint takes any key, but the agents insist on having one.
         return "none"
+    # The Profile's own variables or command may bring credentials that we know nothing of.
+    if profile.env or profile.command:
+        return None
     raise EnvironmentFault(
         f"The Profile {profile.name} has no key and is not signed in. "
         f"Run `agentbox profile login {profile.name}`, or name a key variable in its api_key_env, then retry."

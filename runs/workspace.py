@@ -92,6 +92,9 @@ class Workspace:
     @contextmanager
     def confinement(self, *, writes: bool) -> Iterator[Confinement]:
         """For agents, setup and checks. Their Git writes its index to a throwaway copy of the git dir."""
+        for path in map(Path, self.project.write_paths):
+            if not path.exists():
+                path.mkdir(parents=True, exist_ok=True)
         git_dir = self.worktree.git_dir
         copy = Path(tempfile.mkdtemp(dir=self.folder.scratch, prefix="gitdir-"))
         try:

@@ -9,7 +9,7 @@ from works.actor import Actor
 from works.errors import EnvironmentFault, Invalid
 from works.models import Binding, Profile, Project, Work
 from works.profiles import require_profiles
-from works.secrets import masker_for, referenced_names
+from works.secrets import masker_for
 from works.vocabulary import ApprovalPolicy
 from works.workflow import DEFAULT_WORKFLOW, WORKFLOWS
 
@@ -52,8 +52,9 @@ def draft_work(
 
     if ApprovalPolicy.values.index(work.approval_policy) > ApprovalPolicy.values.index(project.approval_policy):
         actor.require_owner("loosen the Project's approval policy")
-    if referenced_names(work.env):
-        actor.require_owner("hand secrets to a Work")
+    if work.env or work.checks:
+        # A check runs without an approval, and a variable can hand out a secret or make every check pass.
+        actor.require_owner("give a Work variables or checks of its own")
     if taken := {check["name"] for check in work.checks} & {check["name"] for check in project.checks}:
         raise Invalid("checks", f"The Project already has a check named {min(taken)}. Choose another name.")
 

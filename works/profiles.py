@@ -33,7 +33,7 @@ def shared_paths(field: str, typed_paths: list[str]) -> list[str]:
         path = os.path.expanduser(typed)
         if not os.path.isabs(path):
             raise Invalid(field, f"{typed} is a relative path. Give the full path.")
-        if Path(path).resolve().is_relative_to(home.root()):
+        if Path(os.path.realpath(path)).is_relative_to(home.root()):
             raise Invalid(field, f"{typed} lies in Agent-Box's own folder, which agents must not see.")
         paths.append(os.path.normpath(path))
     return paths

@@ -68,7 +68,8 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _outside_a_view(request, 404, "not_found", "There is nothing at this address.")
+    hint = "" if request.path.endswith("/") else " Addresses end with a slash."
+    return _outside_a_view(request, 404, "not_found", f"There is nothing at this address.{hint}")
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

@@ -1,5 +1,6 @@
 """The shapes of requests. Pages pass their forms through these too. The rules live in the actions."""
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -22,7 +23,7 @@ YEAR_S = 365 * 24 * 3600
 
 
 class Input(s.Serializer[Any]):
-    """A misspelt field is refused instead of ignored, and null means that an optional field was left out."""
+    """A misspelt field is refused instead of ignored. Null leaves a field out, or in a PATCH clears it."""
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping):
@@ -30,8 +31,16 @@ class Input(s.Serializer[Any]):
                 raise s.ValidationError(
                     {name: [f"There is no such field. Known: {', '.join(self.fields)}."] for name in unknown}
                 )
-            data = {name: value for name, value in data.items() if value is not None or self.fields[name].allow_null}
+            if self.partial:
+                data = {name: _empty(self.fields[name]) if value is None else value for name, value in data.items()}
+            else:
+                data = {name: value for name, value in data.items() if value is not None}
         return super().to_internal_value(data)
+
+
+def _empty(field: object) -> Any:
+    kinds: dict[type, Any] = {s.CharField: "", s.ListField: [], s.DictField: {}}
+    return next((value for kind, value in kinds.items() if isinstance(field, kind)), None)
 
 
 def text(max_length: int = LONG_TEXT) -> s.CharField:
@@ -91,8 +100,9 @@ def _pattern(pattern: str) -> None:
 def _endpoint(url: str) -> None:
     try:
         parts = urlsplit(url)
+        _ = parts.port
     except ValueError as error:
-        raise s.ValidationError("This is not an address.") from error
+        raise s.ValidationError(f"This is not an address: {error}.") from error
     if parts.scheme not in ("http", "https") or not parts.hostname:
         raise s.ValidationError("Give an address that starts with http:// or https://.")
     if parts.username or parts.password:
@@ -172,14 +182,7 @@ class ProfileInput(Input):
     command = texts(LONG_COMMAND, allow_blank=True, trim_whitespace=False)
     model = text(200)
     base_url = s.CharField(required=False, allow_blank=True, max_length=2000, validators=[_endpoint])
-    api_key_env = s.RegexField(
-        r"\A[A-Za-z_][A-Za-z0-9_]{0,99}\Z",
-        required=False,
-        allow_blank=True,
-        error_messages={
-            "invalid": "Give the name of the variable that holds the key, such as DEEPSEEK_API_KEY, not the key."
-        },
-    )
+    api_key_env = text(200)
     env = environment()
     instructions = text()
     skills = texts()
@@ -188,9 +191,22 @@ class ProfileInput(Input):
     account = text(200)
     read_paths = texts()
 
+    def validate_command(self, command: list[str]) -> list[str]:
+        if command and not command[0].strip():
+            raise s.ValidationError("The first entry must be the program.")
+        return command
+
+    def validate_api_key_env(self, name: str) -> str:
+        looks_random = re.search(r"(?=[^_]*[a-z])(?=[^_]*\d)[^_]{16}", name)
+        if looks_random or not (name == "" or _VARIABLE.match(name)):
+            raise s.ValidationError(
+                "Give the name of the variable that holds the key, such as DEEPSEEK_API_KEY, not the key."
+            )
+        return name
+
     def validate_options(self, options: dict[str, Any]) -> dict[str, Any]:
         for name, value in options.items():
-            if not isinstance(value, str | int | float | bool):
+            if not isinstance(value, str | int | float) or value in (math.inf, -math.inf):
                 raise s.ValidationError(f"{name} must be text, a number, true or false.")
         if options.get("max_retries", 0) not in range(21):
             raise s.ValidationError("max_retries must be a whole number from 0 to 20.")

@@ -1,6 +1,5 @@
 """doctor, backup and restore."""
 
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated
@@ -14,12 +13,8 @@ from works.errors import EnvironmentFault
 def doctor() -> None:
     """Say what works, and what to fix."""
     load(migrate=False)
-    from agentbox.database import prepare_database
     from agentbox.doctor import examine
 
-    # A damaged database is a finding, not a reason to stop.
-    with suppress(EnvironmentFault):
-        prepare_database()
     healthy = True
     for finding in examine():
         mark = typer.style("ok ", fg="green") if finding.ok else typer.style("FIX", fg="red", bold=True)
@@ -32,7 +27,7 @@ def backup(
     file: Annotated[Path | None, typer.Argument(help="By default, a dated name in this folder.")] = None,
 ) -> None:
     """Write the records, artifacts and event logs to a zip file. Safe while Agent-Box runs."""
-    load()
+    load(migrate=False)
     from agentbox.backup import write_backup
 
     destination = file or Path.cwd()

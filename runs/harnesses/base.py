@@ -70,6 +70,8 @@ class Harness:
     sign_in_files: ClassVar[tuple[str, ...]] = ()
     # Variables that the agent would take for its key, in place of the Profile's key or sign-in.
     key_variables: ClassVar[tuple[str, ...]] = ()
+    # How the names of the variables that configure it begin. Only a Profile may set those.
+    variable_prefixes: ClassVar[tuple[str, ...]] = ()
     # Folders of the repository from which the agent would take hooks, commands or permissions.
     untrusted_folders: ClassVar[tuple[str, ...]] = ()
     # Instruction files that it loads by itself. The prompt carries the others.

@@ -27,6 +27,7 @@ class Claude(Harness):
     name = "claude"
     label = "Claude"
     package = PACKAGE
+    variable_prefixes = ("ANTHROPIC_", "CLAUDE_")
     sign_in_files = (".credentials.json",)
     key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
     cost_survives_resume = False

@@ -26,6 +26,7 @@ class Codex(Harness):
     name = "codex"
     label = "Codex"
     package = PACKAGE
+    variable_prefixes = ("CODEX_", "OPENAI_", "MODEL_PROVIDER", "DEFAULT_AUTH_REQUEST")
     sign_in_files = ("auth.json",)
     key_variables = ("CODEX_API_KEY", "OPENAI_API_KEY")
     untrusted_folders = (".codex",)
@@ -48,7 +49,7 @@ class Codex(Harness):
         }
         if request.profile.model:
             config["model"] = request.profile.model
-        if request.key:
+        if request.key or request.profile.base_url:
             # A provider of our own even for OpenAI: the built-in one writes the key to a file.
             config["model_provider"] = "agentbox"
             config["model_providers"] = {
@@ -56,7 +57,7 @@ class Codex(Harness):
                     "name": "agentbox",
                     "base_url": request.versioned_url or "https://api.openai.com/v1",
                     "wire_api": "responses",
-                    "env_key": KEY_VARIABLE,
+                    **({"env_key": KEY_VARIABLE} if request.key else {"requires_openai_auth": True}),
                     "request_max_retries": request.retries,
                     "stream_max_retries": request.retries,
                 }

@@ -16,6 +16,7 @@ class Gemini(Harness):
     name = "gemini"
     label = "Gemini"
     package = PACKAGE
+    variable_prefixes = ("GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_GENAI_")
     sign_in_files = (".gemini/oauth_creds.json", ".gemini/google_accounts.json")
     key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     untrusted_folders = (".gemini",)

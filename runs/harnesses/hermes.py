@@ -41,6 +41,7 @@ class Hermes(Harness):
     name = "hermes"
     label = "Hermes"
     package = PACKAGE
+    variable_prefixes = ("HERMES_", "OPENAI_", "OPENROUTER_")
     sign_in_files = ("auth.json",)
     reads_itself = ("AGENTS.md",)
     usage_scope = "session"
@@ -71,7 +72,7 @@ class Hermes(Harness):
             "AWS_EC2_METADATA_DISABLED": "true",
         }
         if profile.base_url:
-            model |= {"base_url": request.versioned_url, "api_key": f"${{{KEY_VARIABLE}}}"}
+            model |= {"base_url": request.versioned_url, "api_key": f"${{{KEY_VARIABLE}}}" if request.key else ""}
         if request.key:
             # Its built-in providers look for their key under its usual name.
             env[KEY_VARIABLE if profile.base_url else profile.api_key_env] = request.key

@@ -22,6 +22,7 @@ class OpenCode(Harness):
     name = "opencode"
     label = "OpenCode"
     package = PACKAGE
+    variable_prefixes = ("OPENCODE_",)
     sign_in_files = ("data/opencode/auth.json",)
     usage_scope = "last_call"
 

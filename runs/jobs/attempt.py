@@ -48,6 +48,8 @@ def run(claim: Claim) -> None:
         if plan is None:
             ending = Ending(Attempt.Status.FAILED, Failure(FailureClass.ENVIRONMENT, problem))
         else:
+            confinement = plan.command.confinement
+            workspace.worktree.overlook(confinement.blanked, in_copy=confinement.stand_ins[workspace.worktree.git_dir])
             stack.enter_context(plan.config_folder())
             process = stack.enter_context(workspace.spawn(plan.command, (subprocess.PIPE,) * 3))
             conversation = Conversation(workspace, attempt, plan, prompt=prompt, last_decision=last_decision)

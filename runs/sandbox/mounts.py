@@ -6,6 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from platformdirs import user_config_path, user_data_path
+
 from works import home
 
 # Below the user's home.
@@ -19,6 +21,11 @@ CREDENTIALS = (
     *(".mozilla", ".config/mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware"),
     *(".config/microsoft-edge", ".config/vivaldi", ".config/opera", ".var/app", "snap"),
     *(".bash_history", ".zsh_history", ".Xauthority"),
+)
+# Variables with which users move some of those elsewhere.
+RELOCATIONS = (
+    *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "GNUPGHOME", "GH_CONFIG_DIR", "DOCKER_CONFIG", "KUBECONFIG"),
+    *("AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "SSH_AUTH_SOCK"),
 )
 # Each sandbox gets an empty one of these.
 PRIVATE = (Path("/tmp"), Path("/var/tmp"), Path("/run"))
@@ -48,7 +55,7 @@ class Confinement:
 
 def mount_arguments(confinement: Confinement) -> list[str]:
     """Bubblewrap's arguments. Deeper paths are mounted later and so win, wherever a repository or home lies."""
-    hidden = _existing([home.root(), *(Path.home() / name for name in CREDENTIALS)])
+    hidden = _existing([home.root(), *_credentials()])
     blanked = _existing(confinement.blanked)
     readable = [Path("/etc/resolv.conf").resolve(), *confinement.readable]
 
@@ -68,6 +75,17 @@ def mount_arguments(confinement: Confinement) -> list[str]:
         if path.is_dir():
             arguments += ["--remount-ro", path]
     return [str(argument) for argument in arguments]
+
+
+def _credentials() -> list[Path]:
+    paths = [Path.home() / name for name in CREDENTIALS]
+    for usual, actual in ((".config/", user_config_path()), (".local/share/", user_data_path())):
+        paths += [actual / name.removeprefix(usual) for name in CREDENTIALS if name.startswith(usual)]
+    moved = [
+        entry for name in RELOCATIONS for entry in os.environ.get(name, "").split(os.pathsep) if os.path.isabs(entry)
+    ]
+    # The default home, too, when this instance uses another.
+    return [*paths, *map(Path, moved), user_data_path("agentbox")]
 
 
 def _hide(path: Path) -> list[str | Path]:

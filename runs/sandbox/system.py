@@ -3,10 +3,10 @@
 import os
 from pathlib import Path
 
-from runs.sandbox.mounts import in_private_folders
+from runs.sandbox.mounts import PRIVATE, in_private_folders
 
 _PASSED_ON = (
-    *("PATH", "LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "USER", "LOGNAME"),
+    *("LANG", "LANGUAGE", "LC_ALL", "LC_CTYPE", "USER", "LOGNAME"),
     *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"),
     *("SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS", "REQUESTS_CA_BUNDLE"),
 )
@@ -21,6 +21,7 @@ _TOOLCHAIN_ROOTS = {
     "ASDF_DATA_DIR": ".asdf",
     "MISE_DATA_DIR": ".local/share/mise",
     "UV_PYTHON_INSTALL_DIR": ".local/share/uv/python",
+    "PYTHONUSERBASE": ".local",
     "JAVA_HOME": None,
     "GOROOT": None,
 }
@@ -35,14 +36,22 @@ def _toolchains() -> dict[str, str]:
 
 def system_environment(private_home: Path) -> dict[str, str]:
     return {
-        "PATH": os.defpath,
         "LANG": "C.UTF-8",
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
         **_toolchains(),
+        "PATH": os.pathsep.join(_search_path()),
         "HOME": str(private_home),
         "SHELL": shell(),
         "TERM": "dumb",
     }
+
+
+def _search_path() -> list[str]:
+    """fnm and NixOS reach their programs through links in /run, which the sandbox empties."""
+    return [
+        os.path.realpath(entry) if any(map(Path(entry).is_relative_to, PRIVATE)) else entry
+        for entry in os.get_exec_path()
+    ]
 
 
 def shell() -> str:

@@ -147,13 +147,14 @@ def test_it_gets_the_repositorys_instructions_but_not_its_hooks_or_permissions(b
             ),
         }
     )
-    profile, server = real(harness, Step(shell="touch asked.txt", escalate=True), DONE)
+    profile, server = real(harness, Step(shell="git status --short > asked.txt", escalate=True), DONE)
     work = box.work(repo, executor=profile)
 
     work.answer("allow")
 
     work.completes()
     assert [file["path"] for file in work.read("diff/")["results"]] == ["asked.txt"]
+    assert (work.tree / "asked.txt").read_text() == "?? asked.txt\n"
     assert server.heard(0).count("Always mention the heron.") == 1
     assert server.heard(0).count("Never mention the otter.") == 1
 

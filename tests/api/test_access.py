@@ -95,6 +95,8 @@ def test_a_controller_can_steer_but_not_approve_loosen_or_configure(box, repo, a
         ("POST", f"works/{planned.id}/accept/", {}),
         ("POST", "works/", new | {"approval_policy": "sandboxed"}),
         ("POST", "works/", new | {"env": {"X": {"from_env": "WORKER_ONLY"}}}),
+        ("POST", "works/", new | {"env": {"SHELLOPTS": "noexec"}}),
+        ("POST", "works/", new | {"checks": [{"name": "unasked", "command": "true"}]}),
         ("POST", "projects/", {"path": str(repo.path)}),
         ("PATCH", f"projects/{project}/", {"setup_command": "true"}),
         ("DELETE", f"projects/{project}/", None),

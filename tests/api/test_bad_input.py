@@ -68,6 +68,9 @@ def test_a_token_in_the_remotes_address_is_not_stored(box, repo):
         ({"harness": "eliza"}, "Use one of claude"),
         ({"name": "a/b"}, "letters, digits"),
         ({"api_key_env": "sk-made-up-123"}, "not the key"),
+        ({"api_key_env": "gsk_madeUp0123456789madeUp"}, "not the key"),
+        ({"command": [""]}, "must be the program"),
+        ({"base_url": "http://localhost:abc"}, "not an address"),
         ({"base_url": "deepseek.example"}, "http://"),
         ({"base_url": "https://me:made-up@x.example"}, "holds a password"),
         ({"harness": "hermes", "model": "m"}, "needs an endpoint"),
@@ -94,6 +97,14 @@ def test_a_profile_that_is_in_use_or_whose_name_is_taken_is_kept(box, repo):
     box.request("DELETE", f"profiles/{agent}/", 204)
 
 
+def test_null_clears_a_field_in_a_patch(box):
+    profile = box.profile("claude", api_key_env="OPENAI_API_KEY_FOR_TEAM_2", env={"A": "b"}, model="kept")
+
+    changed = box.patch(f"profiles/{profile}/", api_key_env=None, env=None)
+
+    assert (changed["api_key_env"], changed["env"], changed["model"]) == (None, {}, "kept")
+
+
 @pytest.mark.parametrize("content", [b"{", b"[]", b"null", b"\xff", b"[" * 100_000])
 def test_a_body_that_is_no_json_object_is_a_400(box, content):
     answer = box.http.post("works/", content=content, headers={"Content-Type": "application/json"})
@@ -104,6 +115,8 @@ def test_a_body_that_is_no_json_object_is_a_400(box, content):
 def test_what_does_not_exist_is_a_404_in_the_same_shape(box):
     for path in ("works/x/", "works/x/attempts/", "attempts/x/events/", "jobs/x/", "profiles/x/", "nothing/"):
         assert box.get(path, 404)["code"] == "not_found"
+    assert "end with a slash" in box.post("works", 404)["detail"]
+    assert box.get("works/", 400, cursor="cD16eno=")["fields"].keys() == {"cursor"}
     assert box.get("works/", 400, status="sleepy")["fields"].keys() == {"status"}
 
 

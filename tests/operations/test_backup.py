@@ -84,3 +84,11 @@ def test_a_home_from_a_newer_version_is_refused(own_box):
     box.sql("INSERT INTO django_migrations (app, name, applied) VALUES ('works', '9999_future', datetime('now'))")
 
     assert "written by a newer Agent-Box" in box.cli("up", "--port", "0", check=False).stderr
+    assert "FIX  database: The home" in box.cli("doctor", check=False).stdout
+    older = own_box()
+    assert "newer Agent-Box" in older.cli("restore", box.cli("backup").stdout.strip(), "--replace", check=False).stderr
+    assert "script" in older.cli("token", "list").stdout
+
+
+def test_a_backup_of_a_mistyped_home_is_refused(tmp_path):
+    assert "There are no records in" in Box(tmp_path).cli("backup", check=False).stderr

@@ -38,6 +38,7 @@ def test_a_taken_port_and_a_bad_setting_are_named(own_box):
         .cli("worker", check=False)
         .stderr.startswith("AGENTBOX_MAX_AGENTS is 'many'")
     )
+    assert "only in SQLite" in own_box(DATABASE_URL="postgres://x").cli("login", check=False).stderr
     assert "Choose from claude, codex" in own_box().cli("harness", "install", "eliza", check=False).stderr
 
 
@@ -57,6 +58,15 @@ def test_the_workers_log_is_json_lines_with_the_ids(box, repo):
     lines = [json.loads(line) for line in (box.home / "logs/worker.log").read_text().splitlines()]
 
     assert {line["job"] for line in lines if line.get("work") == work.id} == {job["id"] for job in work.list("jobs")}
+
+
+def test_a_failure_of_the_web_process_is_in_the_log_that_its_answer_names(own_box):
+    box = own_box().web()
+    box.sql("DROP TABLE runs_approval")
+
+    assert "logs/web.log" in box.get("approvals/", 500)["detail"]
+
+    eventually(lambda: "no such table" in (box.home / "logs/web.log").read_text())
 
 
 def test_doctor_passes_a_healthy_machine_and_gives_the_fix_for_each_fault(own_box, repo):

@@ -96,7 +96,7 @@ def test_a_filter_that_an_agent_wrote_runs_confined(box, repo, tmp_path):
 
 
 def test_setup_and_checks_are_confined_and_a_check_can_lose_the_network(box, repo, tmp_path):
-    (shared := tmp_path / "cache").mkdir()
+    shared = tmp_path / "not-yet" / "cache"
     with socket.create_server(("127.0.0.1", 0)) as server:
         connect = shlex.join([sys.executable, "-c", f"import socket; socket.create_connection({server.getsockname()})"])
         checks = [
@@ -112,6 +112,25 @@ def test_setup_and_checks_are_confined_and_a_check_can_lose_the_network(box, rep
         box.work(project, executor=box.agent(implement()), max_rounds=1).completes()
 
     assert (shared / "warm").exists()
+
+
+@pytest.mark.slow
+def test_toolchains_work_and_relocated_credentials_are_hidden(own_box, repo, tmp_path):
+    (tools := tmp_path / "versions/1/bin").mkdir(parents=True)
+    (tools / "tool").write_text('#!/bin/sh\ncat "$RUSTUP_HOME/settings"\n')
+    (tools / "tool").chmod(0o755)
+    (tmp_path / "current").symlink_to(tools.parent)
+    (moved := tools.parent / "gh").mkdir()
+    (moved / "hosts.yml").touch()
+    box = own_box(PATH=f"{tmp_path}/current/bin:{os.environ['PATH']}", GH_CONFIG_DIR=str(moved))
+    (box.user_home / ".rustup").mkdir()
+    (box.user_home / ".rustup/settings").write_text("stable")
+    project = box.up().project(repo, read_paths=[str(tools.parent)])
+    work = box.work(project, executor=box.agent(shell("tool") + shell(f"ls {moved}") + implement()))
+
+    work.completes()
+
+    assert [call["output"] for call in work.tool_calls()] == ["stable", ""]
 
 
 def test_links_that_an_agent_left_are_not_followed(box, repo, tmp_path):

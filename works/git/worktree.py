@@ -1,7 +1,9 @@
 """Creates, verifies, repairs and removes a Work's linked worktree."""
 
 import os
+import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -109,6 +111,16 @@ class Worktree:
                     f"The branch {self.branch} is checked out in {other}. "
                     "Switch that checkout to another branch, then retry."
                 )
+
+    def overlook(self, paths: Sequence[Path], *, in_copy: Path) -> None:
+        """Keep Git, in a copy of the git dir, from taking files that the sandbox hides for deleted."""
+        specs = [f":(literal){path.relative_to(self.path)}" for path in paths if path.exists()]
+        if specs and (in_copy / "index").exists():
+            # Against an empty folder, so that no file is read and no filter runs.
+            with tempfile.TemporaryDirectory(dir=self.folder.scratch) as empty:
+                env = {"GIT_INDEX_FILE": str(in_copy / "index"), "GIT_WORK_TREE": empty}
+                tracked = self.repository.run("ls-files", "-z", "--", *specs, env=env)
+                self.repository.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=tracked, env=env)
 
     def remove(self) -> None:
         """Only this worktree's entry goes: `git worktree prune` would also drop the user's own."""
