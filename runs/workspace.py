@@ -37,7 +37,9 @@ class Workspace:
         self.folder.create()
         self.provider = probe()
         self.masker = secrets.masker_for(self.work)
-        self.worktree = Worktree(self.project.repository, self.folder, self.work.branch, self._confine_git)
+        self.worktree = Worktree(
+            self.project.repository, self.folder, self.work.branch, self._confine_git, self.tree_lock
+        )
 
     @property
     def cwd(self) -> Path:
@@ -54,21 +56,21 @@ class Workspace:
             raise CapabilityGap({Capability.SANDBOX_ENFORCEMENT: self.provider.problem})
 
     @contextmanager
-    def _tree_lock(self) -> Iterator[int]:
+    def tree_lock(self) -> Iterator[int]:
         path = self.folder.path / "tree.lock"
         with tree_lock.acquire(path, verify_claim=self.claim.verify, evict=self.claim.inherited) as descriptor:
             yield descriptor
 
     def await_vacancy(self) -> None:
         """Return once no process of an earlier owner is left in the worktree."""
-        with self._tree_lock():
+        with self.tree_lock():
             pass
 
     @contextmanager
     def spawn(self, command: Command, stdio: tuple[Stream, Stream, Stream]) -> Iterator[subprocess.Popen[bytes]]:
         self.require_sandbox()
         with ExitStack() as stack:
-            with self._tree_lock() as lock:
+            with self.tree_lock() as lock:
                 process = stack.enter_context(running(command, self.provider, stdio=stdio, lock=lock))
             yield process
 

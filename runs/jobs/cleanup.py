@@ -8,7 +8,7 @@ from runs.failures import Failure
 from runs.models import Job
 from runs.progress import go_on, queue_cleanup
 from runs.workspace import Workspace
-from works import files, ledger
+from works import ledger
 from works.errors import EnvironmentFault
 from works.models import Work
 from works.vocabulary import FailureClass, Status
@@ -25,10 +25,7 @@ def run(claim: Claim) -> None:
         deleted = _what_no_commit_holds(workspace)
     with claim.on_work() as work:
         ledger.change(work, "cleanup", claim.actor, prepared=False)
-    workspace.await_vacancy()
     workspace.worktree.remove()
-    for folder in (workspace.folder.home, workspace.folder.agents, workspace.folder.scratch):
-        files.remove(folder)
     listed = f" These ignored, copied or generated files went with it: {', '.join(deleted[:20])}" if deleted else ""
     detail = f"The worktree was removed. The branch {workspace.work.branch} stays.{listed}"
     _end(claim, Work.Cleanup.DONE, detail, result={"deleted": deleted[:LISTED_FILES]})

@@ -31,7 +31,8 @@ def run(claim: Claim) -> None:
         _fix_base(workspace)
     if not worktree.exists():
         saving.adopt_outside_changes(workspace)
-        saving.Generated.path(work).unlink(missing_ok=True)
+        with workspace.tree_lock():
+            saving.Generated.path(work).unlink(missing_ok=True)
         worktree.create()
     elif saving.Generated.path(work).exists():
         saving.adopt_outside_changes(workspace)

@@ -3,7 +3,7 @@
 import os
 import tempfile
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,6 +22,8 @@ class Worktree:
     folder: WorkFolder
     branch: str
     confine: Confine
+    # Held around what destroys files, so that a worker that has lost its Job cannot destroy a successor's.
+    fence: Callable[[], AbstractContextManager[object]]
 
     @property
     def path(self) -> Path:
@@ -74,10 +76,11 @@ class Worktree:
         return tip
 
     def create(self) -> None:
-        self._unfinished_mark.touch()
-        files.remove(self.path)
-        self.path.mkdir()
-        self._register()
+        with self.fence():
+            self._unfinished_mark.touch()
+            files.remove(self.path)
+            self.path.mkdir()
+            self._register()
         has_lfs = any(self.repository.config(f"filter.lfs.{driver}") for driver in ("process", "smudge"))
         if has_lfs:
             (self.repository.git_dir / "lfs").mkdir(exist_ok=True)
@@ -89,12 +92,14 @@ class Worktree:
                     "Install git-lfs, run `git lfs install`, then retry."
                 )
             git.keep_index()
-        self._unfinished_mark.unlink()
+        with self.fence():
+            self._unfinished_mark.unlink()
 
     def verify(self) -> None:
         """Mend the links between tree and repository, and refuse a tree that was switched to another branch."""
         if not (self.git_dir / "HEAD").exists():
-            self._register()
+            with self.fence():
+                self._register()
         self._link()
         head = Repository(self.git_dir).ask("symbolic-ref", "--quiet", "HEAD")
         if head != self.ref:
@@ -123,11 +128,12 @@ class Worktree:
                 self.repository.run("update-index", "--skip-worktree", "-z", "--stdin", stdin=tracked, env=env)
 
     def remove(self) -> None:
-        """Only this worktree's entry goes: `git worktree prune` would also drop the user's own."""
-        self._unfinished_mark.touch()
-        files.remove(self.path)
-        files.remove(self.git_dir)
-        self._unfinished_mark.unlink()
+        """With what only served it. Never `git worktree prune`, which would also drop the user's own entries."""
+        with self.fence():
+            self._unfinished_mark.touch()
+            for path in (self.path, self.git_dir, self.folder.home, self.folder.agents, self.folder.scratch):
+                files.remove(path)
+            self._unfinished_mark.unlink()
 
     def _register(self) -> None:
         # Git names a worktree's folder after its path, so register an empty stand-in and point that at the tree.

@@ -1,0 +1,35 @@
+import threading
+
+import pytest
+from django.db.models import F
+from django.utils import timezone
+
+from runs import actions, dispatcher
+from runs.claims import Fenced, claim_job
+from runs.models import Job, Worker
+from runs.workspace import Workspace
+from works.actor import Actor
+from works.git.discovery import discover
+from works.models import Profile
+from works.projects import add_project
+
+
+@pytest.mark.django_db
+def test_a_worker_that_lost_its_job_can_neither_write_records_nor_destroy_the_tree(repo):
+    Profile.objects.create(name="only", harness="custom")
+    project = add_project(checkout=discover(str(repo.path)), actor=Actor("person"))
+    work = actions.create_work(project=project, objective="Try", actor=Actor("person"))
+    (job,) = dispatcher.admit()
+    worker = Worker.objects.create(host="here", pid=1, seen_at=timezone.now())
+    claim = claim_job(job.id, worker, threading.Event())
+    assert claim_job(job.id, worker, threading.Event()) is None
+    worktree = Workspace(claim).worktree
+    work.folder.tree.mkdir()
+    (work.folder.tree / "successors.txt").touch()
+
+    Job.objects.update(token=F("token") + 1)
+
+    for step in (worktree.create, worktree.remove, worktree.verify, claim.on_work().__enter__):
+        with pytest.raises(Fenced):
+            step()
+    assert (work.folder.tree / "successors.txt").exists()
