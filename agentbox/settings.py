@@ -137,6 +137,7 @@ SPECTACULAR_SETTINGS = {
         "WorkStatus": "works.vocabulary.Status",
         "AttemptStatus": "works.models.Attempt.Status",
         "CheckStatus": "works.models.CheckRun.Status",
+        "IntegrationStatus": "works.models.Integration.Status",
         "JobStatus": "runs.models.Job.Status",
         "ApprovalStatus": "runs.models.Approval.Status",
         "DecisionKind": "works.models.Decision.Kind",

@@ -13,18 +13,19 @@ from runs.progress import (
     open_job,
     pause,
     queue_cleanup,
+    queue_integration,
     queue_job,
     set_status,
     wait_for_person,
     withdraw_job,
 )
 from works import artifacts, ledger
-from works.actor import Actor
+from works.actor import Actor, Scope
 from works.bindings import rebind
 from works.decisions import decide, undelivered_messages
 from works.drafts import draft_work
 from works.errors import Invalid, WrongState
-from works.models import Decision, Profile, Work
+from works.models import Decision, Integration, Profile, Work
 from works.profiles import account_of, require_profiles
 from works.secrets import masker_for
 from works.transitions import Wait, follow
@@ -34,8 +35,8 @@ from works.vocabulary import Intent, Outcome, Phase, Reason, Status
 _AGENT_FAILURES = (Reason.PROVIDER, Reason.FAILED, Reason.NO_REPORT, Reason.CAPABILITY_GAP, Reason.ENVIRONMENT)
 
 
-def _lock(work: Work, *, to: str, also_when_completed: bool = False) -> None:
-    """Reload the Work under its row lock, and refuse one that has ended."""
+def _lock(work: Work, actor: Actor, *, to: str, also_when_completed: bool = False) -> None:
+    """The start of every action that steers a Work: reload it under its row lock, and refuse one that has ended."""
     work.refresh_from_db(from_queryset=Work.objects.select_for_update())
     if work.status == Status.CANCELLED or work.intent == Intent.CANCEL:
         raise WrongState(f"You cannot {to} a cancelled Work. Create a new one with the base {work.branch}.")
@@ -43,12 +44,17 @@ def _lock(work: Work, *, to: str, also_when_completed: bool = False) -> None:
         raise WrongState(f"You cannot {to} a completed Work. Send it a message to reopen it.")
     if work.project.removed_at:
         raise WrongState(f"You cannot {to} a Work whose Project was removed.")
+    if work.merged_sha:
+        raise WrongState(f"You cannot {to} a merged Work. Create a new one.")
+    if actor.scope != Scope.OWNER:
+        # The person authorised a Work that no controller had steered.
+        ledger.change(work, "authorisation_revoked", actor, merge_when_green_by="")
 
 
 def _is_busy(work: Work) -> bool:
     """Whether a worker is carrying the Work forward, so that only an intent can reach it."""
     job = open_job(work)
-    return job is not None and job.started_at is not None and job.kind != Job.Kind.CLEANUP
+    return job is not None and job.started_at is not None and job.kind not in Job.AT_REST
 
 
 def _resume(work: Work, actor: Actor) -> Job | None:
@@ -57,6 +63,17 @@ def _resume(work: Work, actor: Actor) -> Job | None:
         ledger.change(work, "resumed", actor, cleanup="", cleanup_detail="")
     ledger.change(work, "resumed", actor, max_rounds=max(work.max_rounds, work.round), interruptions=0)
     return go_on(work, actor)
+
+
+def _reopen(work: Work, actor: Actor) -> Job | None:
+    if integration := work.integration:
+        if integration.moving:
+            raise WrongState("The target may have this Work already. Let the merge finish, then create a new Work.")
+        ledger.change(integration, "withdrawn", actor, status=Integration.Status.WITHDRAWN)
+    # It starts a round, but spends none of those that were left.
+    rounds = {"round": work.round + 1, "max_rounds": work.max_rounds + 1}
+    ledger.change(work, "reopened", actor, phase=work.table.working_phase, result=None, accepted_sha="", **rounds)
+    return _resume(work, actor)
 
 
 @transaction.atomic
@@ -69,7 +86,7 @@ def create_work(*, actor: Actor, start: bool = True, **request: Any) -> Work:
 
 @transaction.atomic
 def start_work(*, work: Work, actor: Actor) -> Job | None:
-    _lock(work, to="start")
+    _lock(work, actor, to="start")
     if work.intent == Intent.STOP:
         ledger.change(work, "resumed", actor, intent="")
         return open_job(work)
@@ -85,7 +102,7 @@ def start_work(*, work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def stop_work(*, work: Work, actor: Actor) -> Job | None:
-    _lock(work, to="stop")
+    _lock(work, actor, to="stop")
     if work.status == Status.DRAFT:
         raise WrongState("This Work has not started.")
     if _is_busy(work):
@@ -100,7 +117,7 @@ def stop_work(*, work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def cancel_work(*, work: Work, actor: Actor) -> Job | None:
-    _lock(work, to="cancel")
+    _lock(work, actor, to="cancel")
     if _is_busy(work):
         ledger.change(work, "cancelling", actor, intent=Intent.CANCEL)
         return open_job(work)
@@ -110,7 +127,7 @@ def cancel_work(*, work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def retry_work(*, work: Work, actor: Actor) -> Job | None:
-    _lock(work, to="retry")
+    _lock(work, actor, to="retry")
     if _is_busy(work) or (work.status not in (Status.WAITING, Status.STOPPED) and work.reason != Reason.BACKOFF):
         raise WrongState(f"Only a Work that is stopped or has failed can be retried. This one is {work.status}.")
     binding = work.bindings.filter(role=work.role or "").first()
@@ -123,7 +140,7 @@ def retry_work(*, work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def replace_role(*, work: Work, role: str, profile: str, reason: str = "", actor: Actor) -> Job | None:
-    _lock(work, to="replace a Role of", also_when_completed=True)
+    _lock(work, actor, to="replace a Role of", also_when_completed=True)
     binding = work.bindings.filter(role=role).first()
     if binding is None:
         raise Invalid("role", f"This Work has no {role}. Its Roles: {', '.join(work.table.roles)}.")
@@ -138,21 +155,11 @@ def replace_role(*, work: Work, role: str, profile: str, reason: str = "", actor
 
 @transaction.atomic
 def send_message(*, work: Work, text: str, actor: Actor) -> Job | None:
-    _lock(work, to="send a message to", also_when_completed=True)
+    _lock(work, actor, to="send a message to", also_when_completed=True)
     decide(work, Decision.Kind.MESSAGE, text, actor)
     ledger.change(work, "message", actor, accepted_sha="")
     if work.status == Status.COMPLETED:
-        # Reopening starts a round, but spends none of those that were left.
-        ledger.change(
-            work,
-            "reopened",
-            actor,
-            phase=work.table.working_phase,
-            result=None,
-            round=work.round + 1,
-            max_rounds=work.max_rounds + 1,
-        )
-        return _resume(work, actor)
+        return _reopen(work, actor)
     if work.status == Status.WAITING and work.reason in (*AWAITS_A_WORD, Reason.ROUND_LIMIT, Reason.FAILED):
         return _resume(work, actor)
     return open_job(work)
@@ -162,7 +169,7 @@ def send_message(*, work: Work, text: str, actor: Actor) -> Job | None:
 def accept_result(*, work: Work, plan: str = "", actor: Actor) -> Job | None:
     """Accept the plan, as it is or as edited, or accept that nothing had to change."""
     actor.require_owner("accept a plan or a result")
-    _lock(work, to="accept")
+    _lock(work, actor, to="accept")
     if work.reason == Reason.PLAN_APPROVAL:
         if plan:
             artifacts.index(
@@ -181,7 +188,7 @@ def accept_result(*, work: Work, plan: str = "", actor: Actor) -> Job | None:
 @transaction.atomic
 def accept_gap(*, work: Work, capabilities: list[str], for_project: bool = False, actor: Actor) -> Job | None:
     actor.require_owner("accept a capability gap")
-    _lock(work, to="accept a gap for", also_when_completed=True)
+    _lock(work, actor, to="accept a gap for", also_when_completed=True)
     holder = work.project if for_project else work
     ledger.change(holder, "gap_accepted", actor, accepted_gaps=sorted({*holder.accepted_gaps, *capabilities}))
     text = f"Accepted going without {', '.join(capabilities)}, for this {'Project' if for_project else 'Work'}."
@@ -195,9 +202,42 @@ def accept_gap(*, work: Work, capabilities: list[str], for_project: bool = False
 
 
 @transaction.atomic
+def integrate_work(*, work: Work, head_sha: str = "", actor: Actor) -> Job | None:
+    """Authorise merging the Work's head into its target branch. With `head_sha`, only if that still is the head."""
+    actor.require_owner("merge")
+    _lock(work, actor, to="merge", also_when_completed=True)
+    if work.status != Status.COMPLETED:
+        raise WrongState(f"Only a completed Work can be merged. This one is {work.status}.")
+    if head_sha and head_sha != work.head_sha:
+        raise WrongState(
+            f"The Work's head is {work.head_sha}, not {head_sha}. Look at it again first.", code="head_moved"
+        )
+    if work.head_sha == work.base_sha:
+        raise WrongState("This Work changed nothing, so there is nothing to merge.")
+    job = open_job(work)
+    if job and job.kind == Job.Kind.CLEANUP:
+        raise WrongState("Its worktree is being removed. Try again in a moment.")
+    return job or queue_integration(work, actor, authorised_by=actor.name)
+
+
+@transaction.atomic
+def send_back(*, work: Work, actor: Actor) -> Job | None:
+    """Merge the target into the worktree for the Executor to mend. Checks, review and authorisation happen again."""
+    _lock(work, actor, to="send back", also_when_completed=True)
+    integration = work.integration
+    if integration is None or integration.status not in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):
+        raise WrongState("Only a Work whose merge has a conflict or fails its checks can be sent back.")
+    decide(work, Decision.Kind.SENT_BACK, integration.detail, actor)
+    ledger.change(work, "sent_back", actor, merging_target=True, conflicts=[], merge_when_green_by="")
+    return _reopen(work, actor)
+
+
+@transaction.atomic
 def request_cleanup(*, work: Work, save: bool = False, actor: Actor) -> Job | None:
     """With `save`, files that no commit holds yet are committed to the Work's branch first."""
     work.refresh_from_db(from_queryset=Work.objects.select_for_update())
+    if (job := open_job(work)) and job.kind == Job.Kind.INTEGRATE:
+        raise WrongState("This Work is being merged, and is cleaned up after that.")
     if _is_busy(work) or work.status == Status.QUEUED:
         raise WrongState("This Work is using its worktree. Stop it first.")
     return queue_cleanup(work, actor, save=save) if work.worktree_path else None

@@ -21,6 +21,7 @@ from works.vocabulary import Status
 log = logging.getLogger(__name__)
 
 SHUTDOWN = "shutdown"
+REOPENED = "reopened"
 
 
 class Fenced(Exception):
@@ -69,11 +70,14 @@ class Claim:
             raise Fenced(self.job.id)
 
     def interruption(self) -> str:
-        """Why the Job should end early: a person's intent, or SHUTDOWN. Empty if it should go on."""
-        intents = list(self._held().values_list("work__intent", flat=True))
-        if not intents:
+        """Why the Job should end early: a person's intent, REOPENED or SHUTDOWN. Empty if it should go on."""
+        row = self._held().values_list("work__intent", "work__status").first()
+        if row is None:
             raise Fenced(self.job.id)
-        return intents[0] or (SHUTDOWN if self.shutting_down.is_set() else "")
+        intent, status = row
+        if self.job.kind == Job.Kind.INTEGRATE and status != Status.COMPLETED:
+            return REOPENED
+        return intent or (SHUTDOWN if self.shutting_down.is_set() else "")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -116,6 +120,6 @@ def claim_job(job_id: str, worker: Worker, shutting_down: threading.Event) -> Cl
             started_at=job.started_at or now,
         )
         job.leases.update(owner=worker, token=job.token, expires_at=now + lease_time())
-        if job.work and job.work.status == Status.QUEUED and job.kind != Job.Kind.CLEANUP:
+        if job.work and job.work.status == Status.QUEUED and job.kind not in Job.AT_REST:
             ledger.change(job.work, "started", claim.actor, status=Status.RUNNING, reason="", reason_detail="")
         return claim

@@ -89,7 +89,8 @@ class Conversation:
         self._ending, self._desk.is_open = True, False
         if session.in_turn:
             await session.cancel()
-            await asyncio.wait([talking], timeout=CANCEL_PATIENCE_S)
+            # A shutdown needs its few seconds for saving the files.
+            await asyncio.wait([talking], timeout=1 if self._claim.shutting_down.is_set() else CANCEL_PATIENCE_S)
         return ending
 
     async def _watch(self, session: Session) -> Ending:

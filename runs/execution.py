@@ -8,7 +8,7 @@ from django.utils import timezone
 from runs import approvals
 from runs.claims import Claim, Fenced, Interrupted
 from runs.failures import Failure
-from runs.jobs import attempt, check, cleanup, prepare, probe
+from runs.jobs import attempt, check, cleanup, integrate, prepare, probe
 from runs.logs import log_context
 from runs.models import Job
 from runs.progress import conclude
@@ -26,6 +26,7 @@ _HANDLERS: dict[str, ModuleType] = {
     Job.Kind.PREPARE: prepare,
     Job.Kind.ATTEMPT: attempt,
     Job.Kind.CHECK: check,
+    Job.Kind.INTEGRATE: integrate,
     Job.Kind.CLEANUP: cleanup,
     Job.Kind.PROBE: probe,
 }
@@ -82,6 +83,9 @@ def _classify(error: Exception) -> Failure:
 
 def _abandon(claim: Claim, failure: Failure) -> None:
     """Even recovery failed. Close the records, leave the files as they are, and tell a person."""
+    if claim.job.kind == Job.Kind.INTEGRATE:
+        integrate.give_up(claim, failure.detail)
+        return
     if claim.job.kind in (Job.Kind.CLEANUP, Job.Kind.PROBE):
         _HANDLERS[claim.job.kind].recover(claim, Failure(FailureClass.ENVIRONMENT, failure.detail))
         return

@@ -11,6 +11,7 @@ class Job(Record):
         PREPARE = "prepare"
         ATTEMPT = "attempt"
         CHECK = "check"
+        INTEGRATE = "integrate"
         CLEANUP = "cleanup"
         PROBE = "probe"
 
@@ -22,6 +23,8 @@ class Job(Record):
         CANCELLED = "cancelled"
 
     OPEN = (Status.QUEUED, Status.RUNNING)
+    # These act on a Work at rest, and leave its status alone.
+    AT_REST = (Kind.INTEGRATE, Kind.CLEANUP)
 
     kind = models.CharField(max_length=20, choices=Kind)
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)

@@ -12,7 +12,7 @@ from runs.models import Job
 from works import ledger
 from works.actor import Actor
 from works.decisions import undelivered_messages
-from works.models import Work
+from works.models import Integration, Work
 from works.transitions import Wait
 from works.vocabulary import Intent, Phase, Reason, Status
 
@@ -59,7 +59,7 @@ def go_on(work: Work, actor: Actor, delay: Delay | None = None) -> Job | None:
     else:
         set_status(work, Status.QUEUED, actor, reason=Reason.CAPACITY, detail="It starts when a worker has room.")
     if not withdraw_job(work, actor):
-        # A cleanup is under way, and calls this again when it ends.
+        # A cleanup or a merge is under way, and calls this again when it ends.
         return None
     kind = Job.Kind.ATTEMPT if work.role else Job.Kind.CHECK
     held = {"not_before": delay.until, "awaited_account": delay.account} if delay else {}
@@ -85,6 +85,15 @@ def queue_cleanup(work: Work, actor: Actor, *, save: bool = False) -> Job:
     return open_job(work) or queue_job(Job.Kind.CLEANUP, actor, work=work, arguments={"save": save})
 
 
+def queue_integration(work: Work, actor: Actor, *, authorised_by: str) -> Job:
+    ledger.change(work, "authorised", actor, interruptions=0)
+    integration = Integration(
+        work=work, head_sha=work.head_sha, authorised_by=authorised_by, detail="It is in the merge queue."
+    )
+    ledger.create(integration, actor, "head_sha", "authorised_by", "status")
+    return queue_job(Job.Kind.INTEGRATE, actor, work=work, arguments={"integration": integration.id})
+
+
 def conclude(work: Work, actor: Actor, obstacle: Wait | Delay | None = None) -> None:
     """The last step of every Job that carries a Work forward. What a person asked for meanwhile comes first."""
     wait = obstacle if isinstance(obstacle, Wait) else None
@@ -93,7 +102,10 @@ def conclude(work: Work, actor: Actor, obstacle: Wait | Delay | None = None) -> 
     if work.intent == Intent.CANCEL:
         end_for_good(work, actor)
     elif work.phase == Phase.DONE:
+        stopped = work.intent == Intent.STOP
         set_status(work, Status.COMPLETED, actor)
+        if work.merge_when_green_by and not stopped and work.verified and work.head_sha != work.base_sha:
+            queue_integration(work, actor, authorised_by=work.merge_when_green_by)
     elif work.intent == Intent.STOP:
         pause(work, actor, wait)
     elif wait:

@@ -11,8 +11,9 @@ from works import files, ledger
 from works.decisions import decide
 from works.errors import EnvironmentFault
 from works.git.checkpoint import Edit, LeftOut, Snapshot, snapshot
+from works.git.merging import merge_commits
 from works.git.submodules import submodule_edits
-from works.models import Attempt, Decision, Work
+from works.models import Attempt, Decision
 from works.models.base import new_id
 from works.vocabulary import Phase
 
@@ -26,27 +27,27 @@ class Generated:
     submodules: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
-    def path(work: Work) -> Path:
+    def path(workspace: Workspace) -> Path:
         """It exists once setup has been tried on this tree."""
-        return work.folder.path / "generated.json"
+        return workspace.folder.path / "generated.json"
 
     @classmethod
-    def load(cls, work: Work) -> "Generated":
-        if not cls.path(work).exists():
+    def load(cls, workspace: Workspace) -> "Generated":
+        if not cls.path(workspace).exists():
             return cls()
-        stored = json.loads(cls.path(work).read_bytes())
+        stored = json.loads(cls.path(workspace).read_bytes())
         return cls({path: (old, new) for path, (old, new) in stored["files"].items()}, stored["submodules"])
 
-    def save(self, work: Work) -> None:
-        files.write_atomically(self.path(work), json.dumps(asdict(self)).encode())
+    def save(self, workspace: Workspace) -> None:
+        files.write_atomically(self.path(workspace), json.dumps(asdict(self)).encode())
 
 
 def take_snapshot(workspace: Workspace, generated: Generated | None = None) -> AbstractContextManager[Snapshot]:
     work = workspace.work
-    workspace.worktree.tip(work.head_sha)
+    workspace.worktree.tip(workspace.head)
     workspace.worktree.verify()
-    left_out = LeftOut(set(work.copied_files), (generated or Generated.load(work)).files)
-    return snapshot(workspace.worktree, work.head_sha, left_out)
+    left_out = LeftOut(set(work.copied_files), (generated or Generated.load(workspace)).files)
+    return snapshot(workspace.worktree, workspace.head, left_out)
 
 
 def _digests(patches: dict[str, bytes]) -> dict[str, str]:
@@ -55,7 +56,7 @@ def _digests(patches: dict[str, bytes]) -> dict[str, str]:
 
 def edited_submodules(workspace: Workspace, head: str) -> dict[str, bytes]:
     """A patch for each submodule that holds more than what setup and checks left there."""
-    patches, known = submodule_edits(workspace.worktree, head), Generated.load(workspace.work).submodules
+    patches, known = submodule_edits(workspace.worktree, head), Generated.load(workspace).submodules
     return {path: patches[path] for path, digest in _digests(patches).items() if known.get(path) != digest}
 
 
@@ -69,7 +70,7 @@ def require_unedited_submodules(workspace: Workspace, head: str) -> None:
 
 def record_setup_files(workspace: Workspace) -> None:
     with take_snapshot(workspace, Generated()) as state:
-        Generated(state.changed, _digests(submodule_edits(workspace.worktree, state.head))).save(workspace.work)
+        Generated(state.changed, _digests(submodule_edits(workspace.worktree, state.head))).save(workspace)
 
 
 def checkpoint_attempt(workspace: Workspace, attempt: Attempt) -> str:
@@ -89,12 +90,12 @@ def undo_changes(workspace: Workspace, culprit: str) -> str:
 
     What setup made, such as a development database, stays as the check left it. No commit could restore it.
     """
-    work, generated = workspace.work, Generated.load(workspace.work)
+    work, generated = workspace.work, Generated.load(workspace)
     with take_snapshot(workspace) as state:
         changed, submodules = state.changed, _digests(submodule_edits(workspace.worktree, state.head))
     used = {path: edit for path, edit in changed.items() if generated.files.get(path, ("",))[0] == edit[0]}
     if used or submodules != generated.submodules:
-        Generated(generated.files | used, submodules).save(work)
+        Generated(generated.files | used, submodules).save(workspace)
     if changed == used:
         return ""
     ref = f"refs/agentbox/{work.id}/undone-{new_id()}"
@@ -128,11 +129,43 @@ def is_ready(workspace: Workspace) -> bool:
     workspace.require_sandbox()
     phase = workspace.work.phase
     adopt_outside_changes(workspace)
+    if workspace.work.merging_target and workspace.worktree.exists():
+        _merge_target(workspace)
+        return False
     if not workspace.worktree.exists():
         with workspace.claim.on_work() as work:
             ledger.change(work, "worktree_lost", workspace.claim.actor, prepared=False)
         return False
     return workspace.work.phase == phase
+
+
+def _merge_target(workspace: Workspace) -> None:
+    """Commit a merge of the target into the Work's branch, conflict markers and all, for the Executor to mend."""
+    work, repository, actor = workspace.work, workspace.project.repository, workspace.claim.actor
+    tip = repository.branch_tip(work.target_branch)
+    if tip is None:
+        raise EnvironmentFault(f"The branch {work.target_branch} no longer exists. Restore it, then retry.")
+    is_merged = repository.resolve(f"{work.head_sha}^2") == tip
+    dropped_base = work.dropped_base(tip)
+    if not is_merged and (dropped_base or not repository.is_ancestor(tip, work.head_sha)):
+        merge = merge_commits(repository, head=work.head_sha, tip=tip, dropped_base=dropped_base)
+        # Recorded first, so that no crash lets the markers pass unnoticed.
+        with workspace.claim.on_work() as current:
+            ledger.change(current, "conflicts", actor, conflicts=sorted({*current.conflicts, *merge.conflicts}))
+        message = f"Merge {work.target_branch}\n\nAgentbox-Work: {work.id}\n"
+        workspace.worktree.require_sole_checkout()
+        merged = repository.commit(merge.tree, parents=[work.head_sha, tip], message=message)
+        repository.set_ref(workspace.worktree.ref, merged, expected=work.head_sha)
+    with take_snapshot(workspace) as state:
+        head = state.checkpoint(f"Save changes that no Attempt had saved\n\nAgentbox-Work: {work.id}\n")
+    with workspace.claim.on_work() as current:
+        # Setup runs again, since the target may have brought other dependencies or submodules.
+        ledger.change(
+            current, "target_merged", actor, head_sha=head, base_sha=tip, merging_target=False, prepared=False
+        )
+        conflicts = f" Resolve the conflicts in: {', '.join(current.conflicts)}" if current.conflicts else ""
+        text = f"{work.target_branch} at {tip[:12]} was merged into the worktree, and is the base now.{conflicts}"
+        decide(current, Decision.Kind.SENT_BACK, text, actor)
 
 
 def _some(names: list[str]) -> str:

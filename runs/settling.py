@@ -19,6 +19,7 @@ from works.artifacts import Kind, Stored
 from works.decisions import decide
 from works.errors import AgentBoxError
 from works.git.changes import changes_between, patch_between
+from works.git.merging import with_conflict_markers
 from works.models import Attempt, Decision, Work
 from works.report import Report
 from works.scope import outside_scope
@@ -35,6 +36,7 @@ class _Saved:
     files: list[str] = field(default_factory=list)
     differs_from_base: bool = False
     outside_scope: list[str] = field(default_factory=list)
+    unresolved: list[str] = field(default_factory=list)
     # Why the tree's content is not, or not all, in `head`.
     problem: str = ""
     note: str = ""
@@ -113,7 +115,13 @@ def _consequence(
     if report:
         ledger.change(work, "reported", actor, interruptions=0)
         return follow_report(
-            work, attempt, report, actor, has_changes=saved.differs_from_base, outside_scope=saved.outside_scope
+            work,
+            attempt,
+            report,
+            actor,
+            has_changes=saved.differs_from_base,
+            outside_scope=saved.outside_scope,
+            unresolved=saved.unresolved,
         )
     return ending.wait or (react(work, ending.failure, actor, binding) if ending.failure else None)
 
@@ -143,6 +151,7 @@ def _save_tree(workspace: Workspace, attempt: Attempt, saved: _Saved) -> None:
     saved.head = saving.checkpoint_attempt(workspace, attempt)
     overall = changes_between(repository, work.base_sha, saved.head)
     saved.differs_from_base, saved.outside_scope = bool(overall), outside_scope(overall, work.allowed_paths)
+    saved.unresolved = with_conflict_markers(repository, saved.head, work.conflicts)
     if saved.head != attempt.head_before:
         saved.files = [change.path for change in changes_between(repository, attempt.head_before, saved.head)]
         saved.stored.append(artifacts.describe_commit(work, saved.head))

@@ -99,7 +99,10 @@ class WorkerProcess:
         """A locked database or a full disk must not end the loop."""
         try:
             step()
-        except Exception:
-            log.exception("A step of the worker's loop failed. It is tried again.")
+        except Exception as error:
+            if "database is locked" in str(error):
+                log.warning("The database is locked. Still waiting.")
+            else:
+                log.exception("A step of the worker's loop failed. It is tried again.")
             connection.close()
             time.sleep(0.5)

@@ -27,19 +27,26 @@ GIT_DEADLINE_S = 15 * 60
 
 
 class Workspace:
-    def __init__(self, claim: Claim, *, git_yields: bool = False) -> None:
-        """With `git_yields`, a slow Git command gives way to a stop. That suits a download, but never a save."""
+    def __init__(self, claim: Claim, *, git_yields: bool = False, candidate: str = "") -> None:
+        """With `git_yields`, a slow Git command gives way to a stop. That suits a download, but never a save.
+
+        With `candidate`, this is a scratch worktree and HOME for that commit, in place of the Work's own.
+        """
+        self.candidate = candidate
         self._git_yields = git_yields
         self.claim = claim
         self.work = Work.objects.select_related("project").get(pk=str(claim.job.work_id))
         self.project = self.work.project
-        self.folder = self.work.folder
+        self.folder = self.work.folder.for_candidate() if candidate else self.work.folder
         self.folder.create()
         self.provider = probe()
         self.masker = secrets.masker_for(self.work)
-        self.worktree = Worktree(
-            self.project.repository, self.folder, self.work.branch, self._confine_git, self.tree_lock
-        )
+        branch = f"agentbox/{self.work.id}.candidate" if candidate else self.work.branch
+        self.worktree = Worktree(self.project.repository, self.folder, branch, self._confine_git, self.tree_lock)
+
+    @property
+    def head(self) -> str:
+        return self.candidate or self.work.head_sha
 
     @property
     def cwd(self) -> Path:
@@ -57,7 +64,7 @@ class Workspace:
 
     @contextmanager
     def tree_lock(self) -> Iterator[int]:
-        path = self.folder.path / "tree.lock"
+        path = self.work.folder.path / "tree.lock"
         with tree_lock.acquire(path, verify_claim=self.claim.verify, evict=self.claim.inherited) as descriptor:
             yield descriptor
 

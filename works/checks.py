@@ -16,15 +16,15 @@ class Check(BaseModel):
     network: Literal["shared", "none"] = "shared"
 
 
-def declared_checks(work: Work) -> list[Check]:
+def declared_checks(work: Work, stages: tuple[str, ...] = ("work",)) -> list[Check]:
     checks = (Check.model_validate(entry) for entry in [*work.project.checks, *work.checks])
-    return [check for check in checks if check.stage == "work"]
+    return [check for check in checks if check.stage in stages]
 
 
 def latest_runs(work: Work) -> list[CheckRun]:
     """The newest run of each declared check that has run."""
     runs = (
-        work.check_runs.filter(name=check.name, command=check.command).order_by("created_at").last()
+        work.check_runs.filter(name=check.name, command=check.command, candidate_of="").order_by("created_at").last()
         for check in declared_checks(work)
     )
     return [run for run in runs if run]

@@ -33,6 +33,7 @@ def draft_work(
     workflow: str = DEFAULT_WORKFLOW,
     bindings: dict[str, str] | None = None,
     fallbacks: dict[str, list[str]] | None = None,
+    merge_when_green: bool = False,
     **settings: Any,
 ) -> Work:
     table = WORKFLOWS[workflow]
@@ -52,6 +53,9 @@ def draft_work(
 
     if ApprovalPolicy.values.index(work.approval_policy) > ApprovalPolicy.values.index(project.approval_policy):
         actor.require_owner("loosen the Project's approval policy")
+    if merge_when_green:
+        actor.require_owner("merge")
+        work.merge_when_green_by = actor.name
     if work.env or work.checks:
         # A check runs without an approval, and a variable can hand out a secret or make every check pass.
         actor.require_owner("give a Work variables or checks of its own")

@@ -21,7 +21,14 @@ class Wait:
 
 
 def follow_report(
-    work: Work, attempt: Attempt, report: Report, actor: Actor, *, has_changes: bool, outside_scope: list[str]
+    work: Work,
+    attempt: Attempt,
+    report: Report,
+    actor: Actor,
+    *,
+    has_changes: bool,
+    outside_scope: list[str],
+    unresolved: list[str],
 ) -> Wait | None:
     if report.outcome == Outcome.BLOCKED:
         question = "\n".join([report.summary, *report.open_questions])
@@ -36,6 +43,10 @@ def follow_report(
     if report.outcome == Outcome.IMPLEMENTED and outside_scope:
         text = f"These files lie outside the allowed paths and must be put back: {', '.join(outside_scope[:50])}"
         decide(work, Decision.Kind.SENT_BACK, text, actor, failure_class=FailureClass.SCOPE)
+        return _enter(work, Phase.EXECUTE, actor)
+    if report.outcome == Outcome.IMPLEMENTED and unresolved:
+        text = f"Conflict markers are left in: {', '.join(unresolved[:50])}"
+        decide(work, Decision.Kind.SENT_BACK, text, actor, failure_class=FailureClass.IMPLEMENTATION)
         return _enter(work, Phase.EXECUTE, actor)
     if report.outcome == Outcome.IMPLEMENTED and not has_changes:
         detail = (

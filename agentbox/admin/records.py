@@ -11,7 +11,19 @@ from django.utils.html import format_html
 
 from agentbox.models import AnsweredRequest, Token
 from runs.models import Approval, Cooldown, Job, Lease, Worker
-from works.models import ArtifactRef, Attempt, Binding, CheckRun, Decision, Handoff, LedgerEntry, Profile, Project, Work
+from works.models import (
+    ArtifactRef,
+    Attempt,
+    Binding,
+    CheckRun,
+    Decision,
+    Handoff,
+    Integration,
+    LedgerEntry,
+    Profile,
+    Project,
+    Work,
+)
 
 
 class AuditSite(admin.AdminSite):
@@ -84,6 +96,7 @@ _register(
     "",
     "entity_id__exact correlation_id__exact request_id__exact",
 )
+_register(Integration, "id work status authorised_by commit created_at", "status", "work__id__exact commit")
 _register(Job, "id kind status work created_at", "kind status", "work__id__exact")
 _register(Lease, "resource job owner token expires_at")
 _register(Worker, "id host pid seen_at")

@@ -148,6 +148,7 @@ class _Defaults(Input):
 class ProjectInput(_Defaults):
     path = s.CharField(max_length=4096)
     name = text(200)
+    merge_strategy = s.ChoiceField(Project.MergeStrategy.choices, required=False)
     setup_command = text(LONG_COMMAND)
     copy_files = texts(validators=[_pattern])
     read_paths = texts()
@@ -241,10 +242,6 @@ class WorkInput(_Defaults):
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         attrs.pop("depends_on", None)
-        if attrs.pop("merge_when_green", False):
-            raise s.ValidationError(
-                {"merge_when_green": "This version does not merge. Merge the Work's branch with Git."}
-            )
         return attrs
 
 
@@ -265,6 +262,10 @@ class AcceptInput(Input):
 class AcceptGapInput(Input):
     capabilities = s.ListField(child=s.ChoiceField(Capability.choices), allow_empty=False)
     for_project = s.BooleanField(required=False)
+
+
+class IntegrateInput(Input):
+    head_sha = text(64)
 
 
 class CleanupInput(Input):

@@ -6,7 +6,18 @@ from rest_framework import serializers as s
 
 from runs.models import Approval, Job
 from works import artifacts
-from works.models import ArtifactRef, Attempt, CheckRun, Decision, Handoff, LedgerEntry, Profile, Project, Work
+from works.models import (
+    ArtifactRef,
+    Attempt,
+    CheckRun,
+    Decision,
+    Handoff,
+    Integration,
+    LedgerEntry,
+    Profile,
+    Project,
+    Work,
+)
 from works.profiles import account_of
 
 
@@ -40,16 +51,32 @@ class ProfileOutput(Output):
         return account_of(profile)
 
 
+class IntegrationOutput(Output):
+    class Meta:
+        model = Integration
+        exclude = ("passed", "moving")
+
+
 class WorkOutput(Output):
     title = s.CharField()
     bindings = s.SerializerMethodField()
     worktree_path = s.CharField(allow_null=True)
     verified = s.BooleanField()
-    integration = s.SerializerMethodField()
+    integration = IntegrationOutput(allow_null=True)
+    merge_when_green = s.BooleanField(source="merge_when_green_by")
 
     class Meta:
         model = Work
-        exclude = ("paused_wait", "interruptions", "delivered", "accepted_sha", "prepared", "copied_files")
+        exclude = (
+            "paused_wait",
+            "interruptions",
+            "delivered",
+            "accepted_sha",
+            "prepared",
+            "copied_files",
+            "merging_target",
+            "conflicts",
+        )
 
     def get_bindings(self, work: Work) -> dict[str, dict[str, Any]]:
         shown = ("profile", "revision", "fallbacks", "changed_by", "why")
@@ -58,10 +85,6 @@ class WorkOutput(Output):
             | {"changed_at": binding.changed_at.isoformat()}
             for binding in work.bindings.all()
         }
-
-    def get_integration(self, work: Work) -> dict[str, Any] | None:
-        """Always null: this version does not merge."""
-        return None
 
 
 class WorkActionOutput(WorkOutput):

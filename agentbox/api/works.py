@@ -33,6 +33,8 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "message": (actions.send_message, inputs.MessageInput),
     "accept": (actions.accept_result, inputs.AcceptInput),
     "accept-gap": (actions.accept_gap, inputs.AcceptGapInput),
+    "integrate": (actions.integrate_work, inputs.IntegrateInput),
+    "send-back": (actions.send_back, inputs.Input),
     "cleanup": (actions.request_cleanup, inputs.CleanupInput),
 }
 
@@ -76,7 +78,7 @@ class Works(mixins.ListModelMixin, mixins.RetrieveModelMixin, WorkRecords):
 
     def get_queryset(self) -> QuerySet[Work]:
         return (
-            find_works(**self.query(WorkFilter)).prefetch_related("bindings")
+            find_works(**self.query(WorkFilter)).prefetch_related("bindings", "integrations")
             if self.action == "list"
             else Work.objects.all()
         )
@@ -97,4 +99,6 @@ class Works(mixins.ListModelMixin, mixins.RetrieveModelMixin, WorkRecords):
     message = _steering("message")
     accept = _steering("accept")
     accept_gap = _steering("accept-gap")
+    integrate = _steering("integrate")
+    send_back = _steering("send-back")
     cleanup = _steering("cleanup")

@@ -121,6 +121,7 @@ class WorkForm(Page):
     )
     allowed_paths = Lines(help_text="One pattern a line. Empty allows the whole repository.", rows=2)
     plan_approval = forms.BooleanField(label="Wait for me to accept the plan", required=False)
+    merge_when_green = forms.BooleanField(label="Merge it once checks and review have passed", required=False)
     resume_after_quota = forms.BooleanField(label="Go on by itself when a quota is back", required=False)
     advanced = (
         "planner",
@@ -130,6 +131,7 @@ class WorkForm(Page):
         "approval_policy",
         "allowed_paths",
         "plan_approval",
+        "merge_when_green",
         "resume_after_quota",
     )
 

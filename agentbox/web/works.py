@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -32,8 +33,14 @@ def _first_steps() -> dict[str, bool]:
 
 def board(request: HttpRequest) -> HttpResponse:
     search = request.GET.get("q", "").strip()[:500]
-    found = find_works(q=search).select_related("project").order_by("-created_at")
+    found = find_works(q=search).select_related("project").prefetch_related("integrations").order_by("-created_at")
     groups = {title: list(found.filter(status__in=statuses)[:SHOWN_PER_GROUP]) for title, statuses in GROUPS.items()}
+    completed = (
+        found.filter(status=Status.COMPLETED, merged_sha="").exclude(head_sha=F("base_sha")).exclude(cleanup="done")
+    )
+    unmerged = list(completed[:SHOWN_PER_GROUP])
+    groups["Finished"] = [work for work in groups["Finished"] if work not in unmerged]
+    groups = {"Needs you": groups.pop("Needs you"), "To merge": unmerged, **groups}
     context = {
         "groups": {title: works for title, works in groups.items() if works},
         "shown_per_group": SHOWN_PER_GROUP,

@@ -97,6 +97,8 @@ def test_a_controller_can_steer_but_not_approve_loosen_or_configure(box, repo, a
         ("POST", "works/", new | {"env": {"X": {"from_env": "WORKER_ONLY"}}}),
         ("POST", "works/", new | {"env": {"SHELLOPTS": "noexec"}}),
         ("POST", "works/", new | {"checks": [{"name": "unasked", "command": "true"}]}),
+        ("POST", "works/", new | {"merge_when_green": True}),
+        ("POST", f"works/{work.id}/integrate/", {}),
         ("POST", "projects/", {"path": str(repo.path)}),
         ("PATCH", f"projects/{project}/", {"setup_command": "true"}),
         ("DELETE", f"projects/{project}/", None),
@@ -115,7 +117,7 @@ def test_every_record_is_in_the_admin_and_none_can_be_changed(box, repo, signed_
         box.project(repo, checks=[{"name": "ok", "command": "true"}]), executor=box.agent(ask() + implement())
     )
     work.answer("allow", note="<script>alert(1)</script>")
-    work.completes()
+    work.merge()
     signed_in.get("/projects/")
     csrf = {"X-CSRFToken": next(value for name, value in signed_in.cookies.items() if "csrf" in name)}
 

@@ -9,7 +9,7 @@ from tests.support.work import WorkHandle
 pytestmark = pytest.mark.slow
 
 
-def test_from_the_printed_link_to_a_completed_work(own_box, repo, tabs):
+def test_from_the_printed_link_to_a_merged_work(own_box, repo, tabs):
     box = own_box().up()
     steps = (
         until_released()
@@ -49,8 +49,9 @@ def test_from_the_printed_link_to_a_completed_work(own_box, repo, tabs):
     page.get_by_role("button", name="Allow").click()
 
     expect(page.locator(".heading .status")).to_have_text("Completed")
-    expect(page.get_by_text(f"git merge {work['branch']}")).to_be_visible()
-    assert "approved.txt" in repo.files(work["branch"])
+    page.get_by_role("button", name="Merge into main").click()
+    expect(page.locator(".heading .status")).to_have_text("Merged")
+    assert (repo.path / "approved.txt").exists()
     assert (work["criteria"], work.approvals()[0]["answered_by"]) == (["It exists", "It is approved"], "owner")
     page.get_by_role("link", name="Agents").click()
     page.get_by_role("button", name="Test scripted").click()
@@ -115,6 +116,20 @@ def test_a_restart_of_the_web_process_loses_and_repeats_no_text(own_box, repo, t
     expect(page.locator(".heading .status")).to_contain_text("Completed")
     expect(page.locator(".events")).to_have_text("Hanging." + " ".join(map(str, range(60))))
     expect(page.locator("#offline")).to_be_hidden()
+
+
+def test_a_conflict_is_sent_back_from_the_page(box, repo, visit):
+    work = box.work(repo, executor=box.agent(implement("README.md", "Theirs.\n"), implement("README.md", "Both.\n")))
+    work.completes()
+    repo.commit({"README.md": "Mine.\n"})
+    page = visit(work)
+
+    page.get_by_role("button", name="Merge into main").click()
+    page.get_by_role("button", name="Send back to the Executor").click()
+    page.get_by_role("button", name="Merge into main").click()
+
+    expect(page.locator(".heading .status")).to_have_text("Merged")
+    assert (repo.path / "README.md").read_text() == "Both.\n"
 
 
 def test_what_users_and_agents_write_stays_text(box, repo, visit):

@@ -13,8 +13,8 @@ def audit(storm):
     repos = dict(zip(storm.projects, storm.repos, strict=True))
     for work in box.works:
         record = work.read()
-        repo, home = repos[record["project"]], work.folder / "home"
-        written, saved = set((home / "journal").read_text().split()), repo.files(record["branch"])
+        repo, notes = repos[record["project"]], storm.notes / work.id
+        written, saved = set(notes.with_suffix(".journal").read_text().split()), repo.files(record["branch"])
         files += len(written)
         broken += [
             f"{work.id} lost {name}"
@@ -25,7 +25,10 @@ def audit(storm):
         faults = {
             "did not complete with evidence at its head": not record["verified"]
             or repo.git("rev-parse", record["branch"]) != record["head_sha"],
-            "had two agents in its worktree": (home / "company").exists(),
+            "was not merged exactly once": repo.git("log", "--format=%H", f"--grep=Agentbox-Work: {work.id}", "main")
+            != record["merged_sha"],
+            "was merged without its files": not written <= repo.files("main"),
+            "had two agents in its worktree": notes.with_suffix(".company").exists(),
             "committed what a check left": "litter" in saved,
             "has a gap or a repeat in an event log": any(
                 numbers != list(range(1, len(numbers) + 1)) for numbers in sequences
@@ -33,9 +36,12 @@ def audit(storm):
         }
         broken += [f"{work.id} {fault}" for fault, happened in faults.items() if happened]
 
-    delays = [
-        delay for died_at, work in storm.deaths if (delay := _seconds_until_it_ran(box, work, died_at)) is not None
-    ]
+    # A frozen worker may be the only one left, or hold the database's write lock, so those deaths count apart.
+    delays, with_a_freeze = [], []
+    for died_at, work in storm.deaths:
+        if ran_at := _when_it_ran_again(box, work, died_at):
+            overlaps = any(start < ran_at and died_at < end for start, end in storm.worker_freezes)
+            (with_a_freeze if overlaps else delays).append((ran_at - died_at).total_seconds())
     broken += [
         f"A Work ran again only {delay:.0f} s after its worker's death" for delay in delays if delay > RESUME_WITHIN_S
     ]
@@ -57,6 +63,18 @@ def audit(storm):
         broken.append(f"The database is damaged: {integrity}")
     for repo in storm.repos:
         repo.git("fsck", "--strict")
+        checked = {sha for (sha,) in box.sql("SELECT revision FROM works_checkrun WHERE status = 'passed'")}
+        # The reflog has every commit that the target was ever at, the first one last.
+        broken += [
+            f"main was at the unchecked {sha}"
+            for sha in repo.git("rev-list", "-g", "main").split()[:-1]
+            if sha not in checked
+        ]
+        broken += [
+            f"{repo.path} was left with: {left}"
+            for left in (repo.git("status", "--porcelain"), repo.git("branch", "--list", "*.candidate"))
+            if left
+        ]
 
     figures = {
         "Faults": (
@@ -66,16 +84,21 @@ def audit(storm):
         "Attempts": dict(box.sql("SELECT status, count(*) FROM works_attempt GROUP BY status")),
         "Files that agents finished writing": files,
         "Retries by a person, after three failures in a row": storm.retries.total(),
-        "Seconds from a worker's death until its Work ran again": (
-            f"median {statistics.median(delays):.1f}, longest {max(delays):.1f}, of {len(delays)}" if delays else "none"
-        ),
+        "Seconds from a worker's death until its Work ran again": _spread(delays),
+        "The same, while another worker was frozen": _spread(with_a_freeze),
         "Slowest Ctrl-C, in seconds": round(storm.slowest_ctrl_c, 1),
         "Integrity check": integrity,
     }
     return figures, broken
 
 
-def _seconds_until_it_ran(box, work, died_at):
-    """Until a worker began the Work's next Job, which follows the recovery of the old one. None if it needed none."""
+def _spread(seconds):
+    return (
+        f"median {statistics.median(seconds):.1f}, longest {max(seconds):.1f}, of {len(seconds)}" if seconds else "none"
+    )
+
+
+def _when_it_ran_again(box, work, died_at):
+    """When a worker began the Work's next Job, which follows the recovery of the old one. None if it needed none."""
     starts = (datetime.fromisoformat(job["started_at"]) for job in box.all(f"works/{work}/jobs/") if job["started_at"])
-    return min(((start - died_at).total_seconds() for start in starts if start > died_at), default=None)
+    return min((start for start in starts if start > died_at), default=None)

@@ -6,7 +6,7 @@ import signal
 import time
 from collections import Counter
 from contextlib import suppress
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import psutil
 
@@ -16,17 +16,19 @@ from tests.support.waiting import eventually, processes_naming
 
 OPEN_WORKS = 5
 # Every agent and check holds this lock while it lives. One that cannot get it has company in its worktree.
+# The notes lie outside the Work's folder, which cleanup empties.
 ALONE = python(
-    "import fcntl; held = open(HOME / 'alone', 'w')\n"
+    "import fcntl; notes = Path(os.environ['NOTES'], HOME.parent.name); held = open(HOME / 'alone', 'w')\n"
     "try: fcntl.flock(held, fcntl.LOCK_EX | fcntl.LOCK_NB)\n"
-    "except OSError: (HOME / 'company').touch()"
+    "except OSError: notes.with_suffix('.company').touch()"
 )
-CHECK = "flock --nonblock ~/alone sh -c 'touch litter; sleep 0.5' || test $? != 1 || touch ~/company"
+CHECK = """flock -n -E 9 ~/alone sh -c 'touch litter; sleep 0.5' || test $? != 9 ||
+    touch "$NOTES/$(basename "${HOME%/home}" -candidate).company" """
 # A file is entered in the agent's own journal once it is finished.
 WRITE_THREE = python(
     "for _ in range(3):\n"
     "    name = os.urandom(6).hex(); Path(name).write_text(name)\n"
-    "    with (HOME / 'journal').open('a') as journal: journal.write(name + '\\n')\n"
+    "    with notes.with_suffix('.journal').open('a') as journal: journal.write(name + '\\n')\n"
     "    say(name); pause(0.3)"
 )
 
@@ -36,7 +38,10 @@ class Storm:
         self.box, self.random = box.up(), random.Random(seed)
         self.spare_worker = box.spawn("worker")
         self.repos = [Repo.create(box.root / f"repo-{n}") for n in range(2)]
+        self.notes = box.root / "notes"
         settings = {
+            "env": {"NOTES": str(self.notes)},
+            "write_paths": [str(self.notes)],
             "setup_command": "sleep 0.3",
             "checks": [{"name": "slow", "command": CHECK}],
             "attempt_silence_s": 5,
@@ -51,6 +56,7 @@ class Storm:
         self.frozen = {}
         # When a worker was killed, and the Jobs that it held.
         self.deaths = []
+        self.worker_freezes = []
         self.slowest_ctrl_c = 0.0
 
     def rage(self, count):
@@ -87,12 +93,16 @@ class Storm:
         )
 
     def describe(self):
-        return str([(work["id"], work["status"], work["reason_detail"]) for work in self.open_works()])
+        return str(
+            [
+                (work["id"], work["status"], work["reason_detail"], work["integration"], work["cleanup_detail"])
+                for work in self.open_works()
+            ]
+        )
 
     def open_works(self):
-        return [
-            w for status in ("queued", "running", "waiting", "stopped") for w in self.box.all("works/", status=status)
-        ]
+        query = "SELECT id FROM works_work WHERE cleanup != 'done'"
+        return [self.box.get(f"works/{work_id}/") for (work_id,) in self.box.sql(query)]
 
     def tend(self, create=True):
         """Thaws what is due, and does what a person would: answer, resume, and retry what has used up its resumes."""
@@ -114,10 +124,15 @@ class Storm:
             elif work["status"] == "waiting" and work["reason"] != "approval":
                 self.retries[f"{work['reason']}: {work['reason_detail'].splitlines()[-1]}"] += 1
                 self.box.http.post(f"works/{work['id']}/retry/")
+            elif (work["integration"] or {}).get("status") == "blocked":
+                self.retries[f"blocked: {work['integration']['detail']}"] += 1
+                self.box.http.post(f"works/{work['id']}/integrate/")
         if create and len(works) < OPEN_WORKS:
             number = len(self.box.works)
             roles = {"planner": self.planner, "reviewer": self.reviewer} if number % 2 else {}
-            self.box.work(self.projects[number // 2 % 2], executor=self.executors[number % 3], **roles)
+            self.box.work(
+                self.projects[number // 2 % 2], executor=self.executors[number % 3], merge_when_green=True, **roles
+            )
         return True
 
     def is_write_locked(self):
@@ -167,7 +182,9 @@ class Storm:
     def freeze_a_worker(self, pick):
         if worker := self.busy_worker(pick):
             worker.suspend()
-            self.frozen[worker] = time.monotonic() + pick.choice([3, 25])
+            seconds, now = pick.choice([3, 25]), datetime.now(UTC)
+            self.frozen[worker] = time.monotonic() + seconds
+            self.worker_freezes.append((now, now + timedelta(seconds=seconds)))
         return worker
 
     def kill_the_web_process(self, pick):

@@ -55,10 +55,10 @@ def test_12_an_allow_that_never_reached_the_agent_is_not_recorded_as_allowed(own
 
 def test_13_an_agent_that_goes_silent_in_a_tool_call_is_resumed(box, repo):
     silent = write("half.txt") + update("tool_call", toolCallId="t", title="Build", status="in_progress") + hang()
-    work = box.work(box.project(repo, attempt_silence_s=1), executor=box.agent(silent, implement()))
+    work = box.work(box.project(repo, attempt_silence_s=2), executor=box.agent(silent, implement()))
 
     assert "half.txt" in repo.files(work.completes()["head_sha"])
-    assert "silent for 1 s" in work.attempts("failure_detail")[0]
+    assert "silent for 2 s" in work.attempts("failure_detail")[0]
     assert [call["status"] for call in work.tool_calls(0)] == ["unfinished"]
 
 

@@ -9,6 +9,7 @@ import pytest
 from tests.support.needs import need_program
 from tests.support.repos import Repo
 from tests.support.script import implement, python, report, shell, write
+from tests.support.waiting import eventually
 
 
 def test_21_a_repository_without_commits_is_asked_for_one(box, tmp_path):
@@ -107,7 +108,7 @@ def test_22_a_failed_setup_is_named_and_starts_no_agent(box, repo, settings, nam
 
     assert named in work.waits("environment")
     assert work.attempts() == []
-    box.patch(f"projects/{project}/", setup_command="true")
+    box.patch(f"projects/{project}/", setup_command="true", setup_timeout_s=60, command_silence_s=None)
     work.do("retry")
     work.completes()
 
@@ -128,8 +129,7 @@ def test_22_a_missing_lfs_filter_is_named_and_large_files_work_once_it_is_there(
     branch = work.completes()["branch"]
     assert work.tool_calls()[0]["output"] == "weights\n"
     assert repo.show(branch, "more.bin").startswith("version https://git-lfs")
-    work.clean_up()
-    repo.git("merge", branch)
+    work.merge()
     assert (repo.path / "more.bin").read_text() == "more weights\n"
 
 
@@ -186,7 +186,7 @@ def test_23_the_users_git_configuration_loses_no_checkpoint_and_hangs_no_job(own
     assert not (tmp_path / "sprung").exists()
 
 
-def test_24_every_kind_of_name_and_change_is_saved_and_listed(box, tmp_path):
+def test_24_every_kind_of_name_and_change_is_saved_listed_and_merged(box, tmp_path):
     long_text = "".join(f"line {n}\n" for n in range(30))
     repo = Repo.create(
         tmp_path / 'my "repo": 日本語', {"old name.txt": long_text, "run.sh": "true\n", "gone": "g\n", "kind": "k\n"}
@@ -222,4 +222,9 @@ def test_24_every_kind_of_name_and_change_is_saved_and_listed(box, tmp_path):
     for path in listed:
         assert work.read("diff/", path=path)["patch"].count("diff --git") == (2 if path == "kind" else 1)
     assert done["branch"] == f"agentbox/{work.id}-the-rm-rf-xlock"
-    assert work.clean_up()["status"] == "succeeded"
+    work.merge()
+    assert (repo.git("rev-parse", "main^{tree}"), repo.git("status", "--porcelain")) == (
+        repo.git("rev-parse", f"{done['head_sha']}^{{tree}}"),
+        "",
+    )
+    eventually(lambda: work["cleanup"] == "done")

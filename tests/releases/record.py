@@ -14,6 +14,7 @@ from pathlib import Path
 from tests.support.box import AGENT, Box
 from tests.support.repos import Repo
 from tests.support.script import ask, error, hang, implement, report, say, write
+from tests.support.waiting import eventually
 
 # Records hold absolute paths, so they are written under one that says nothing about the machine.
 ROOT = Path("/tmp/agentbox-release")
@@ -57,6 +58,10 @@ def populate(box):
     stopped = box.work(project, objective="Stopped", executor=halting).hangs()
     stopped.do("stop")
     stopped.reaches("stopped")
+    other = box.project(Repo.create(ROOT / "other"), checks=[{"name": "ok", "command": "true"}])
+    merged = box.work(other, objective="Merged", executor=agent("merging", implement()))
+    merged.merge()
+    eventually(lambda: merged["cleanup"] == "done")
     box.work(project, objective="Draft", executor=agent("direct", implement()), start=False)
     box.work(project, objective="Running when the machine died", executor=halting).hangs()
 

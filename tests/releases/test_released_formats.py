@@ -43,8 +43,8 @@ def test_it_opens_whole_and_goes_on(tmp_path, release, source):
         if source == "backup":
             shutil.rmtree(box.home)
             box.cli("restore", "backup.zip")
-        (project,) = box.web().all("projects/")
-        box.patch(f"projects/{project['id']}/", path=str(repo.path))
+        for project in box.web().all("projects/"):
+            box.patch(f"projects/{project['id']}/", path=project["path"].replace(str(ROOT), str(tmp_path)))
 
         assert_holds(readings(box), expected["readings"])
 
@@ -54,7 +54,7 @@ def test_it_opens_whole_and_goes_on(tmp_path, release, source):
         halting = json.loads((tmp_path / "halting.json").read_text())
         box.agent_command("halting", halting["runs"][-1])
         box.spawn("worker")
-        for record in box.all("works/"):
+        for record in (work for work in box.all("works/") if not work["merged_sha"]):
             work = WorkHandle(box, record["id"])
             if record["status"] in ("draft", "stopped"):
                 work.do("start")

@@ -108,5 +108,20 @@ class WorkHandle:
         found = [artifact for artifact in self.list("artifacts") if artifact["kind"] == kind]
         return [self.box.http.get(f"artifacts/{artifact['id']}/content/").text for artifact in found]
 
+    def integration(self, status):
+        """Waits for it, and fails early if the merge ends otherwise."""
+
+        def arrived():
+            current = self["integration"] or {"status": None}
+            assert current["status"] in (status, None, "queued", "checking", "blocked"), current
+            return current if current["status"] == status else None
+
+        return eventually(arrived, 180, lambda: f"{self['integration']} {self.describe()}")
+
+    def merge(self, status="merged"):
+        self.completes()
+        self.do("integrate")
+        return self.integration(status)
+
     def clean_up(self, **options):
         return self.box.ended_job(self.do("cleanup", **options)["job"])

@@ -60,7 +60,7 @@ class Snapshot:
         repository = self.worktree.repository
         tree = self.git.run("write-tree").decode().strip()
         self.git.export_tree(tree, known=repository.tree_of(self.head))
-        return repository.commit(tree, parent=self.head, message=message)
+        return repository.commit(tree, parents=[self.head], message=message)
 
 
 @contextmanager

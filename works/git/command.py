@@ -12,9 +12,20 @@ from works.errors import EnvironmentFault
 DEADLINE_S = 120
 
 # Whatever the user's configuration says, these settings must not run a program or hide a change.
-_SETTINGS = {
+_ALWAYS = {
     "core.hooksPath": os.devnull,
     "core.fsmonitor": "false",
+    "core.quotePath": "false",
+    "color.ui": "never",
+    "log.showSignature": "false",
+    "i18n.commitEncoding": "UTF-8",
+    "i18n.logOutputEncoding": "UTF-8",
+    "submodule.recurse": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+}
+# A user's checkout keeps its own choice of these.
+_IN_OUR_WORKTREES = {
     "core.untrackedCache": "false",
     "core.splitIndex": "false",
     "core.sparseCheckout": "false",
@@ -24,25 +35,23 @@ _SETTINGS = {
     "core.fileMode": "true",
     "core.symlinks": "true",
     "core.safecrlf": "false",
-    "core.quotePath": "false",
     "add.ignoreErrors": "false",
-    "color.ui": "never",
-    "commit.gpgSign": "false",
-    "log.showSignature": "false",
-    "i18n.commitEncoding": "UTF-8",
-    "i18n.logOutputEncoding": "UTF-8",
-    "submodule.recurse": "false",
-    "gc.auto": "0",
-    "maintenance.auto": "false",
 }
-GIT = ["git", *(part for name, value in _SETTINGS.items() for part in ("-c", f"{name}={value}"))]
+
+
+def _git(settings: dict[str, str]) -> list[str]:
+    return ["git", *(part for name, value in (_ALWAYS | settings).items() for part in ("-c", f"{name}={value}"))]
+
+
+GIT = _git(_IN_OUR_WORKTREES)
 GIT_ENV = {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
 
 
 class GitError(EnvironmentFault):
-    def __init__(self, command: str, stderr: str, status: int | None = None) -> None:
+    def __init__(self, command: str, stderr: str, status: int | None = None, output: bytes = b"") -> None:
         super().__init__(f"git {command} failed: {stderr.strip()[-2000:] or f'exit status {status}'}")
         self.status = status
+        self.output = output
 
 
 def run_git(
@@ -51,7 +60,10 @@ def run_git(
     cwd: Path | None = None,
     stdin: bytes | IO[bytes] = b"",
     env: dict[str, str] | None = None,
+    own_settings: dict[str, str] | None = None,
 ) -> bytes:
+    """`own_settings` take the place of those for our own worktrees."""
+    program = GIT if own_settings is None else _git(own_settings)
     location = [f"--git-dir={git_dir}"] if git_dir else ["-C", str(cwd or "/")]
     with tempfile.TemporaryFile() as piped:
         if isinstance(stdin, bytes):
@@ -59,7 +71,7 @@ def run_git(
             piped.seek(0)
         # A Git object of its own for each command: GitPython's are not safe to share between threads.
         status, stdout, stderr = git.Git("/").execute(  # type: ignore[call-overload]
-            [*GIT, *location, *args],
+            [*program, *location, *args],
             istream=piped if isinstance(stdin, bytes) else stdin,
             env=GIT_ENV | (env or {}),
             with_extended_output=True,
@@ -71,7 +83,7 @@ def run_git(
             start_new_session=True,
         )
     if status:
-        raise GitError(args[0], readable(os.fsencode(stderr)), status)
+        raise GitError(args[0], readable(os.fsencode(stderr)), status, stdout)
     return bytes(stdout)
 
 

@@ -59,8 +59,14 @@ class Repository:
         """Compare and swap. An empty `expected` means that the ref must not exist."""
         self.run("update-ref", "-m", "agentbox", ref, sha, expected, env=self._identity())
 
-    def commit(self, tree: str, *, parent: str, message: str) -> str:
-        arguments = ("commit-tree", "--no-gpg-sign", "-p", parent, tree)
+    def delete_ref(self, ref: str) -> None:
+        self.run("update-ref", "-d", ref)
+
+    def commit(self, tree: str, *, parents: list[str], message: str, as_user: bool = False) -> str:
+        """Only a commit that is made `as_user` follows their setting on signing."""
+        sign = as_user and self.ask("config", "--type=bool", "--get", "commit.gpgSign") == "true"
+        ancestry = [part for parent in parents for part in ("-p", parent)]
+        arguments = ("commit-tree", "--gpg-sign" if sign else "--no-gpg-sign", *ancestry, tree)
         return self.run(*arguments, stdin=message.encode(), env=self._identity()).decode().strip()
 
     def commit_object(self, sha: str) -> bytes:

@@ -3,6 +3,7 @@
 from works.models.attempt import Attempt
 from works.models.evidence import ArtifactRef, CheckRun
 from works.models.history import Decision, Handoff, LedgerEntry
+from works.models.integration import Integration
 from works.models.profile import Profile
 from works.models.project import Project
 from works.models.work import Binding, Work
@@ -14,6 +15,7 @@ __all__ = [
     "CheckRun",
     "Decision",
     "Handoff",
+    "Integration",
     "LedgerEntry",
     "Profile",
     "Project",

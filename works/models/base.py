@@ -1,6 +1,6 @@
 """What all records share: an opaque id and, for history, the refusal to change."""
 
-from typing import Any, NoReturn
+from typing import Any, ClassVar, NoReturn, Self
 
 from django.db import models
 from django.utils import timezone
@@ -31,8 +31,13 @@ class AppendOnlyQuerySet(models.QuerySet[Any]):
         raise HistoryIsImmutable(self.model.__name__)
 
 
+class AppendOnlyManager(models.Manager[Any]):
+    def get_queryset(self) -> AppendOnlyQuerySet:
+        return AppendOnlyQuerySet(self.model, using=self._db)
+
+
 class AppendOnly(models.Model):
-    objects = AppendOnlyQuerySet.as_manager()
+    objects: ClassVar[models.Manager[Self]] = AppendOnlyManager()
 
     class Meta:
         abstract = True

@@ -55,6 +55,7 @@ class CheckRun(Record):
     name = models.CharField(max_length=100)
     command = models.TextField()
     revision = models.CharField(max_length=64)
+    candidate_of = models.CharField(max_length=64, blank=True, help_text="For a merge candidate, the head it is from.")
     fingerprint = models.CharField(max_length=64, help_text="A digest of the environment that it ran in.")
     status = models.CharField(max_length=20, choices=Status, default=Status.RUNNING)
     exit_code = models.IntegerField(null=True, blank=True)
@@ -67,4 +68,4 @@ class CheckRun(Record):
 
     @property
     def stale(self) -> bool:
-        return self.revision != self.work.head_sha
+        return (self.candidate_of or self.revision) != self.work.head_sha

@@ -10,12 +10,17 @@ from works.vocabulary import ApprovalPolicy
 
 
 class Project(Record):
+    class MergeStrategy(models.TextChoices):
+        SQUASH = "squash"
+        MERGE = "merge"
+
     name = models.CharField(max_length=200)
     path = models.TextField(help_text="The root of the user's checkout.")
     git_dir = models.TextField(help_text="The Git folder that all of the repository's worktrees share.")
     subpath = models.TextField(blank=True, help_text="Where agents, setup and checks start, below the root.")
     remote_url = models.TextField(blank=True)
     target_branch = models.CharField(max_length=255)
+    merge_strategy = models.CharField(max_length=10, choices=MergeStrategy, default=MergeStrategy.SQUASH)
 
     setup_command = models.TextField(blank=True)
     copy_files = models.JSONField(default=list, blank=True)

@@ -1,5 +1,7 @@
 """A Work, and the Profile that each of its Roles is bound to."""
 
+from typing import TYPE_CHECKING
+
 from django.db import models
 from django.utils import timezone
 from django.utils.text import Truncator
@@ -9,6 +11,9 @@ from works.models.base import Record
 from works.models.project import Project
 from works.vocabulary import ApprovalPolicy, Intent, Phase, Reason, Role, Status
 from works.workflow import ROLE_OF_PHASE, WORKFLOWS, Workflow
+
+if TYPE_CHECKING:
+    from works.models.integration import Integration
 
 
 class Work(Record):
@@ -54,6 +59,11 @@ class Work(Record):
     prepared = models.BooleanField(default=False)
     copied_files = models.JSONField(default=list, blank=True)
 
+    merge_when_green_by = models.CharField(max_length=200, blank=True, help_text="Who authorised that beforehand.")
+    merging_target = models.BooleanField(default=False, help_text="The target is to be merged into the worktree.")
+    conflicts = models.JSONField(default=list, blank=True, help_text="Files that must end up without conflict markers.")
+    merged_sha = models.CharField(max_length=64, blank=True)
+
     result = models.JSONField(null=True, blank=True)
     cleanup = models.CharField(max_length=10, choices=Cleanup, blank=True)
     cleanup_detail = models.TextField(blank=True)
@@ -98,6 +108,17 @@ class Work(Record):
     def verified(self) -> bool:
         """Whether checks or a review vouch for the commit that the branch is at."""
         return bool(self.result and self.result["verified"] and self.result["commit"] == self.head_sha)
+
+    @property
+    def integration(self) -> "Integration | None":
+        """The latest, unless the Work was reopened after it."""
+        latest = max(self.integrations.all(), key=lambda integration: integration.created_at, default=None)
+        return latest if latest and latest.status != "withdrawn" else None
+
+    def dropped_base(self, tip: str) -> str:
+        """The base, if it came from the target and the target at `tip` no longer has it."""
+        dropped = self.base == self.target_branch and not self.project.repository.is_ancestor(self.base_sha, tip)
+        return self.base_sha if dropped else ""
 
     @property
     def all_accepted_gaps(self) -> set[str]:

@@ -1,0 +1,238 @@
+"""Merges an authorised commit: builds a candidate on the target's tip, checks exactly that, and moves the target."""
+
+from datetime import timedelta
+from pathlib import Path
+from typing import Any
+
+from django.utils import timezone
+
+from runs.checking import cancel_running_checks, run_check
+from runs.claims import Claim, Interrupted
+from runs.failures import Failure
+from runs.models import Job
+from runs.preparing import furnish, setup_problem
+from runs.progress import go_on, queue_cleanup, queue_job
+from runs.reactions import BACKOFF
+from runs.workspace import Workspace
+from works import artifacts, files, ledger
+from works.checks import Check, declared_checks
+from works.environment import digest_of
+from works.errors import EnvironmentFault
+from works.git.landing import TargetMoved, UserIsBusy, land, require_idle
+from works.git.merging import merge_commits
+from works.models import CheckRun, Integration, Project, Work
+from works.vocabulary import Status
+
+State = Integration.Status
+
+MAX_REBUILDS = 10
+LONGEST_PAUSE = timedelta(seconds=30)
+
+
+class _Refused(Exception):
+    def __init__(self, status: str, detail: str) -> None:
+        self.status, self.detail = status, detail
+
+
+def run(claim: Claim) -> None:
+    integration = _integration(claim)
+    try:
+        for _ in range(MAX_REBUILDS):
+            try:
+                merged = _merged_already(integration) or _try_to_merge(claim, integration)
+            except TargetMoved:
+                continue
+            return _end(
+                claim, State.MERGED, f"It is in {integration.work.target_branch} as {merged[:12]}.", commit=merged
+            )
+        return _end(
+            claim,
+            State.BLOCKED,
+            f"The target moved {MAX_REBUILDS} times during the checks. Merge again when it is quieter.",
+        )
+    except _Refused as refusal:
+        return _end(claim, refusal.status, refusal.detail)
+    except UserIsBusy as busy:
+        # The longer the user has been at it, the less often we look.
+        return _end(
+            claim,
+            State.BLOCKED,
+            busy.detail,
+            again_in=min((timezone.now() - integration.created_at) / 4, LONGEST_PAUSE),
+        )
+    except Interrupted:
+        return _end(claim, State.QUEUED, "It is in the merge queue.", again_in=timedelta())
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    integration = _integration(claim)
+    if integration.commit:
+        workspace = Workspace(claim, candidate=integration.commit)
+        _discard(workspace)
+        cancel_running_checks(workspace, failure.detail)
+    if not claim.inherited:
+        return give_up(claim, failure.detail)
+    with claim.on_work() as work:
+        if work.interruptions >= len(BACKOFF):
+            return give_up(claim, f"{failure.detail}\nIt was resumed {len(BACKOFF)} times in vain. Merge again.")
+        ledger.change(work, "interrupted", claim.actor, interruptions=work.interruptions + 1)
+        # The next try first looks for the candidate in the target. Until then the target may have moved.
+        return _end(claim, State.QUEUED, "It is in the merge queue.", again_in=timedelta(), moving=integration.moving)
+
+
+def give_up(claim: Claim, why: str) -> None:
+    with claim.on_work() as work:
+        for check_run in work.check_runs.filter(status=CheckRun.Status.RUNNING):
+            ledger.change(check_run, "ended", claim.actor, status=CheckRun.Status.CANCELLED, ended_at=timezone.now())
+        unsure = _integration(claim).moving
+        _end(
+            claim,
+            State.BLOCKED,
+            f"It may have been merged. Merge again to find out.\n{why}" if unsure else why,
+            moving=unsure,
+        )
+
+
+def _integration(claim: Claim) -> Integration:
+    return Integration.objects.select_related("work__project").get(pk=claim.job.arguments["integration"])
+
+
+def _record(claim: Claim, integration: Integration, **fields: Any) -> None:
+    with claim.transaction():
+        integration.refresh_from_db(fields=["status", "moving"])
+        if integration.status == State.WITHDRAWN or claim.shutting_down.is_set():
+            raise Interrupted
+        if Project.objects.filter(works=integration.work_id).exclude(removed_at=None).exists():
+            raise _Refused(State.BLOCKED, "Its Project was removed.")
+        ledger.change(integration, "progressed", claim.actor, **fields)
+
+
+def _merged_already(integration: Integration) -> str | None:
+    """A candidate of this head that reached the target, though its worker did not live to record that."""
+    work = integration.work
+    repository = work.project.repository
+    tip = repository.branch_tip(work.target_branch)
+    candidates = (
+        work.integrations.filter(head_sha=integration.head_sha).exclude(passed="").values_list("commit", flat=True)
+    )
+    return next(
+        (sha for sha in candidates if tip and repository.resolve(sha) and repository.is_ancestor(sha, tip)), None
+    )
+
+
+def _try_to_merge(claim: Claim, integration: Integration) -> str:
+    work = integration.work
+    repository, target = work.project.repository, work.target_branch
+    tip = repository.branch_tip(target)
+    if tip is None:
+        raise EnvironmentFault(f"The branch {target} no longer exists. Restore it, then merge again.")
+    # Whatever an earlier worker began, it did not land.
+    _record(claim, integration, moving=False)
+    require_idle(repository, target)
+
+    checks = declared_checks(work, ("work", "integration"))
+    wanted = digest_of([check.model_dump() for check in checks])
+    if (integration.onto, integration.passed) != (tip, wanted) or not repository.resolve(integration.commit):
+        dropped_base = work.dropped_base(tip)
+        merge = merge_commits(repository, head=integration.head_sha, tip=tip, dropped_base=dropped_base)
+        if merge.conflicts:
+            names = ", ".join(merge.conflicts[:50]).encode(errors="replace").decode()
+            raise _Refused(State.CONFLICT, f"It conflicts with {target} at {tip[:12]} in: {names}")
+        if merge.tree == repository.tree_of(tip):
+            # Someone merged it by hand, or made the same change.
+            _record(claim, integration, moving=True)
+            return tip
+        squash = dropped_base or work.project.merge_strategy == Project.MergeStrategy.SQUASH
+        parents = [tip] if squash else [tip, integration.head_sha]
+        candidate = repository.commit(merge.tree, parents=parents, message=_message(work), as_user=True)
+        fresh = {"onto": tip, "commit": candidate, "passed": "", "moving": False}
+        _record(claim, integration, status=State.CHECKING, detail=f"It is being checked on top of {target}.", **fresh)
+        if checks:
+            _check(Workspace(claim, git_yields=True, candidate=candidate), checks, onto=tip)
+    _record(claim, integration, status=State.CHECKING, passed=wanted, moving=True)
+    # The lock is the fence: a worker that has lost this Job moves nothing.
+    with Workspace(claim).tree_lock():
+        try:
+            land(repository, target, onto=tip, candidate=integration.commit, main_checkout=Path(work.project.path))
+        except UserIsBusy:
+            raise
+        except EnvironmentFault as error:
+            raise _Refused(State.BLOCKED, error.detail) from error
+    return integration.commit
+
+
+def _message(work: Work) -> str:
+    profiles = work.attempts.filter(role="executor").order_by("number").values_list("profile", flat=True)
+    trailers = [f"Agentbox-Work: {work.id}", *(f"Agentbox-Profile: {name}" for name in dict.fromkeys(profiles))]
+    body = work.objective if work.objective != work.title else ""
+    return "\n\n".join(filter(None, [work.title, body.removeprefix(work.title).strip(), "\n".join(trailers)])) + "\n"
+
+
+def _check(workspace: Workspace, checks: list[Check], *, onto: str) -> None:
+    """In a clean worktree, since the Work's own can hold ignored files that the commit lacks."""
+    claim, work = workspace.claim, workspace.work
+    workspace.require_sandbox()
+    _discard(workspace)
+    workspace.folder.create()
+    workspace.worktree.tip(workspace.candidate)
+    try:
+        workspace.worktree.create()
+        log = work.folder.artifacts / f"setup-{claim.job.id}-{workspace.candidate[:12]}.log"
+        result = furnish(workspace, trusted=onto, log=log)
+        stored = artifacts.describe_file(work, artifacts.Kind.SETUP_LOG, log)
+        with claim.on_work() as current:
+            artifacts.index(current, stored, claim.actor)
+        if problem := setup_problem(result, log):
+            raise _Refused(State.CHECKS_FAILED, problem)
+        for check in checks:
+            if result.status == "cancelled" or (result := run_check(workspace, check)).status == "cancelled":
+                raise Interrupted
+            if result.status != "passed":
+                report = work.check_runs.latest("created_at").log
+                output = files.tail(report.path, 3000).strip() if report else ""
+                where = f"on top of {work.target_branch} at {onto[:12]}, in a clean worktree"
+                raise _Refused(
+                    State.CHECKS_FAILED, f"The check {check.name} fails {where}. {result.detail}\n{output}".strip()
+                )
+    finally:
+        _discard(workspace)
+
+
+def _discard(workspace: Workspace) -> None:
+    workspace.worktree.remove()
+    with workspace.tree_lock():
+        workspace.project.repository.delete_ref(workspace.worktree.ref)
+        files.remove(workspace.folder.path)
+
+
+def _end(
+    claim: Claim, status: str, detail: str, *, again_in: timedelta | None = None, moving: bool = False, **fields: Any
+) -> None:
+    actor = claim.actor
+    with claim.on_work() as work:
+        integration = _integration(claim)
+        if integration.status == State.WITHDRAWN:
+            claim.finish(Job.Status.CANCELLED)
+            # What was asked of the reopened Work had to wait for this Job.
+            if work.status == Status.QUEUED:
+                go_on(work, actor)
+            elif work.status == Status.CANCELLED and work.worktree_path:
+                queue_cleanup(work, actor)
+            return
+        ledger.change(integration, status, actor, status=status, detail=detail, moving=moving, **fields)
+        if status == State.MERGED:
+            claim.finish(Job.Status.SUCCEEDED, result={"commit": integration.commit})
+            ledger.change(work, "merged", actor, merged_sha=integration.commit)
+            if work.worktree_path:
+                queue_cleanup(work, actor)
+        elif again_in is None:
+            claim.finish(Job.Status.FAILED, reason=detail)
+        else:
+            claim.finish(Job.Status.CANCELLED, reason=detail)
+            queue_job(
+                Job.Kind.INTEGRATE,
+                actor,
+                work=work,
+                arguments=claim.job.arguments,
+                not_before=timezone.now() + again_in,
+            )

@@ -1,0 +1,125 @@
+"""Moves a target branch to a candidate. This is the only code that touches a user's checkout."""
+
+import os
+import re
+import tempfile
+from pathlib import Path
+
+from works.errors import EnvironmentFault
+from works.git.changes import changes_between
+from works.git.command import GitError, fields, readable, run_git
+from works.git.repository import Repository
+
+# Programs that never run a file of the repository. Any other filter could run one that an agent has just written.
+_TRUSTED_FILTER = re.compile(r"""^["']?(/\S*/)?git-(lfs|crypt)["']? [\w -]+(%f)?$""")
+_UNFINISHED = {
+    "rebase-merge": "a rebase",
+    "rebase-apply": "a rebase",
+    "MERGE_HEAD": "a merge",
+    "CHERRY_PICK_HEAD": "a cherry-pick",
+    "REVERT_HEAD": "a revert",
+    "BISECT_START": "a bisect",
+}
+
+
+class TargetMoved(Exception):
+    """The candidate has to be built again."""
+
+
+class UserIsBusy(EnvironmentFault):
+    """It passes by itself."""
+
+
+def require_idle(repository: Repository, branch: str) -> None:
+    """During a rebase or a bisect the branch looks as if it weren't checked out, and an abort would erase a merge."""
+    for git_dir in (repository.git_dir, *repository.git_dir.glob("worktrees/*")):
+        files = (
+            git_dir / name for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
+        )
+        named = {os.fsdecode(file.read_bytes()).strip().removeprefix("ref: ") for file in files if file.is_file()}
+        if named & {branch, f"refs/heads/{branch}"}:
+            # Git would update the files first, and only then find that it cannot move the branch.
+            for lock in (git_dir / "HEAD.lock", repository.git_dir / f"refs/heads/{branch}.lock"):
+                if lock.exists():
+                    raise UserIsBusy(f"The merge goes on when {lock} is gone. If no Git command is running, delete it.")
+            for name, operation in _UNFINISHED.items():
+                if (git_dir / name).exists():
+                    raise UserIsBusy(
+                        f"You are in the middle of {operation} on {branch}. The merge goes on when that is over."
+                    )
+
+
+def land(repository: Repository, branch: str, *, onto: str, candidate: str, main_checkout: Path) -> None:
+    require_idle(repository, branch)
+    # With a separate git dir, Git lists that in place of the checkout.
+    checkouts = [main_checkout if path == repository.git_dir else path for path in repository.checkouts_of(branch)]
+    if len(checkouts) > 1:
+        raise EnvironmentFault(
+            f"{branch} is checked out in both {checkouts[0]} and {checkouts[1]}. Switch one of them away."
+        )
+    if checkouts and not checkouts[0].is_dir():
+        raise EnvironmentFault(
+            f"{branch} is checked out in {checkouts[0]}, which is not there. Run `git worktree repair` where it is "
+            "now, or `git worktree prune` if it is gone, then merge again."
+        )
+    try:
+        if checkouts:
+            _fast_forward(repository, checkouts[0], branch, onto=onto, candidate=candidate)
+        else:
+            repository.set_ref(f"refs/heads/{branch}", candidate, expected=onto)
+    except GitError as error:
+        if repository.branch_tip(branch) != onto:
+            raise TargetMoved from error
+        # Git refuses an overlap before it writes anything. After any other failure it may have begun.
+        begun = checkouts and not re.search("would be overwritten|would lose|not uptodate", error.detail)
+        advice = f" See `git status` in {checkouts[0]}: files of the merge may be there already." if begun else ""
+        raise EnvironmentFault(f"{branch} did not move.{advice} {error.detail}") from error
+
+
+def _fast_forward(repository: Repository, checkout: Path, branch: str, *, onto: str, candidate: str) -> None:
+    def git(*args: str, stdin: bytes = b"", env: dict[str, str] | None = None) -> bytes:
+        return run_git(*args, cwd=checkout, stdin=stdin, env=env, own_settings=settings)
+
+    untrusted = _untrusted_filters(repository)
+    settings = {f"filter.{name}.{key}": "" for name in untrusted for key in ("clean", "smudge", "process", "required")}
+    settings[f"branch.{branch}.mergeOptions"] = ""
+    paths = {path for change in changes_between(repository, onto, candidate) for path in change.raw_paths}
+
+    if untrusted:
+        with tempfile.TemporaryDirectory() as folder:
+            index = {"GIT_INDEX_FILE": f"{folder}/index"}
+            for sha in (onto, candidate):
+                repository.run("read-tree", sha, env=index)
+                found = fields(
+                    git("check-attr", "-z", "--cached", "--stdin", "filter", stdin=b"\0".join(paths), env=index)
+                )
+                for path, name in zip(found[::3], found[2::3], strict=True):
+                    if os.fsdecode(name) in untrusted:
+                        raise EnvironmentFault(
+                            f"{readable(path)} goes through the filter {readable(name)}, which would run outside the "
+                            f"sandbox. Switch {checkout} to another branch and merge again, or merge with Git yourself."
+                        )
+    # Git refuses to overwrite other local changes. But it would quietly undo a deletion, and remove staged files
+    # from a folder that becomes a file.
+    deleted = fields(git("diff-files", "-z", "--name-only", "--diff-filter=D"))
+    staged = fields(git("diff-index", "--cached", "-z", "--name-only", "HEAD"))
+    for path in (*deleted, *staged):
+        folders = {path[:slash] for slash in range(len(path)) if path[slash : slash + 1] == b"/"}
+        if paths & folders or (path in paths and path in deleted):
+            raise EnvironmentFault(
+                f"It overlaps your change to {readable(path)} in {checkout}. Commit or undo that, then merge again."
+            )
+    # A fast-forward is no compare-and-swap: it would also bring back a commit that the user has just reset away.
+    if os.fsdecode(git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD")).split() != [onto, f"refs/heads/{branch}"]:
+        raise TargetMoved
+    git("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", candidate)
+
+
+def _untrusted_filters(repository: Repository) -> set[str]:
+    listed = repository.ask("config", "-z", "--get-regexp", r"^filter\..*\.(clean|smudge|process)$") or ""
+    drivers = (entry.partition("\n") for entry in listed.split("\0") if entry)
+    return {
+        key.removeprefix("filter.").rpartition(".")[0]
+        for key, _, command in drivers
+        if command and not _TRUSTED_FILTER.match(command)
+    }

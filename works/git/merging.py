@@ -1,0 +1,42 @@
+"""Builds merges in the object database, without any checkout."""
+
+import os
+from dataclasses import dataclass
+
+from works.git.command import GitError, fields
+from works.git.repository import Repository
+
+
+@dataclass(frozen=True)
+class Merge:
+    """With conflicts, `tree` holds the files with their markers."""
+
+    tree: str
+    conflicts: list[str]
+
+
+def merge_commits(repository: Repository, *, head: str, tip: str, dropped_base: str = "") -> Merge:
+    """It runs in no checkout, so the merge drivers that a tree's attributes name are never consulted.
+
+    `dropped_base` is a commit that `head` grew from and the target has since been rewritten without. Only what
+    came after it is merged, so that what the user removed does not come back.
+    """
+    if dropped_base:
+        tip = repository.commit(repository.tree_of(tip), parents=[dropped_base], message="Stands in for the target")
+    try:
+        output = repository.run("merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", head, tip)
+    except GitError as error:
+        if error.status != 1 or not error.output:
+            raise
+        tree, *conflicts = fields(error.output)
+        # Some conflicts, such as over a renamed folder, belong to no one file.
+        return Merge(tree.decode(), [os.fsdecode(path) for path in conflicts if path] or ["."])
+    return Merge(fields(output)[0].decode(), [])
+
+
+def with_conflict_markers(repository: Repository, sha: str, paths: list[str]) -> list[str]:
+    if not paths:
+        return []
+    specs = [f":(literal){path}" for path in paths]
+    found = repository.ask("grep", "-z", "-l", "-I", "-E", "-e", "^(<{7}|>{7}) [0-9a-f]{40}", sha, "--", *specs) or ""
+    return [entry.removeprefix(f"{sha}:") for entry in found.split("\0") if entry]
