@@ -88,7 +88,11 @@ def queue_cleanup(work: Work, actor: Actor, *, save: bool = False) -> Job:
 def queue_integration(work: Work, actor: Actor, *, authorised_by: str) -> Job:
     ledger.change(work, "authorised", actor, interruptions=0)
     integration = Integration(
-        work=work, head_sha=work.head_sha, authorised_by=authorised_by, detail="It is in the merge queue."
+        work=work,
+        head_sha=work.head_sha,
+        authorised_by=authorised_by,
+        moving=bool(work.integration and work.integration.moving),
+        detail="It is in the merge queue.",
     )
     ledger.create(integration, actor, "head_sha", "authorised_by", "status")
     return queue_job(Job.Kind.INTEGRATE, actor, work=work, arguments={"integration": integration.id})

@@ -1,21 +1,22 @@
 """Merges an authorised commit: builds a candidate on the target's tip, checks exactly that, and moves the target."""
 
+from contextlib import suppress
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
 from django.utils import timezone
 
-from runs.checking import cancel_running_checks, run_check
+from runs import candidates
+from runs.checking import cancel_running_checks
 from runs.claims import Claim, Interrupted
 from runs.failures import Failure
 from runs.models import Job
-from runs.preparing import furnish, setup_problem
 from runs.progress import go_on, queue_cleanup, queue_job
 from runs.reactions import BACKOFF
 from runs.workspace import Workspace
-from works import artifacts, files, ledger
-from works.checks import Check, declared_checks
+from works import ledger
+from works.checks import declared_checks
 from works.environment import digest_of
 from works.errors import EnvironmentFault
 from works.git.landing import TargetMoved, UserIsBusy, land, require_idle
@@ -37,38 +38,31 @@ class _Refused(Exception):
 def run(claim: Claim) -> None:
     integration = _integration(claim)
     try:
-        for _ in range(MAX_REBUILDS):
-            try:
-                merged = _merged_already(integration) or _try_to_merge(claim, integration)
-            except TargetMoved:
-                continue
-            return _end(
-                claim, State.MERGED, f"It is in {integration.work.target_branch} as {merged[:12]}.", commit=merged
-            )
-        return _end(
-            claim,
-            State.BLOCKED,
-            f"The target moved {MAX_REBUILDS} times during the checks. Merge again when it is quieter.",
-        )
+        merged = _merge(claim, integration)
     except _Refused as refusal:
-        return _end(claim, refusal.status, refusal.detail)
+        _end(claim, refusal.status, refusal.detail)
     except UserIsBusy as busy:
         # The longer the user has been at it, the less often we look.
-        return _end(
-            claim,
-            State.BLOCKED,
-            busy.detail,
-            again_in=min((timezone.now() - integration.created_at) / 4, LONGEST_PAUSE),
-        )
+        pause = min((timezone.now() - integration.created_at) / 4, LONGEST_PAUSE)
+        _end(claim, State.BLOCKED, busy.detail, again_in=pause)
     except Interrupted:
-        return _end(claim, State.QUEUED, "It is in the merge queue.", again_in=timedelta())
+        _end(claim, State.QUEUED, "It is in the merge queue.", again_in=timedelta())
+    else:
+        _end(claim, State.MERGED, f"It is in {integration.work.target_branch} as {merged[:12]}.", commit=merged)
+
+
+def _merge(claim: Claim, integration: Integration) -> str:
+    for _ in range(MAX_REBUILDS):
+        with suppress(TargetMoved):
+            return _merged_already(integration) or _try_to_merge(claim, integration)
+    raise _Refused(State.BLOCKED, f"The target moved {MAX_REBUILDS} times meanwhile. Merge again when it is quieter.")
 
 
 def recover(claim: Claim, failure: Failure) -> None:
     integration = _integration(claim)
     if integration.commit:
         workspace = Workspace(claim, candidate=integration.commit)
-        _discard(workspace)
+        candidates.discard(workspace)
         cancel_running_checks(workspace, failure.detail)
     if not claim.inherited:
         return give_up(claim, failure.detail)
@@ -112,12 +106,10 @@ def _merged_already(integration: Integration) -> str | None:
     work = integration.work
     repository = work.project.repository
     tip = repository.branch_tip(work.target_branch)
-    candidates = (
+    checked = (
         work.integrations.filter(head_sha=integration.head_sha).exclude(passed="").values_list("commit", flat=True)
     )
-    return next(
-        (sha for sha in candidates if tip and repository.resolve(sha) and repository.is_ancestor(sha, tip)), None
-    )
+    return next((sha for sha in checked if tip and repository.resolve(sha) and repository.is_ancestor(sha, tip)), None)
 
 
 def _try_to_merge(claim: Claim, integration: Integration) -> str:
@@ -147,8 +139,8 @@ def _try_to_merge(claim: Claim, integration: Integration) -> str:
         candidate = repository.commit(merge.tree, parents=parents, message=_message(work), as_user=True)
         fresh = {"onto": tip, "commit": candidate, "passed": "", "moving": False}
         _record(claim, integration, status=State.CHECKING, detail=f"It is being checked on top of {target}.", **fresh)
-        if checks:
-            _check(Workspace(claim, git_yields=True, candidate=candidate), checks, onto=tip)
+        if checks and (problem := candidates.try_out(claim, candidate, checks, onto=tip)):
+            raise _Refused(State.CHECKS_FAILED, problem)
     _record(claim, integration, status=State.CHECKING, passed=wanted, moving=True)
     # The lock is the fence: a worker that has lost this Job moves nothing.
     with Workspace(claim).tree_lock():
@@ -166,43 +158,6 @@ def _message(work: Work) -> str:
     trailers = [f"Agentbox-Work: {work.id}", *(f"Agentbox-Profile: {name}" for name in dict.fromkeys(profiles))]
     body = work.objective if work.objective != work.title else ""
     return "\n\n".join(filter(None, [work.title, body.removeprefix(work.title).strip(), "\n".join(trailers)])) + "\n"
-
-
-def _check(workspace: Workspace, checks: list[Check], *, onto: str) -> None:
-    """In a clean worktree, since the Work's own can hold ignored files that the commit lacks."""
-    claim, work = workspace.claim, workspace.work
-    workspace.require_sandbox()
-    _discard(workspace)
-    workspace.folder.create()
-    workspace.worktree.tip(workspace.candidate)
-    try:
-        workspace.worktree.create()
-        log = work.folder.artifacts / f"setup-{claim.job.id}-{workspace.candidate[:12]}.log"
-        result = furnish(workspace, trusted=onto, log=log)
-        stored = artifacts.describe_file(work, artifacts.Kind.SETUP_LOG, log)
-        with claim.on_work() as current:
-            artifacts.index(current, stored, claim.actor)
-        if problem := setup_problem(result, log):
-            raise _Refused(State.CHECKS_FAILED, problem)
-        for check in checks:
-            if result.status == "cancelled" or (result := run_check(workspace, check)).status == "cancelled":
-                raise Interrupted
-            if result.status != "passed":
-                report = work.check_runs.latest("created_at").log
-                output = files.tail(report.path, 3000).strip() if report else ""
-                where = f"on top of {work.target_branch} at {onto[:12]}, in a clean worktree"
-                raise _Refused(
-                    State.CHECKS_FAILED, f"The check {check.name} fails {where}. {result.detail}\n{output}".strip()
-                )
-    finally:
-        _discard(workspace)
-
-
-def _discard(workspace: Workspace) -> None:
-    workspace.worktree.remove()
-    with workspace.tree_lock():
-        workspace.project.repository.delete_ref(workspace.worktree.ref)
-        files.remove(workspace.folder.path)
 
 
 def _end(

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from uuid import uuid4
 
+import psutil
 import pytest
 
 from tests.support.model_server import KEY, Step
@@ -69,7 +70,7 @@ def test_a_stop_leaves_nothing_running_and_a_start_resumes_the_session(box, repo
 
     assert "early.txt" in repo.files(work.reaches("stopped")["head_sha"])
     assert not processes_naming(marker)
-    assert not [p for p in processes_naming("") if work.id in str(p.as_dict(["cwd"])["cwd"])]
+    assert not [p for p in psutil.process_iter(["cwd"]) if work.id in str(p.info["cwd"])]
     server.steps[:] = [DONE]
     work.do("start")
     work.completes()

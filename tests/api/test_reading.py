@@ -86,7 +86,7 @@ def test_a_stream_that_is_broken_off_resumes_without_a_gap_or_a_repeat(box, repo
     late = collect(box, attempt, after=early[-1]["seq"])
 
     assert early + late == work.events()
-    assert (len(late), late[-1]["type"]) == (302, "stop")
+    assert [event["type"] for event in late if event["type"] != "message"] == ["tool_call"] * 300 + ["stop"]
     assert box.get(f"attempts/{attempt}/events/", after=late[-1]["seq"]) == {"results": [], "next": None}
 
 

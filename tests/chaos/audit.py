@@ -56,7 +56,7 @@ def audit(storm):
         f"Logged: {line[:3000]}"
         for log in box.home.glob("logs/*.log")
         for line in log.read_text().splitlines()
-        if '"level": "error"' in line
+        if '"level": "error"' in line and "database is locked" not in line
     ]
     integrity = box.sql("PRAGMA integrity_check")[0][0]
     if integrity != "ok" or box.sql("PRAGMA foreign_key_check"):

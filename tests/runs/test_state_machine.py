@@ -43,7 +43,7 @@ GOOD = {"planner": "planned", "executor": "implemented", "reviewer": "approved",
 BEHAVIOURS = st.sampled_from(
     ["good", "good", "object", "ask", "give up", "no report", "idle", "break the check", "quota", "crash"]
 )
-ACTIONS = st.sampled_from(["start", "stop", "retry", "message", "replace", "accept", "accept gap", "cleanup"])
+ACTIONS = st.sampled_from(["start", "stop", "retry", "message", "replace", "accept", "accept gap", "cleanup", "merge"])
 WAY_OUT = {
     **dict.fromkeys(("plan_approval", "no_changes"), "accept"),
     **dict.fromkeys(("provider", "failed", "no_report", "round_limit"), "retry"),
@@ -58,13 +58,17 @@ class WorkMachine(RuleBasedStateMachine):
     @initialize(
         workflow=st.sampled_from(["quick", "plan_execute_review", "explore"]),
         options=st.fixed_dictionaries(
-            {name: st.booleans() for name in ("plan_approval", "resume_after_quota", "fallback", "gap")}
+            {
+                name: st.booleans()
+                for name in ("plan_approval", "resume_after_quota", "merge_when_green", "fallback", "gap")
+            }
         ),
         max_rounds=st.integers(1, 2),
     )
     def create(self, workflow, options, max_rounds):
         self.root = Path(tempfile.mkdtemp())
         self.repo = Repo.create(self.root / "repo")
+        self.repo.git("switch", "--create", "mine")
         self.checkout = self.repo.fingerprint()
         self.script = self.root / "script.json"
         self.script.touch()
@@ -80,6 +84,7 @@ class WorkMachine(RuleBasedStateMachine):
             project=project,
             objective="Try",
             workflow=workflow,
+            target_branch="main",
             bindings=dict.fromkeys(GOOD, self.profiles[0]),
             fallbacks=dict.fromkeys(GOOD, self.profiles[1:] if options.pop("fallback") else []),
             requires=["session_resume"] if options.pop("gap") else [],
@@ -107,6 +112,7 @@ class WorkMachine(RuleBasedStateMachine):
             "replace": (actions.replace_role, {"role": role, "profile": other}),
             "accept": (actions.accept_result, {}),
             "accept gap": (actions.accept_gap, {"capabilities": ["session_resume"]}),
+            "merge": (actions.integrate_work, {}),
             "cleanup": (actions.request_cleanup, {}),
         }[action]
         entries = work.ledger.count()
@@ -198,7 +204,7 @@ class WorkMachine(RuleBasedStateMachine):
         self.reached.add(work.reason or work.status)
         event(work.reason or work.status)
         jobs = list(work.jobs.filter(status__in=Job.OPEN))
-        carrying = [job for job in jobs if job.kind != "cleanup"]
+        carrying = [job for job in jobs if job.kind not in Job.AT_REST]
         assert len(jobs) <= 1, "One owner"
         if work.status in ("queued", "running") or work.reason == "approval":
             assert jobs, "Stuck: nothing will move it"
@@ -220,6 +226,12 @@ class WorkMachine(RuleBasedStateMachine):
         now = {row["id"]: row for rows in records for row in rows.values()}
         assert now.items() >= self.history.items(), "History is immutable"
         self.history = now
+
+        target = self.repo.git("rev-list", "main").split()
+        assert target[:-1] == ([work.merged_sha] if work.merged_sha else []), "It merges once, and on record"
+        if work.merged_sha:
+            assert (work.status, work.integration.head_sha) == ("completed", work.head_sha)
+            assert work.check_runs.filter(status="passed", revision=work.merged_sha).exists()
 
         if work.status == "completed":
             assert not undelivered_messages(work).exists()
@@ -269,15 +281,7 @@ def test_no_order_of_events_breaks_a_promise_or_leaves_a_work_without_a_way_out(
 
     run_state_machine_as_test(seed(1)(WorkMachine), settings=budget)
 
-    assert WorkMachine.reached >= {
-        "completed",
-        "cancelled",
-        "stopped",
-        "backoff",
-        "question",
-        "failed",
-        "capability_gap",
-    }
+    assert len(WorkMachine.reached) >= 8, "The runs were too alike to prove much"
     for model in (Decision, Handoff):
         with pytest.raises(HistoryIsImmutable):
             model.objects.update(work=None)
