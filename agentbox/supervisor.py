@@ -58,7 +58,8 @@ class _Child:
     def _start(self) -> None:
         # -P: the folder that we were started in may hold a package with the name of one of ours.
         argv = [sys.executable, "-P", "-m", "agentbox", *self._arguments, "--supervised"]
-        self.process = subprocess.Popen(argv, stdin=subprocess.PIPE, pass_fds=self._pass_fds)
+        # A session of its own, or Ctrl-C would also kill a command that the worker is starting at that instant.
+        self.process = subprocess.Popen(argv, stdin=subprocess.PIPE, pass_fds=self._pass_fds, start_new_session=True)
         self._started_at, self._restart_at = time.monotonic(), None
 
     def keep_alive(self) -> None:

@@ -11,7 +11,7 @@ from runs import approvals, limits
 from runs.acp.recorder import Recorder
 from runs.acp.tools import ToolCall
 from runs.approval_policy import Policy, Ruling
-from runs.claims import Claim
+from runs.claims import Claim, Fenced
 from runs.launch import LaunchPlan
 from runs.models import Approval
 from works.models import Attempt
@@ -34,6 +34,13 @@ class ApprovalDesk:
         self.lapsed: list[str] = []
 
     async def decide(self, call: ToolCall) -> bool | None:
+        try:
+            return await self._decide(call)
+        except Fenced:
+            # The conversation's watch meets the same fence, and ends the session.
+            return None
+
+    async def _decide(self, call: ToolCall) -> bool | None:
         if not self.is_open:
             return None
         detail = self._plan.masker.data(call.detail)

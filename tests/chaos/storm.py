@@ -1,8 +1,6 @@
 """The Works of a chaos run, and the faults that hit them."""
 
-import os
 import random
-import signal
 import time
 from collections import Counter
 from contextlib import suppress
@@ -199,9 +197,9 @@ class Storm:
         return True
 
     def kill_everything(self, pick):
-        for process in (self.box.server, self.spare_worker):
-            os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
+        self.spare_worker.kill()
+        self.box.kill_everything()
+        self.spare_worker.wait()
         self.note_death()
         return self.box.up()
 

@@ -1,7 +1,6 @@
 """Field cases 5 to 10: crashes, takeovers and processes that don't end."""
 
 import json
-import os
 import signal
 import sqlite3
 import threading
@@ -29,8 +28,7 @@ def test_05_after_a_kill_in_mid_turn_the_work_runs_on_with_its_files(own_box, re
     if victims == "worker":
         box.child("worker").kill()
     else:
-        os.killpg(box.server.pid, signal.SIGKILL)
-        box.server.wait()
+        box.kill_everything()
         box.up()
 
     assert repo.files(work.completes()["head_sha"]) == {"README.md", "half.txt", "new.txt"}

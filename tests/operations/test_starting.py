@@ -46,6 +46,9 @@ def test_the_children_stop_when_up_itself_is_killed(own_box):
     box = own_box().up()
     children = [box.child("web"), box.child("worker")]
 
+    # Out of reach of the terminal's Ctrl-C.
+    assert all(os.getpgid(child.pid) != box.server.pid for child in children)
+
     box.server.kill()
 
     eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), timeout=20)

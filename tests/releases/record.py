@@ -4,9 +4,7 @@ python -m tests.releases.record NAME
 """
 
 import json
-import os
 import shutil
-import signal
 import sys
 import tarfile
 from pathlib import Path
@@ -71,8 +69,7 @@ def main(name):
     with Box(ROOT) as box:
         box.token = box.cli("token", "create").stdout.strip()
         populate(box.up())
-        os.killpg(box.server.pid, signal.SIGKILL)
-        box.server.wait()
+        box.kill_everything()
         box.sql("UPDATE runs_worker SET host = 'gone'")
         box.sql("VACUUM")
         (ROOT / "expected.json").write_text(json.dumps({"token": box.token, "readings": readings(box.web())}))

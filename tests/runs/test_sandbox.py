@@ -189,7 +189,7 @@ class TestWithoutASandbox:
         if how == "stop":
             work.do("stop")
         else:
-            os.killpg(bare.server.pid, 9)
+            bare.kill_everything()
 
         eventually(lambda: not set(processes) & set(processes_naming("")), timeout=10)
         if how == "stop":

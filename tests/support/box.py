@@ -107,6 +107,13 @@ class Box:
             process.send_signal(signal.SIGSTOP)
             eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
 
+    def kill_everything(self):
+        self.server.send_signal(signal.SIGSTOP)
+        for child in psutil.Process(self.server.pid).children():
+            child.kill()
+        self.server.kill()
+        self.server.wait()
+
     def ctrl_c(self):
         os.killpg(self.server.pid, signal.SIGINT)
         return self.server.wait(30)
