@@ -122,6 +122,9 @@ class Storm:
             elif work["status"] == "waiting" and work["reason"] != "approval":
                 self.retries[f"{work['reason']}: {work['reason_detail'].splitlines()[-1]}"] += 1
                 self.box.http.post(f"works/{work['id']}/retry/")
+            elif work["status"] == "completed" and not work["integration"]:
+                # A stop came just as it completed, so it did not merge by itself.
+                self.box.http.post(f"works/{work['id']}/integrate/")
             elif (work["integration"] or {}).get("status") == "blocked":
                 self.retries[f"blocked: {work['integration']['detail']}"] += 1
                 self.box.http.post(f"works/{work['id']}/integrate/")
