@@ -10,11 +10,11 @@ import git
 from django.db import DatabaseError, connection
 
 from agentbox.database import prepare_database
-from runs.actions import request_probe
 from runs.handshake import diagnose
 from runs.models import Job
 from runs.recovery import live_workers
 from runs.sandbox.provider import probe
+from runs.upkeep import request_probe
 from works import home
 from works.actor import Actor
 from works.errors import EnvironmentFault

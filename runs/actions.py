@@ -14,7 +14,6 @@ from runs.progress import (
     pause,
     queue_cleanup,
     queue_integration,
-    queue_job,
     set_status,
     wait_for_person,
     withdraw_job,
@@ -27,6 +26,7 @@ from works.drafts import draft_work
 from works.errors import Invalid, WrongState
 from works.models import Decision, Integration, Profile, Work
 from works.profiles import account_of, require_profiles
+from works.report import Finding
 from works.secrets import masker_for
 from works.transitions import Wait, follow
 from works.vocabulary import Intent, Outcome, Phase, Reason, Status
@@ -154,9 +154,19 @@ def replace_role(*, work: Work, role: str, profile: str, reason: str = "", actor
 
 
 @transaction.atomic
-def send_message(*, work: Work, text: str, actor: Actor) -> Job | None:
+def send_findings(*, work: Work, findings: list[dict[str, Any]], text: str = "", actor: Actor) -> Job | None:
+    """Comments on lines of the diff. They go to the Executor, and stay open findings until it has answered them."""
+    listed = "\n".join(f"- {Finding(**finding)}" for finding in findings)
+    message = f"{text}\n\nComments on the changes:\n{listed}".strip()
+    return send_message(work=work, text=message, findings=masker_for(work).data(findings), actor=actor)
+
+
+@transaction.atomic
+def send_message(*, work: Work, text: str, actor: Actor, **data: Any) -> Job | None:
     _lock(work, actor, to="send a message to", also_when_completed=True)
-    decide(work, Decision.Kind.MESSAGE, text, actor)
+    if work.is_direct_edit:
+        raise WrongState("A direct edit has no agent to read a message. Edit its files instead.")
+    decide(work, Decision.Kind.MESSAGE, text, actor, **data)
     ledger.change(work, "message", actor, accepted_sha="")
     if work.status == Status.COMPLETED:
         return _reopen(work, actor)
@@ -241,9 +251,3 @@ def request_cleanup(*, work: Work, save: bool = False, actor: Actor) -> Job | No
     if _is_busy(work) or work.status == Status.QUEUED:
         raise WrongState("This Work is using its worktree. Stop it first.")
     return queue_cleanup(work, actor, save=save) if work.worktree_path else None
-
-
-@transaction.atomic
-def request_probe(*, profile: Profile, actor: Actor) -> Job:
-    actor.require_owner("test Profiles")
-    return queue_job(Job.Kind.PROBE, actor, arguments={"profile": profile.name})

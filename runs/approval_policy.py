@@ -1,11 +1,12 @@
 """Which permission requests a policy answers without a person."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from runs.acp.tools import ToolCall
+from runs.rule_patterns import patterns_needed
 from works.vocabulary import ApprovalPolicy
 
 _READS = ("read", "search")
@@ -28,8 +29,22 @@ class Policy:
     readable: Collection[Path] = ()
     check_commands: Collection[str] = ()
 
-    def rule_on(self, call: ToolCall) -> Ruling | None:
-        """None leaves it to a person."""
+    def rule_on(self, call: ToolCall, rules: Mapping[str, str] | None = None) -> Ruling | None:
+        """None leaves it to a person. `rules` has the id of each standing rule, by its pattern."""
+        if ruling := self._by_policy(call):
+            return ruling
+        needed, rules = self.patterns(call), rules or {}
+        if needed is None or not rules.keys() >= set(needed):
+            return None
+        return Ruling(True, f"rule:{rules[needed[0]]}" if needed else "rule:declared-check")
+
+    def patterns(self, call: ToolCall) -> list[str] | None:
+        """The standing rules that the call needs."""
+        if call.kind in _EDITS and not self.writes:
+            return None
+        return patterns_needed(call, () if self.name == ApprovalPolicy.ASK else self.check_commands)
+
+    def _by_policy(self, call: ToolCall) -> Ruling | None:
         if call.kind == "switch_mode":
             return Ruling(False, "rule:fixed-mode")
         if self.name == ApprovalPolicy.SANDBOXED:

@@ -1,45 +1,35 @@
 """Opens, answers and expires Approvals. The first answer wins."""
 
-from datetime import datetime
-
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from runs import rules
 from runs.approval_policy import Ruling
 from runs.models import Approval
 from works import ledger
 from works.actor import Actor
 from works.decisions import decide
-from works.errors import WrongState
-from works.models import Attempt, Decision, Work
+from works.errors import Invalid, WrongState
+from works.models import Decision, Work
 from works.secrets import masker_for
 from works.vocabulary import Reason, Status
 
 
-def open_approval(
-    work: Work,
-    attempt: Attempt,
-    actor: Actor,
-    *,
-    kind: str,
-    title: str,
-    detail: str,
-    ruling: Ruling | None,
-    expires_at: datetime | None,
-) -> Approval:
-    approval = Approval(work=work, attempt=attempt, kind=kind, title=title, detail=detail, expires_at=expires_at)
+def open_approval(approval: Approval, ruling: Ruling | None, actor: Actor) -> Approval:
     if ruling:
         approval.status = Approval.Status.ALLOWED if ruling.allowed else Approval.Status.DENIED
         approval.answered_by, approval.answered_at, approval.delivered = ruling.rule, timezone.now(), True
     ledger.create(approval, actor, "status", "kind", "answered_by")
-    _show_on_work(work, actor)
+    _show_on_work(approval.work, actor)
     return approval
 
 
 @transaction.atomic
-def answer_approval(*, approval: Approval, allow: bool, note: str = "", actor: Actor) -> Approval:
+def answer_approval(
+    *, approval: Approval, allow: bool, note: str = "", remember: bool = False, actor: Actor
+) -> Approval:
     actor.require_owner("answer approvals")
     work = Work.objects.select_for_update().get(pk=approval.work_id)
     approval = Approval.objects.get(pk=approval.pk)
@@ -49,6 +39,10 @@ def answer_approval(*, approval: Approval, allow: bool, note: str = "", actor: A
         raise WrongState(
             f"This request was already {approval.status} by {approval.answered_by}.", code="already_answered"
         )
+    if remember and not allow:
+        raise Invalid("remember", "Only an allowed request can be remembered.")
+    if remember:
+        rules.remember(approval, actor)
     note = masker_for(work).text(note)
     status = Approval.Status.ALLOWED if allow else Approval.Status.DENIED
     ledger.change(approval, status, actor, status=status, note=note, answered_by=actor.name, answered_at=timezone.now())

@@ -21,7 +21,9 @@ def run_check(workspace: Workspace, check: Check) -> ShellResult:
     fingerprint = digest_of([command_environment(workspace).manifest, workspace.provider.describe(), check.network])
     with workspace.claim.on_work() as work:
         check_run = CheckRun(
+            project=workspace.project,
             work=work,
+            job_id=workspace.claim.job.id,
             name=check.name,
             command=check.command,
             revision=workspace.head,

@@ -203,6 +203,7 @@ class Conversation:
     def _begin_turn(self, last_decision: int) -> None:
         with self._claim.on_work() as work:
             ledger.change(work, "delivered", self._claim.actor, delivered=last_decision)
+            Attempt.objects.filter(pk=self._attempt.pk).update(last_decision=last_decision)
 
     def _store(self, **fields: Any) -> None:
         """Kept at once, so that recovery finds it if this worker dies before the Attempt is settled."""

@@ -14,6 +14,7 @@ from runs.approval_policy import Policy, Ruling
 from runs.claims import Claim, Fenced
 from runs.launch import LaunchPlan
 from runs.models import Approval
+from runs.rules import standing_rules
 from works.models import Attempt
 
 POLL_S = 0.05
@@ -23,6 +24,7 @@ class ApprovalDesk:
     def __init__(self, claim: Claim, attempt: Attempt, plan: LaunchPlan, policy: Policy, recorder: Recorder) -> None:
         self._claim = claim
         self._attempt = attempt
+        self._project_id = str(claim.job.project_id)
         self._plan = plan
         self._policy = policy
         self._recorder = recorder
@@ -45,17 +47,20 @@ class ApprovalDesk:
             return None
         detail = self._plan.masker.data(call.detail)
         title = self._plan.masker.data(call.title) or detail[:200] or call.kind
-        ruling = self._policy.rule_on(call)
+        standing = standing_rules(self._project_id).values_list("pattern", "id")
+        rules = {pattern: rule_id async for pattern, rule_id in standing}
+        ruling = self._policy.rule_on(call, rules)
         if ruling is None and len(detail) > limits.APPROVAL_CHARACTERS:
             ruling = Ruling(False, "limit:too-long-to-show")
         elif ruling is None and self.waiting >= limits.PENDING_APPROVALS:
             ruling = Ruling(False, "limit:too-many-pending")
         if ruling:
-            approval = await sync_to_async(self._open)(
-                call.kind, title, detail[: limits.TOOL_OUTPUT_CHARACTERS], ruling
-            )
+            request = Approval(kind=call.kind, title=title, detail=detail[: limits.TOOL_OUTPUT_CHARACTERS])
+            approval = await sync_to_async(self._open)(request, ruling)
         else:
-            approval = await self._ask_a_person(call.kind, title, detail)
+            lacking = [pattern for pattern in self._policy.patterns(call) or [] if pattern not in rules]
+            patterns = lacking if self._plan.masker.data(lacking) == lacking else []
+            approval = await self._ask_a_person(Approval(kind=call.kind, title=title, detail=detail, patterns=patterns))
         self._announce(approval)
         if approval.status == Approval.Status.ALLOWED:
             return True
@@ -64,12 +69,12 @@ class ApprovalDesk:
         (self.denied if approval.status == Approval.Status.DENIED else self.lapsed).append(title[:300])
         return False
 
-    async def _ask_a_person(self, kind: str, title: str, detail: str) -> Approval:
+    async def _ask_a_person(self, request: Approval) -> Approval:
         patience = self._plan.harness.approval_patience_s
         deadline = time.monotonic() + patience if patience else float("inf")
         self.waiting += 1
         # Shielded: were the agent to withdraw its request during the insert, the row would stay pending.
-        opening = asyncio.ensure_future(sync_to_async(self._open)(kind, title, detail, None))
+        opening = asyncio.ensure_future(sync_to_async(self._open)(request, None))
         try:
             approval = await asyncio.shield(opening)
             self._announce(approval)
@@ -83,20 +88,12 @@ class ApprovalDesk:
         finally:
             self.waiting -= 1
 
-    def _open(self, kind: str, title: str, detail: str, ruling: Ruling | None) -> Approval:
+    def _open(self, request: Approval, ruling: Ruling | None) -> Approval:
         patience = self._plan.harness.approval_patience_s
-        expires_at = timezone.now() + timedelta(seconds=patience) if patience and not ruling else None
+        request.expires_at = timezone.now() + timedelta(seconds=patience) if patience and not ruling else None
         with self._claim.on_work() as work:
-            return approvals.open_approval(
-                work,
-                self._attempt,
-                self._claim.actor,
-                kind=kind,
-                title=title,
-                detail=detail,
-                ruling=ruling,
-                expires_at=expires_at,
-            )
+            request.work, request.attempt = work, self._attempt
+            return approvals.open_approval(request, ruling, self._claim.actor)
 
     def _close(self, approval: Approval, *, deliver: bool) -> Approval:
         row = Approval.objects.filter(pk=approval.pk)

@@ -15,7 +15,7 @@ from works.actor import Actor
 def resources_of(job: Job) -> list[str]:
     if job.kind == Job.Kind.INTEGRATE:
         return [f"worktree:{job.work_id}", f"integration:{job.project_id}"]
-    return [f"worktree:{job.work_id}"] if job.work_id else [f"probe:{job.arguments['profile']}"]
+    return [f"worktree:{job.work_id}"] if job.work_id else [f"{job.kind}:{job.arguments}"]
 
 
 def admit() -> list[Job]:

@@ -8,7 +8,7 @@ from django.utils import timezone
 from runs import approvals
 from runs.claims import Claim, Fenced, Interrupted
 from runs.failures import Failure
-from runs.jobs import attempt, check, cleanup, integrate, prepare, probe
+from runs.jobs import attempt, check, cleanup, install, integrate, prepare, probe
 from runs.logs import log_context
 from runs.models import Job
 from runs.progress import conclude
@@ -29,6 +29,7 @@ _HANDLERS: dict[str, ModuleType] = {
     Job.Kind.INTEGRATE: integrate,
     Job.Kind.CLEANUP: cleanup,
     Job.Kind.PROBE: probe,
+    Job.Kind.INSTALL: install,
 }
 WORKER_LOST = Failure(FailureClass.INFRASTRUCTURE, "The worker that ran it died or froze.")
 
@@ -86,7 +87,7 @@ def _abandon(claim: Claim, failure: Failure) -> None:
     if claim.job.kind == Job.Kind.INTEGRATE:
         integrate.give_up(claim, failure.detail)
         return
-    if claim.job.kind in (Job.Kind.CLEANUP, Job.Kind.PROBE):
+    if claim.job.kind in (Job.Kind.CLEANUP, Job.Kind.PROBE, Job.Kind.INSTALL):
         _HANDLERS[claim.job.kind].recover(claim, Failure(FailureClass.ENVIRONMENT, failure.detail))
         return
     actor, now = claim.actor, timezone.now()

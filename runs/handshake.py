@@ -101,6 +101,7 @@ async def _shake_hands(
             return {
                 "agent": {"name": agent.name, "version": agent.version} if agent else None,
                 "model": session.model or plan.profile.model or None,
+                "models": session.models,
                 "options": [option.id for option in session.config_options],
                 "can_resume": session.can_resume,
             }

@@ -66,5 +66,5 @@ def make_pools(run: Callable[[str], None]) -> list[Pool]:
         Pool("agents", (Job.Kind.ATTEMPT,), agents, run),
         Pool("commands", (Job.Kind.PREPARE, Job.Kind.CHECK), min(agents, 4), run),
         Pool("merges", (Job.Kind.INTEGRATE,), min(agents, 4), run),
-        Pool("short", (Job.Kind.CLEANUP, Job.Kind.PROBE), 2, run),
+        Pool("short", (Job.Kind.CLEANUP, Job.Kind.PROBE, Job.Kind.INSTALL), 2, run),
     ]

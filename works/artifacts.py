@@ -1,4 +1,4 @@
-"""Stores, indexes and verifies artifacts. The bytes live in the Work's folder or in Git."""
+"""Stores, indexes and verifies artifacts. The bytes live in the folder of a Work or a Project, or in Git."""
 
 import hashlib
 import io
@@ -10,12 +10,12 @@ from works import ledger
 from works.actor import Actor
 from works.errors import EnvironmentFault, WrongState
 from works.files import write_atomically
-from works.models import ArtifactRef, Attempt, Work
+from works.models import ArtifactRef, Attempt, Project, Work
 from works.models.base import new_id
 
 Kind = ArtifactRef.Kind
 
-_MEDIA_TYPES = {".md": "text/markdown", ".patch": "text/x-diff", ".log": "text/plain"}
+_MEDIA_TYPES = {".md": "text/markdown", ".patch": "text/x-diff", ".log": "text/plain", ".json": "application/json"}
 
 
 @dataclass(frozen=True)
@@ -29,10 +29,12 @@ class Stored:
     media_type: str
 
 
-def describe_file(work: Work, kind: Kind, path: Path) -> Stored:
+def describe_file(owner: Work | Project, kind: Kind, path: Path) -> Stored:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return Stored(kind, str(path.relative_to(work.folder.path)), digest, path.stat().st_size, _MEDIA_TYPES[path.suffix])
+    return Stored(
+        kind, str(path.relative_to(owner.folder.path)), digest, path.stat().st_size, _MEDIA_TYPES[path.suffix]
+    )
 
 
 def describe_commit(work: Work, sha: str) -> Stored:
@@ -48,13 +50,21 @@ def store(work: Work, kind: Kind, content: bytes) -> Stored:
 
 
 def index(
-    work: Work, stored: Stored, actor: Actor, *, attempt: Attempt | None = None, by_agent: bool = True
+    owner: Work | Project,
+    stored: Stored,
+    actor: Actor,
+    *,
+    attempt: Attempt | None = None,
+    by_agent: bool = True,
+    revision: str = "",
 ) -> ArtifactRef:
+    work = owner if isinstance(owner, Work) else None
     artifact = ArtifactRef(
+        project_id=work.project_id if work else owner.id,
         work=work,
         attempt=attempt,
         producer=f"{attempt.role} ({attempt.profile})" if attempt and by_agent else actor.name,
-        revision=work.head_sha,
+        revision=revision or (work.head_sha if work else ""),
         **vars(stored),
     )
     return ledger.create(artifact, actor, "kind", "digest")
@@ -65,7 +75,7 @@ def open_verified(artifact: ArtifactRef) -> BinaryIO:
     file: io.BytesIO | io.BufferedReader
     try:
         if artifact.kind == Kind.COMMIT:
-            file = io.BytesIO(artifact.work.project.repository.commit_object(artifact.locator))
+            file = io.BytesIO(artifact.project.repository.commit_object(artifact.locator))
         else:
             file = artifact.path.open("rb")
     except (OSError, EnvironmentFault) as error:

@@ -8,6 +8,7 @@ from works import ledger
 from works.actor import Actor
 from works.models import Attempt, Decision, Work
 from works.secrets import masker_for
+from works.vocabulary import Outcome
 
 
 def decide(
@@ -20,6 +21,13 @@ def decide(
         work=work, number=number, kind=kind, text=masker_for(work).text(text), actor=author, attempt=attempt, data=data
     )
     return ledger.create(decision, actor, "kind", "number")
+
+
+def open_comments(work: Work) -> list[dict[str, Any]]:
+    """A person's line comments that no Executor has reported on. One that began before them does not count."""
+    answered = work.attempts.filter(outcome=Outcome.IMPLEMENTED).aggregate(upto=Max("last_decision"))["upto"] or 0
+    comments = work.decisions.filter(number__gt=answered, data__has_key="findings").order_by("number")
+    return [finding for decision in comments for finding in decision.data["findings"]]
 
 
 def undelivered_messages(work: Work) -> QuerySet[Decision]:

@@ -66,3 +66,16 @@ class WorkFolder:
     def create(self) -> None:
         for folder in (self.artifacts, self.handoffs, self.logs, self.home, self.agents, self.scratch):
             folder.mkdir(parents=True, exist_ok=True)
+
+
+@dataclass(frozen=True)
+class ProjectFolder:
+    path: Path
+
+    @classmethod
+    def of(cls, project_id: str) -> "ProjectFolder":
+        return cls(root() / "projects" / project_id)
+
+    @property
+    def artifacts(self) -> Path:
+        return self.path / "artifacts"

@@ -68,3 +68,8 @@ class StreamMasker:
     def finish(self) -> str:
         text, self._held = self._held, ""
         return self._masker.text(text)
+
+
+def without_credentials(text: str) -> str:
+    """An address can hold a token before its host."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)

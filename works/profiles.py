@@ -98,4 +98,4 @@ def profile_digest(profile: Profile) -> str:
             )
         for path in filter(Path.is_file, skill.rglob("*")):
             skills[str(path)] = hashlib.sha256(path.read_bytes()).hexdigest()
-    return digest_of([{name: getattr(profile, name) for name in _SETTINGS}, skills])
+    return digest_of([{name: getattr(profile, name) for name in _SETTINGS if name != "max_agents"}, skills])

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from works import artifacts
 from works.checks import declared_checks, latest_runs
+from works.decisions import open_comments
 from works.errors import EnvironmentFault
 from works.files import tail
 from works.git.changes import changes_between
@@ -131,7 +132,10 @@ def work_state(work: Work) -> WorkState:
         },
         plan=current_plan(work),
         decisions=[_decision(work, decision) for decision in work.decisions.order_by("number")],
-        open_findings=review.findings if review and review.outcome != Outcome.APPROVED else [],
+        open_findings=[
+            *(review.findings if review and review.outcome != Outcome.APPROVED else []),
+            *map(Finding.model_validate, open_comments(work)),
+        ],
         verdicts=review.criteria if review else [],
         open_questions=latest.open_questions if latest else [],
         next_actions=latest.next_actions if latest else [],

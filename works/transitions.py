@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from works import ledger
 from works.actor import Actor
 from works.checks import checks_pass_at_head, declared_checks
-from works.decisions import decide, undelivered_messages
+from works.decisions import decide, open_comments, undelivered_messages
 from works.models import Attempt, Decision, Work
 from works.report import Report
 from works.vocabulary import FailureClass, Outcome, Phase, Reason
@@ -86,8 +86,8 @@ def _enter(work: Work, phase: str, actor: Actor) -> Wait | None:
 
 
 def _finish(work: Work, actor: Actor) -> Wait | None:
-    """The only way to `done`. The evidence must be at the head, and no message may be left unread."""
-    if undelivered_messages(work).exists():
+    """The only way to `done`. The evidence must be at the head, and no message or comment left unanswered."""
+    if undelivered_messages(work).exists() or (work.writes and open_comments(work) and not work.accepted_sha):
         ledger.change(work, "moved", actor, phase=work.table.working_phase, accepted_sha="")
         return None
     has_checks = Phase.CHECKS in work.table.phases and bool(declared_checks(work))

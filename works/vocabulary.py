@@ -16,6 +16,7 @@ class Phase(models.TextChoices):
     CHECKS = "checks"
     REVIEW = "review"
     EXPLORE = "explore"
+    EDIT = "edit"
     DONE = "done"
 
 
@@ -31,6 +32,10 @@ class Status(models.TextChoices):
 
 class Reason(models.TextChoices):
     CAPACITY = "capacity", "Waiting for a free slot"
+    DEPENDENCY = "dependency", "Waiting for another Work"
+    OVERLAP = "overlap", "Waiting for a Work on the same files"
+    HEAVY_CHECK = "heavy_check", "Waiting to run a heavy check"
+    RELEASE_FREEZE = "release_freeze", "Waiting for a release"
     BACKOFF = "backoff", "Trying again soon"
     APPROVAL = "approval", "Needs your approval"
     PLAN_APPROVAL = "plan_approval", "The plan is ready for you"
@@ -38,6 +43,8 @@ class Reason(models.TextChoices):
     NO_REPORT = "no_report", "The agent gave no report"
     NO_CHANGES = "no_changes", "The agent changed nothing"
     ROUND_LIMIT = "round_limit", "Out of rounds"
+    DEPENDENCY_FAILED = "dependency_failed", "A Work that it needs has failed"
+    EDIT = "edit", "Open for your edits"
     CAPABILITY_GAP = "capability_gap", "Something required is missing"
     PROVIDER = "provider", "The model provider refused"
     ENVIRONMENT = "environment", "Needs a fix on this machine"

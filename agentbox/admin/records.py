@@ -10,16 +10,18 @@ from django.shortcuts import redirect
 from django.utils.html import format_html
 
 from agentbox.models import AnsweredRequest, Token
-from runs.models import Approval, Cooldown, Job, Lease, Worker
+from runs.models import Approval, Cooldown, Job, Lease, Release, ReleaseStep, Rule, Worker
 from works.models import (
     ArtifactRef,
     Attempt,
     Binding,
     CheckRun,
     Decision,
+    Edit,
     Handoff,
     Integration,
     LedgerEntry,
+    Portfolio,
     Profile,
     Project,
     Work,
@@ -97,6 +99,11 @@ _register(
     "entity_id__exact correlation_id__exact request_id__exact",
 )
 _register(Integration, "id work status authorised_by commit created_at", "status", "work__id__exact commit")
+_register(Portfolio, "id name created_by created_at", search="name")
+_register(Edit, "work number kind status actor commit created_at", "kind status", "work__id__exact commit")
+_register(Release, "id project name status revision created_at", "status project", "name revision")
+_register(ReleaseStep, "release action status authorised_by revision created_at", "action status", "revision")
+_register(Rule, "pattern project created_by created_at revoked_at", "project", "pattern")
 _register(Job, "id kind status work created_at", "kind status", "work__id__exact")
 _register(Lease, "resource job owner token expires_at")
 _register(Worker, "id host pid seen_at")

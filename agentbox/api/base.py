@@ -19,6 +19,10 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 )
 
 
+class ProjectFilter(serializers.Serializer[Any]):
+    project = serializers.CharField(required=False)
+
+
 class Resource(viewsets.GenericViewSet[Any]):
     @property
     def actor(self) -> Actor:

@@ -190,6 +190,7 @@ class ProfileInput(Input):
     mcp_servers = s.ListField(child=McpServerInput(), required=False, validators=[_distinct_names])
     options = s.DictField(required=False)
     account = text(200)
+    max_agents = number(1, 1000)
     read_paths = texts()
 
     def validate_command(self, command: list[str]) -> list[str]:
@@ -255,6 +256,17 @@ class MessageInput(Input):
     text = s.CharField(max_length=LONG_TEXT, error_messages={"blank": "Write the message first."})
 
 
+class FindingInput(Input):
+    path = s.CharField(max_length=4096, trim_whitespace=False)
+    line = number(1, 1_000_000_000)
+    text = s.CharField(max_length=10_000, error_messages={"blank": "Write the comment first."})
+
+
+class CommentInput(Input):
+    findings = s.ListField(child=FindingInput(), allow_empty=False, max_length=200)
+    text = text()
+
+
 class AcceptInput(Input):
     plan = text()
 
@@ -276,11 +288,6 @@ class AnswerInput(Input):
     decision = s.ChoiceField(["allow", "deny"])
     note = text(10_000)
     remember = s.BooleanField(required=False)
-
-    def validate_remember(self, remember: bool) -> bool:
-        if remember:
-            raise s.ValidationError("This version has no standing rules. Answer without `remember`.")
-        return remember
 
 
 def validated(shape: type[s.Serializer[Any]], data: Any, *, partial: bool = False) -> dict[str, Any]:

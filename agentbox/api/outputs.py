@@ -4,7 +4,7 @@ from typing import Any
 
 from rest_framework import serializers as s
 
-from runs.models import Approval, Job
+from runs.models import Approval, Job, Rule
 from works import artifacts
 from works.models import (
     ArtifactRef,
@@ -154,3 +154,9 @@ class ApprovalOutput(Output):
     class Meta:
         model = Approval
         fields = "__all__"
+
+
+class RuleOutput(Output):
+    class Meta:
+        model = Rule
+        exclude = ("revoked_at",)

@@ -1,5 +1,6 @@
 """projects/ and profiles/."""
 
+from collections.abc import Callable
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -14,7 +15,8 @@ from agentbox.api.inputs import ProfileInput, ProjectInput
 from agentbox.api.outputs import ProfileOutput, ProjectOutput
 from agentbox.doctor import project_findings
 from agentbox.idempotency import Act
-from runs.actions import request_probe
+from runs.models import Job
+from runs.upkeep import request_install, request_probe
 from works.models import Profile, Project
 from works.profiles import remove_profile
 from works.projects import remove_project
@@ -75,12 +77,17 @@ class Profiles(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
     @action(detail=True, methods=["post"])
     def probe(self, request: Request, name: str) -> Response:
         """Try a real handshake. The Job's result says how it went."""
+        return self._queue(lambda profile: request_probe(profile=profile, actor=self.actor))
 
+    @extend_schema(request=None, responses={202: dict[str, Any]}, parameters=[IDEMPOTENCY_KEY])
+    @action(detail=True, methods=["post"])
+    def install(self, request: Request, name: str) -> Response:
+        """Install the tested version of the Profile's harness."""
+        return self._queue(lambda profile: request_install(harness=profile.harness, actor=self.actor))
+
+    def _queue(self, ask: Callable[[Profile], Job]) -> Response:
         def prepare() -> Act:
             profile = self.get_object()
-            return lambda: (
-                202,
-                {**ProfileOutput(profile).data, "job": request_probe(profile=profile, actor=self.actor).id},
-            )
+            return lambda: (202, {**ProfileOutput(profile).data, "job": ask(profile).id})
 
         return self.perform(prepare)

@@ -14,12 +14,13 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from agentbox.api import outputs
-from agentbox.api.base import IDEMPOTENCY_KEY, Resource
+from agentbox.api.base import IDEMPOTENCY_KEY, ProjectFilter, Resource
 from agentbox.api.inputs import AnswerInput, validated
 from agentbox.idempotency import Act, Answer
 from runs.acp.eventlog import EventReader
 from runs.approvals import answer_approval
-from runs.models import Approval, Job
+from runs.models import Approval, Job, Rule
+from runs.rules import revoke_rule
 from works import artifacts
 from works.models import ArtifactRef, Attempt
 
@@ -65,15 +66,28 @@ class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
             approval, fields = self.get_object(), validated(AnswerInput, request.data)
 
             def act() -> Answer:
-                allow = fields["decision"] == "allow"
-                answered = answer_approval(
-                    approval=approval, allow=allow, note=fields.get("note", ""), actor=self.actor
-                )
+                allow = fields.pop("decision") == "allow"
+                answered = answer_approval(approval=approval, allow=allow, actor=self.actor, **fields)
                 return 200, outputs.ApprovalOutput(answered).data
 
             return act
 
         return self.perform(prepare)
+
+
+@extend_schema_view(list=extend_schema(parameters=[ProjectFilter]))
+class Rules(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
+    """The standing "always allow" rules."""
+
+    queryset = Rule.objects.filter(revoked_at=None)
+    serializer_class = outputs.RuleOutput
+
+    def get_queryset(self) -> QuerySet[Rule]:
+        return self.queryset.filter(**self.query(ProjectFilter))
+
+    def destroy(self, request: Request, pk: str) -> Response:
+        revoke_rule(rule=self.get_object(), actor=self.actor)
+        return Response(status=204)
 
 
 class Artifacts(mixins.RetrieveModelMixin, Resource):

@@ -31,6 +31,7 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "retry": (actions.retry_work, inputs.Input),
     "replace": (actions.replace_role, inputs.ReplaceInput),
     "message": (actions.send_message, inputs.MessageInput),
+    "comment": (actions.send_findings, inputs.CommentInput),
     "accept": (actions.accept_result, inputs.AcceptInput),
     "accept-gap": (actions.accept_gap, inputs.AcceptGapInput),
     "integrate": (actions.integrate_work, inputs.IntegrateInput),
@@ -97,6 +98,7 @@ class Works(mixins.ListModelMixin, mixins.RetrieveModelMixin, WorkRecords):
     retry = _steering("retry")
     replace = _steering("replace")
     message = _steering("message")
+    comment = _steering("comment")
     accept = _steering("accept")
     accept_gap = _steering("accept-gap")
     integrate = _steering("integrate")

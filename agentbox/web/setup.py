@@ -11,9 +11,9 @@ from agentbox import intake
 from agentbox.doctor import sandbox_finding
 from agentbox.web.forms import ProfileForm, ProjectForm
 from agentbox.web.submitting import perform, submit
-from runs.actions import request_probe
 from runs.harnesses import HARNESSES
 from runs.models import Job
+from runs.upkeep import request_probe
 from works import home
 from works.actor import Actor
 from works.models import Profile, Project, Work

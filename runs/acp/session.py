@@ -64,6 +64,14 @@ class Session:
         """The model that the agent says it uses."""
         return next((str(o.current_value) for o in self.config_options if "model" in (o.category, o.id)), "")
 
+    @property
+    def models(self) -> list[dict[str, str]]:
+        """The models that the agent lets a client choose from."""
+        selector = next((o for o in self.config_options if "model" in (o.category, o.id)), None)
+        entries = getattr(selector, "options", [])
+        choices = [choice for entry in entries for choice in getattr(entry, "options", [entry])]
+        return [{"id": choice.value, "name": choice.name} for choice in choices]
+
     def start_problem(self) -> Failure | None:
         """Why waiting any longer for the session to open is pointless."""
         if self.id:

@@ -111,3 +111,17 @@ def test_a_project_runs_no_more_agents_than_its_limit(box, repo):
     urgent.hangs()
     assert second.attempts() == []
     assert second.do("stop")["status"] == "stopped"
+
+
+def test_line_comments_reach_the_executor_as_findings_even_if_the_reviewer_heard_them_first(box, repo):
+    executor = box.agent(implement(), implement("new.txt", "better\n"))
+    reviewer = box.agent(until_released() + report("approved") * 2, report("approved"))
+    work = box.work(repo, planner=box.agent(report("planned")), executor=executor, reviewer=reviewer).hangs(2)
+
+    work.do("comment", findings=[{"path": "new.txt", "line": 1, "text": "Say it better"}])
+    assert work.read("state/")["open_findings"] == [{"path": "new.txt", "line": 1, "text": "Say it better"}]
+    work.release()
+
+    assert repo.show(work.completes()["head_sha"], "new.txt") == "better"
+    assert "## Open findings\n\n- Say it better (new.txt:1)" in work.prompts(executor)[1]
+    assert work.read("state/")["open_findings"] == []

@@ -61,6 +61,7 @@ def run_git(
     stdin: bytes | IO[bytes] = b"",
     env: dict[str, str] | None = None,
     own_settings: dict[str, str] | None = None,
+    deadline_s: int = DEADLINE_S,
 ) -> bytes:
     """`own_settings` take the place of those for our own worktrees."""
     program = GIT if own_settings is None else _git(own_settings)
@@ -78,7 +79,7 @@ def run_git(
             with_exceptions=False,
             stdout_as_string=False,
             strip_newline_in_stdout=False,
-            kill_after_timeout=DEADLINE_S,
+            kill_after_timeout=deadline_s,
             # Ctrl-C asks the worker to save and stop. It must not reach the Git command that is saving.
             start_new_session=True,
         )

@@ -1,7 +1,6 @@
 """Finds the repository behind a path that a person typed."""
 
 import os
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,8 +40,7 @@ def discover(typed_path: str, target_branch: str = "") -> Checkout:
         root=root,
         git_dir=git_dir,
         subpath="/".join(path.resolve().relative_to(root).parts),
-        # A remote's address can hold a token.
-        remote_url=re.sub(r"(?<=://)[^/]*@", "", repository.config("remote.origin.url") or ""),
+        remote_url=repository.push_address(),
         target_branch=_target_branch(repository, root, target_branch),
     )
 

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import IO
 
 from works.errors import EnvironmentFault
-from works.git.command import GitError, fields, readable, run_git
+from works.git.command import DEADLINE_S, GitError, fields, readable, run_git
+from works.masking import without_credentials
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,7 @@ class Commit:
 @dataclass(frozen=True)
 class Repository:
     git_dir: Path
+    deadline_s: int = DEADLINE_S
 
     def run(self, *args: str, stdin: bytes | IO[bytes] = b"", env: dict[str, str] | None = None) -> bytes:
         if not (self.git_dir / "HEAD").exists():
@@ -25,7 +27,7 @@ class Repository:
                 f"The repository is no longer at {self.git_dir}. "
                 "Move it back, or set the Project's path to where it is now, then retry."
             )
-        return run_git(*args, git_dir=self.git_dir, stdin=stdin, env=env)
+        return run_git(*args, git_dir=self.git_dir, stdin=stdin, env=env, deadline_s=self.deadline_s)
 
     def ask(self, *args: str) -> str | None:
         """For commands that answer "no" or "not found" with exit status 1."""
@@ -54,6 +56,11 @@ class Repository:
 
     def config(self, name: str) -> str | None:
         return self.ask("config", "--get", name)
+
+    def push_address(self) -> str:
+        """Where a push to `origin` goes. Empty if there is no such remote."""
+        addresses = (self.ask("config", "--get-all", f"remote.origin.{key}") for key in ("pushurl", "url"))
+        return without_credentials(" ".join(next(filter(None, addresses), "").splitlines()))
 
     def set_ref(self, ref: str, sha: str, *, expected: str) -> None:
         """Compare and swap. An empty `expected` means that the ref must not exist."""

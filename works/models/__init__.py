@@ -1,9 +1,11 @@
 """The Work Core's records."""
 
 from works.models.attempt import Attempt
+from works.models.edit import Edit
 from works.models.evidence import ArtifactRef, CheckRun
 from works.models.history import Decision, Handoff, LedgerEntry
 from works.models.integration import Integration
+from works.models.portfolio import Portfolio
 from works.models.profile import Profile
 from works.models.project import Project
 from works.models.work import Binding, Work
@@ -14,9 +16,11 @@ __all__ = [
     "Binding",
     "CheckRun",
     "Decision",
+    "Edit",
     "Handoff",
     "Integration",
     "LedgerEntry",
+    "Portfolio",
     "Profile",
     "Project",
     "Work",

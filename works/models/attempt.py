@@ -22,6 +22,7 @@ class Attempt(Record):
         RUNNING = "running"
         FINISHED = "finished"
         CANCELLED = "cancelled"
+        PARKED = "parked"
         REPLACED = "replaced"
         INTERRUPTED = "interrupted"
         FAILED = "failed"
@@ -42,6 +43,7 @@ class Attempt(Record):
     failure_detail = models.TextField(blank=True)
     report = models.JSONField(null=True, blank=True)
     activity = models.JSONField(default=dict, blank=True, help_text="Its last steps, for a successor.")
+    last_decision = models.PositiveIntegerField(default=0, help_text="The last Decision that it was sent.")
     head_before = models.CharField(max_length=64)
     head_after = models.CharField(max_length=64, blank=True)
     usage = models.JSONField(null=True, blank=True)

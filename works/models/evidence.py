@@ -1,12 +1,13 @@
-"""References to what a Work produced, and the results of its checks."""
+"""References to what was produced, and the results of checks. Without a Work, they are about a Project's commit."""
 
 from pathlib import Path
 
 from django.db import models
 
-from works.home import WorkFolder
+from works.home import ProjectFolder, WorkFolder
 from works.models.attempt import Attempt
 from works.models.base import AppendOnly, Record
+from works.models.project import Project
 from works.models.work import Work
 
 
@@ -21,11 +22,14 @@ class ArtifactRef(Record, AppendOnly):
         HANDOFF = "handoff"
         PROMPT = "prompt"
         SETUP_LOG = "setup_log"
+        PUBLISH_LOG = "publish_log"
+        MANIFEST = "manifest"
 
-    work = models.ForeignKey(Work, models.PROTECT, related_name="artifacts")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="artifacts")
+    work = models.ForeignKey(Work, models.PROTECT, null=True, blank=True, related_name="artifacts")
     attempt = models.ForeignKey(Attempt, models.PROTECT, null=True, blank=True, related_name="artifacts")
     kind = models.CharField(max_length=20, choices=Kind)
-    locator = models.TextField(help_text="A path in the Work's folder, or for a commit its id.")
+    locator = models.TextField(help_text="A path in its owner's folder, or for a commit its id.")
     digest = models.CharField(max_length=64, help_text="SHA-256 of the bytes.")
     size = models.PositiveBigIntegerField()
     media_type = models.CharField(max_length=100)
@@ -40,7 +44,8 @@ class ArtifactRef(Record, AppendOnly):
 
     @property
     def path(self) -> Path:
-        return WorkFolder.of(self.work_id).path / self.locator
+        folder = WorkFolder.of(self.work_id) if self.work_id else ProjectFolder.of(self.project_id)
+        return folder.path / self.locator
 
 
 class CheckRun(Record):
@@ -51,21 +56,29 @@ class CheckRun(Record):
         CANCELLED = "cancelled"
         TIMED_OUT = "timed_out"
 
-    work = models.ForeignKey(Work, models.PROTECT, related_name="check_runs")
+    project = models.ForeignKey(Project, models.PROTECT, related_name="check_runs")
+    work = models.ForeignKey(Work, models.PROTECT, null=True, blank=True, related_name="check_runs")
+    job_id = models.CharField(max_length=12, db_index=True)
     name = models.CharField(max_length=100)
     command = models.TextField()
+    stage = models.CharField(max_length=20, blank=True, help_text="Empty for a command that was run on demand.")
     revision = models.CharField(max_length=64)
+    tree = models.CharField(max_length=64, blank=True, help_text="Set only if it ran in a clean worktree.")
     candidate_of = models.CharField(max_length=64, blank=True, help_text="For a merge candidate, the head it is from.")
     fingerprint = models.CharField(max_length=64, help_text="A digest of the environment that it ran in.")
     status = models.CharField(max_length=20, choices=Status, default=Status.RUNNING)
     exit_code = models.IntegerField(null=True, blank=True)
     detail = models.TextField(blank=True)
-    log = models.OneToOneField(ArtifactRef, models.PROTECT, null=True, blank=True, related_name="+")
+    reused_from = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+    log = models.ForeignKey(ArtifactRef, models.PROTECT, null=True, blank=True, related_name="+")
     ended_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        indexes = (models.Index(fields=["tree"]), models.Index(fields=["project", "created_at"]))
 
     def __str__(self) -> str:
         return f"{self.name} at {self.revision[:8]}"
 
     @property
     def stale(self) -> bool:
-        return (self.candidate_of or self.revision) != self.work.head_sha
+        return (self.candidate_of or self.revision) != (self.work.head_sha if self.work else self.project.tip)

@@ -24,6 +24,7 @@ class Decision(Record, AppendOnly):
         RETRY = "retry", "Retry"
         ACCEPTANCE = "acceptance", "Acceptance"
         ACCEPTED_GAP = "accepted_gap", "Accepted gap"
+        DEPENDENCY = "dependency", "Dependency"
         OUTSIDE_CHANGE = "outside_change", "Outside change"
 
     work = models.ForeignKey(Work, models.PROTECT, related_name="decisions")

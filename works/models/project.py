@@ -1,12 +1,18 @@
 """A repository, and how Works run in it."""
 
+from functools import cached_property
 from pathlib import Path
 
 from django.db import models
 
+from works.errors import EnvironmentFault
 from works.git.repository import Repository
+from works.home import ProjectFolder
 from works.models.base import Record
 from works.vocabulary import ApprovalPolicy
+
+# How long a page or a request waits for a repository that hangs.
+GLANCE_S = 10
 
 
 class Project(Record):
@@ -28,11 +34,14 @@ class Project(Record):
     env = models.JSONField(default=dict, blank=True)
     read_paths = models.JSONField(default=list, blank=True)
     write_paths = models.JSONField(default=list, blank=True)
+    publish_command = models.TextField(blank=True)
+    publish_env = models.JSONField(default=dict, blank=True, help_text="Variables that only the publish command gets.")
 
     bindings = models.JSONField(default=dict, blank=True)
     fallbacks = models.JSONField(default=dict, blank=True)
     approval_policy = models.CharField(max_length=20, choices=ApprovalPolicy, default=ApprovalPolicy.EDITS)
     resume_after_quota = models.BooleanField(default=False)
+    serialize_overlapping = models.BooleanField(default=False)
     accepted_gaps = models.JSONField(default=list, blank=True)
 
     max_agents = models.PositiveIntegerField(default=2)
@@ -49,3 +58,19 @@ class Project(Record):
     @property
     def repository(self) -> Repository:
         return Repository(Path(self.git_dir))
+
+    @property
+    def repository_at_a_glance(self) -> Repository:
+        return Repository(Path(self.git_dir), deadline_s=GLANCE_S)
+
+    @property
+    def folder(self) -> ProjectFolder:
+        return ProjectFolder.of(self.id)
+
+    @cached_property
+    def tip(self) -> str | None:
+        """Where the target branch was when this was first asked. None if Git cannot say."""
+        try:
+            return self.repository_at_a_glance.branch_tip(self.target_branch)
+        except EnvironmentFault:
+            return None

@@ -8,6 +8,7 @@ from django.utils.text import Truncator
 
 from works.home import WorkFolder
 from works.models.base import Record
+from works.models.portfolio import Portfolio
 from works.models.project import Project
 from works.vocabulary import ApprovalPolicy, Intent, Phase, Reason, Role, Status
 from works.workflow import ROLE_OF_PHASE, WORKFLOWS, Workflow
@@ -29,9 +30,15 @@ class Work(Record):
     workflow_version = models.PositiveIntegerField()
     priority = models.PositiveSmallIntegerField(default=1)
 
+    portfolio = models.ForeignKey(Portfolio, models.PROTECT, null=True, blank=True, related_name="works")
+    depends_on = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="dependents")
+    superseded_by = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
+    reverts = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="reverted_by")
+
     approval_policy = models.CharField(max_length=20, choices=ApprovalPolicy)
     plan_approval = models.BooleanField(default=False)
     resume_after_quota = models.BooleanField(default=False)
+    serialize_overlapping = models.BooleanField(default=False)
     allowed_paths = models.JSONField(default=list, blank=True)
     checks = models.JSONField(default=list, blank=True)
     env = models.JSONField(default=dict, blank=True)
@@ -56,6 +63,7 @@ class Work(Record):
     base_sha = models.CharField(max_length=64, blank=True)
     head_sha = models.CharField(max_length=64, blank=True)
     accepted_sha = models.CharField(max_length=64, blank=True, help_text="Accepted by a person with no changes.")
+    changed_paths = models.JSONField(default=list, blank=True, help_text="Those that differ from the base.")
     prepared = models.BooleanField(default=False)
     copied_files = models.JSONField(default=list, blank=True)
 
@@ -99,6 +107,19 @@ class Work(Record):
     @property
     def has_ended(self) -> bool:
         return self.status in (Status.COMPLETED, Status.CANCELLED)
+
+    @property
+    def writes(self) -> bool:
+        return Phase.CHECKS in self.table.phases
+
+    @property
+    def is_direct_edit(self) -> bool:
+        return Phase.EDIT in self.table.phases
+
+    @property
+    def is_delivered(self) -> bool:
+        """Whether the Works that depend on it may start: it is merged, or had nothing to merge."""
+        return bool(self.merged_sha) or (self.status == Status.COMPLETED and self.head_sha == self.base_sha)
 
     @property
     def worktree_path(self) -> str | None:

@@ -1,4 +1,4 @@
-"""The records of execution. The Job table is the queue of record."""
+"""Jobs, the workers that run them and their leases. The Job table is the queue of record."""
 
 from django.db import models
 
@@ -12,8 +12,12 @@ class Job(Record):
         ATTEMPT = "attempt"
         CHECK = "check"
         INTEGRATE = "integrate"
+        EDIT = "edit"
+        COMMAND = "command"
+        RELEASE = "release"
         CLEANUP = "cleanup"
         PROBE = "probe"
+        INSTALL = "install"
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -25,6 +29,8 @@ class Job(Record):
     OPEN = (Status.QUEUED, Status.RUNNING)
     # These act on a Work at rest, and leave its status alone.
     AT_REST = (Kind.INTEGRATE, Kind.CLEANUP)
+    # These carry a Work forward.
+    CARRYING = (Kind.PREPARE, Kind.ATTEMPT, Kind.CHECK, Kind.EDIT)
 
     kind = models.CharField(max_length=20, choices=Kind)
     status = models.CharField(max_length=20, choices=Status, default=Status.QUEUED)
@@ -38,6 +44,7 @@ class Job(Record):
     not_before = models.DateTimeField(null=True, blank=True)
     awaited_account = models.TextField(blank=True, help_text="The account whose cooldown it waits out.")
     request_id = models.CharField(max_length=40)
+    asked_to_end = models.BooleanField(default=False, help_text="An Attempt is to be parked, or another Job cancelled.")
 
     token = models.PositiveIntegerField(default=0, help_text="The fencing token. It rises whenever the owner changes.")
     admitted_at = models.DateTimeField(null=True, blank=True)
@@ -45,7 +52,10 @@ class Job(Record):
     ended_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        indexes = (models.Index(fields=["status", "priority", "created_at"]),)
+        indexes = (
+            models.Index(fields=["status", "priority", "created_at"]),
+            models.Index(fields=["project", "kind", "priority", "admitted_at"]),
+        )
         constraints = (
             models.UniqueConstraint(
                 fields=["work"], condition=models.Q(status__in=["queued", "running"]), name="one_open_job_per_work"
@@ -76,41 +86,3 @@ class Lease(models.Model):
 
     def __str__(self) -> str:
         return self.resource
-
-
-class Approval(Record):
-    class Status(models.TextChoices):
-        PENDING = "pending"
-        ALLOWED = "allowed"
-        DENIED = "denied"
-        EXPIRED = "expired"
-
-    work = models.ForeignKey(Work, models.PROTECT, related_name="approvals")
-    attempt = models.ForeignKey(Attempt, models.PROTECT, related_name="approvals")
-    status = models.CharField(max_length=10, choices=Status, default=Status.PENDING)
-    kind = models.CharField(max_length=20)
-    title = models.TextField()
-    detail = models.TextField(blank=True, help_text="The whole command, diff or input.")
-    note = models.TextField(blank=True)
-    answered_by = models.CharField(max_length=200, blank=True)
-    answered_at = models.DateTimeField(null=True, blank=True)
-    delivered = models.BooleanField(default=False, help_text="Whether the agent got the answer.")
-    expires_at = models.DateTimeField(null=True, blank=True, help_text="When the agent stops waiting, if it does.")
-
-    class Meta:
-        indexes = (models.Index(fields=["status", "created_at"]), models.Index(fields=["created_at"]))
-
-    def __str__(self) -> str:
-        return self.title[:100]
-
-
-class Cooldown(Record):
-    """An account that is out of quota."""
-
-    account = models.TextField(unique=True)
-    until = models.DateTimeField()
-    reset_is_known = models.BooleanField()
-    detail = models.TextField()
-
-    def __str__(self) -> str:
-        return self.account
