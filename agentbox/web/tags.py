@@ -6,9 +6,12 @@ from uuid import uuid4
 
 from django import template
 from django.middleware.csrf import get_token
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
+
+from agentbox.web.icons import ICONS
 
 register = template.Library()
 
@@ -38,3 +41,16 @@ def unmistakable(text: str) -> str:
 @register.filter
 def ago(moment: datetime) -> str:
     return "just now" if timezone.now() - moment < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago"
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    return format_html('<svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d="{}"/></svg>', ICONS[name])
+
+
+@register.simple_tag(takes_context=True)
+def nav_link(context: template.RequestContext, route: str, also_under: str = "") -> str:
+    """The attributes of a link that is marked on its own page and on those below it."""
+    address, here = reverse(route), context.request.path
+    current = here == address or here.startswith(also_under or address)
+    return format_html('href="{}" aria-current="page"' if current else 'href="{}"', address)
