@@ -20,7 +20,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 DATABASE = "agentbox.sqlite3"
 # By allow-list: the home also holds keys, sign-ins, and agents' own session files.
-KEPT_PER_WORK = ("artifacts", "handoffs", "logs")
+KEPT = ("works/*/artifacts", "works/*/handoffs", "works/*/logs", "projects/*/artifacts")
 
 
 def write_backup(destination: Path) -> None:
@@ -37,8 +37,8 @@ def write_backup(destination: Path) -> None:
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "version": version("agentbox-work")}))
             archive.write(Path(scratch, DATABASE), DATABASE)
-            for folder in KEPT_PER_WORK:
-                for path in sorted(home.root().glob(f"works/*/{folder}/[!.]*")):
+            for folder in KEPT:
+                for path in sorted(home.root().glob(f"{folder}/[!.]*")):
                     archive.write(path, path.relative_to(home.root()))
         draft.chmod(0o600)
         draft.replace(destination)
@@ -52,11 +52,11 @@ def restore_backup(source: Path, *, replace: bool) -> Path | None:
     with tempfile.TemporaryDirectory(dir=home.root(), prefix="restore-") as name:
         unpacked = Path(name)
         _unpack(source, unpacked)
-        for folder in KEPT_PER_WORK:
-            for path in unpacked.glob(f"works/*/{folder}/*"):
+        for folder in KEPT:
+            for path in unpacked.glob(f"{folder}/*"):
                 target = home.root() / path.relative_to(unpacked)
                 # An event log that is here has only grown since.
-                if folder != "logs" or not target.exists():
+                if path.parent.name != "logs" or not target.exists():
                     target.parent.mkdir(parents=True, exist_ok=True)
                     path.replace(target)
         connection.close()

@@ -3,13 +3,14 @@
 import shutil
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 import git
 from django.db import DatabaseError, connection
 
 from agentbox.database import prepare_database
+from agentbox.project_health import Finding, repository_findings
+from runs import limits
 from runs.handshake import diagnose
 from runs.models import Job
 from runs.recovery import live_workers
@@ -21,14 +22,6 @@ from works.errors import EnvironmentFault
 from works.models import Profile, Project
 
 OLDEST_GIT = (2, 38)
-LEAST_FREE_BYTES = 1 << 30
-
-
-@dataclass(frozen=True)
-class Finding:
-    name: str
-    ok: bool
-    detail: str
 
 
 def examine() -> Iterator[Finding]:
@@ -43,9 +36,8 @@ def examine() -> Iterator[Finding]:
         "worker", bool(workers), ", ".join(map(str, workers)) or "None is running. Start one with `agentbox up`."
     )
     for project in Project.objects.filter(removed_at=None):
-        yield next(
-            (f for f in project_findings(project) if not f.ok), Finding(f"project {project.name}", True, project.path)
-        )
+        problems = [finding.detail for finding in repository_findings(project) if not finding.ok]
+        yield Finding(f"project {project.name}", not problems, " ".join(problems) or project.path)
     for profile in Profile.objects.order_by("name"):
         result = _handshake(profile)
         yield Finding(f"profile {profile.name}", result["ok"], " ".join([result["detail"], *result.get("notes", [])]))
@@ -65,7 +57,9 @@ def sandbox_finding() -> Finding:
 
 def _disk() -> Finding:
     free = shutil.disk_usage(home.root()).free
-    fix = "" if free >= LEAST_FREE_BYTES else ". Free some space, for example by cleaning up finished Works."
+    fix = (
+        "" if free >= limits.LEAST_FREE_DISK_BYTES else ". Free some space, for example by cleaning up finished Works."
+    )
     return Finding("disk", not fix, f"{free / (1 << 30):.1f} GiB free in {home.root()}{fix}")
 
 
@@ -81,22 +75,6 @@ def _database() -> Finding:
         verdict = str(error)
     fix = f"{path} is damaged ({verdict}). Restore a backup with `agentbox restore FILE --replace`."
     return Finding("database", verdict == "ok", str(path) if verdict == "ok" else fix)
-
-
-def project_findings(project: Project) -> list[Finding]:
-    try:
-        tip = project.repository.branch_tip(project.target_branch)
-    except EnvironmentFault as error:
-        return [Finding(f"project {project.name}", False, error.detail)]
-    target = (
-        f"{project.target_branch} is at {tip}"
-        if tip
-        else f"The branch {project.target_branch} is gone. Set another target_branch."
-    )
-    return [
-        Finding(f"project {project.name}", True, project.path),
-        Finding(f"target of {project.name}", bool(tip), target),
-    ]
 
 
 def _handshake(profile: Profile) -> dict[str, Any]:

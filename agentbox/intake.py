@@ -1,4 +1,4 @@
-"""Turns a request for a Project, a Profile or a Work into its action, for the API and the pages alike.
+"""Turns a request for a Project, Profile, Work or release into its action, for the API and the pages alike.
 
 Each function checks the request and returns the action that stores it, so that Git is asked before the transaction.
 """
@@ -9,15 +9,25 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from agentbox.api.inputs import ProfileInput, ProjectInput, WorkInput, validated
+from agentbox.api.coordination_inputs import AuthorizeInput, ReleaseInput, RequireInput
+from agentbox.api.inputs import Input, ProfileInput, ProjectInput, WorkInput, validated
 from runs.actions import create_work
 from runs.harnesses import HARNESSES
+from runs.models import Job, Release
+from runs.releases import actions as releases
+from runs.releases.conditions import ask_git
 from works.actor import Actor
 from works.drafts import verify_revisions
 from works.git.discovery import discover
 from works.models import Profile, Project, Work
 from works.profiles import add_profile, change_profile
 from works.projects import add_project, change_project
+
+RELEASE_ACTIONS: dict[str, tuple[Callable[..., Job | None], type[Input]]] = {
+    "authorize": (releases.authorize, AuthorizeInput),
+    "require": (releases.require_works, RequireInput),
+    "recheck": (releases.recheck, Input),
+}
 
 
 def project_action(data: Any, actor: Actor, project: Project | None = None) -> Callable[[], Project]:
@@ -52,3 +62,20 @@ def work_action(data: Any, actor: Actor) -> Callable[[], Work]:
     fields = validated(WorkInput, data)
     verify_revisions(fields["project"], base=fields.get("base", ""), target_branch=fields.get("target_branch", ""))
     return partial(create_work, actor=actor, **fields)
+
+
+def release_action(data: Any, actor: Actor) -> Callable[[], Release]:
+    actor.require_owner("make releases")
+    fields = validated(ReleaseInput, data)
+    releases.verify_name(fields["project"].repository_at_a_glance, fields["name"])
+    return partial(releases.create_release, facts=ask_git(fields["project"], fields["name"]), actor=actor, **fields)
+
+
+def release_step_action(name: str, release: Release, data: Any, actor: Actor) -> Callable[[], Job | None]:
+    """`name` is the last part of the route."""
+    if name == "abandon":
+        validated(Input, data)
+        return partial(releases.abandon, release=release, actor=actor)
+    act, shape = RELEASE_ACTIONS[name]
+    fields = validated(shape, data)
+    return partial(act, release=release, facts=ask_git(release.project, release.name), actor=actor, **fields)

@@ -15,6 +15,10 @@ if os.environ.get("DATABASE_URL"):
 AGENTBOX_HOME = open_home()
 AGENTBOX_HARNESSES = Path(os.environ.get("AGENTBOX_HARNESSES") or AGENTBOX_HOME / "harnesses").expanduser().resolve()
 AGENTBOX_MAX_AGENTS = positive_number("AGENTBOX_MAX_AGENTS", 4)
+AGENTBOX_MAX_ACTIVE_PROJECTS = positive_number("AGENTBOX_MAX_ACTIVE_PROJECTS", max(8, AGENTBOX_MAX_AGENTS))
+AGENTBOX_MAX_HEAVY_CHECKS = positive_number("AGENTBOX_MAX_HEAVY_CHECKS", 2)
+AGENTBOX_MIN_FREE_MEMORY_MB = positive_number("AGENTBOX_MIN_FREE_MEMORY_MB", 512)
+AGENTBOX_PARK_AFTER_SECONDS = positive_number("AGENTBOX_PARK_AFTER_SECONDS", 600)
 AGENTBOX_LEASE_SECONDS = positive_number("AGENTBOX_LEASE_SECONDS", 15)
 AGENTBOX_BWRAP = os.environ.get("AGENTBOX_BWRAP", "bwrap")
 
@@ -129,6 +133,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Agent-Box",
     "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
     "COMPONENT_SPLIT_REQUEST": True,
     "ENUM_NAME_OVERRIDES": {
@@ -142,6 +147,11 @@ SPECTACULAR_SETTINGS = {
         "ApprovalStatus": "runs.models.Approval.Status",
         "DecisionKind": "works.models.Decision.Kind",
         "ArtifactKind": "works.models.ArtifactRef.Kind",
+        "EditKind": "works.models.Edit.Kind",
+        "EditStatus": "works.models.Edit.Status",
+        "ReleaseStatus": "runs.models.Release.Status",
+        "ReleaseAction": "runs.models.ReleaseStep.Action",
+        "ReleaseStepStatus": "runs.models.ReleaseStep.Status",
         "JobKind": "runs.models.Job.Kind",
     },
 }

@@ -1,14 +1,15 @@
 """What a person or a script can do to a Work. Each action stores an intent, queues a Job, or both, and returns."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.db import transaction
 
 from runs import accounts
 from runs.models import Job
+from runs.ordering import supersede
 from runs.progress import (
     AWAITS_A_WORD,
-    end_for_good,
     go_on,
     open_job,
     pause,
@@ -18,10 +19,12 @@ from runs.progress import (
     wait_for_person,
     withdraw_job,
 )
+from runs.steering import cancel, is_busy, is_parked, lock, reopen, resume
 from works import artifacts, ledger
-from works.actor import Actor, Scope
+from works.actor import Actor
 from works.bindings import rebind
 from works.decisions import decide, undelivered_messages
+from works.dependencies import set_dependencies
 from works.drafts import draft_work
 from works.errors import Invalid, WrongState
 from works.models import Decision, Integration, Profile, Work
@@ -35,50 +38,14 @@ from works.vocabulary import Intent, Outcome, Phase, Reason, Status
 _AGENT_FAILURES = (Reason.PROVIDER, Reason.FAILED, Reason.NO_REPORT, Reason.CAPABILITY_GAP, Reason.ENVIRONMENT)
 
 
-def _lock(work: Work, actor: Actor, *, to: str, also_when_completed: bool = False) -> None:
-    """The start of every action that steers a Work: reload it under its row lock, and refuse one that has ended."""
-    work.refresh_from_db(from_queryset=Work.objects.select_for_update())
-    if work.status == Status.CANCELLED or work.intent == Intent.CANCEL:
-        raise WrongState(f"You cannot {to} a cancelled Work. Create a new one with the base {work.branch}.")
-    if work.status == Status.COMPLETED and not also_when_completed:
-        raise WrongState(f"You cannot {to} a completed Work. Send it a message to reopen it.")
-    if work.project.removed_at:
-        raise WrongState(f"You cannot {to} a Work whose Project was removed.")
-    if work.merged_sha:
-        raise WrongState(f"You cannot {to} a merged Work. Create a new one.")
-    if actor.scope != Scope.OWNER:
-        # The person authorised a Work that no controller had steered.
-        ledger.change(work, "authorisation_revoked", actor, merge_when_green_by="")
-
-
-def _is_busy(work: Work) -> bool:
-    """Whether a worker is carrying the Work forward, so that only an intent can reach it."""
-    job = open_job(work)
-    return job is not None and job.started_at is not None and job.kind not in Job.AT_REST
-
-
-def _resume(work: Work, actor: Actor) -> Job | None:
-    """A person's word is worth one more round, and a fresh count of interruptions."""
-    if (job := open_job(work)) and job.kind == Job.Kind.CLEANUP and job.started_at is None:
-        ledger.change(work, "resumed", actor, cleanup="", cleanup_detail="")
-    ledger.change(work, "resumed", actor, max_rounds=max(work.max_rounds, work.round), interruptions=0)
-    return go_on(work, actor)
-
-
-def _reopen(work: Work, actor: Actor) -> Job | None:
-    if integration := work.integration:
-        if integration.moving:
-            raise WrongState("The target may have this Work already. Let the merge finish, then create a new Work.")
-        ledger.change(integration, "withdrawn", actor, status=Integration.Status.WITHDRAWN)
-    # It starts a round, but spends none of those that were left.
-    rounds = {"round": work.round + 1, "max_rounds": work.max_rounds + 1}
-    ledger.change(work, "reopened", actor, phase=work.table.working_phase, result=None, accepted_sha="", **rounds)
-    return _resume(work, actor)
-
-
 @transaction.atomic
-def create_work(*, actor: Actor, start: bool = True, **request: Any) -> Work:
+def create_work(
+    *, actor: Actor, start: bool = True, depends_on: Sequence[Work] = (), supersedes: Work | None = None, **request: Any
+) -> Work:
     work = draft_work(actor=actor, **request)
+    set_dependencies(work, depends_on, actor)
+    if supersedes:
+        supersede(work=supersedes, by=work, actor=actor, field="supersedes")
     if start:
         go_on(work, actor)
     return work
@@ -86,7 +53,7 @@ def create_work(*, actor: Actor, start: bool = True, **request: Any) -> Work:
 
 @transaction.atomic
 def start_work(*, work: Work, actor: Actor) -> Job | None:
-    _lock(work, actor, to="start")
+    lock(work, actor, to="start")
     if work.intent == Intent.STOP:
         ledger.change(work, "resumed", actor, intent="")
         return open_job(work)
@@ -97,19 +64,19 @@ def start_work(*, work: Work, actor: Actor) -> Job | None:
     if work.paused_wait and not undelivered_messages(work).exists():
         wait_for_person(work, Wait(**work.paused_wait), actor)
         return None
-    return _resume(work, actor)
+    return resume(work, actor)
 
 
 @transaction.atomic
 def stop_work(*, work: Work, actor: Actor) -> Job | None:
-    _lock(work, actor, to="stop")
+    lock(work, actor, to="stop")
     if work.status == Status.DRAFT:
         raise WrongState("This Work has not started.")
-    if _is_busy(work):
+    if is_busy(work):
         ledger.change(work, "stopping", actor, intent=Intent.STOP)
         return open_job(work)
     if work.status != Status.STOPPED:
-        if work.status == Status.QUEUED:
+        if work.in_queue:
             withdraw_job(work, actor)
         pause(work, actor, Wait(work.reason, work.reason_detail))
     return None
@@ -117,30 +84,26 @@ def stop_work(*, work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def cancel_work(*, work: Work, actor: Actor) -> Job | None:
-    _lock(work, actor, to="cancel")
-    if _is_busy(work):
-        ledger.change(work, "cancelling", actor, intent=Intent.CANCEL)
-        return open_job(work)
-    withdraw_job(work, actor)
-    return end_for_good(work, actor)
+    lock(work, actor, to="cancel")
+    return cancel(work, actor)
 
 
 @transaction.atomic
 def retry_work(*, work: Work, actor: Actor) -> Job | None:
-    _lock(work, actor, to="retry")
-    if _is_busy(work) or (work.status not in (Status.WAITING, Status.STOPPED) and work.reason != Reason.BACKOFF):
+    lock(work, actor, to="retry")
+    if is_busy(work) or (work.status not in (Status.WAITING, Status.STOPPED) and work.reason != Reason.BACKOFF):
         raise WrongState(f"Only a Work that is stopped or has failed can be retried. This one is {work.status}.")
     binding = work.bindings.filter(role=work.role or "").first()
     if binding and (profile := Profile.objects.filter(name=binding.profile).first()):
         accounts.lift_cooldown(account_of(profile), actor)
     after = f" after: {Reason(work.reason).label}" if work.reason else ""
     decide(work, Decision.Kind.RETRY, f"Retried the {work.phase} phase{after}.", actor)
-    return _resume(work, actor)
+    return resume(work, actor)
 
 
 @transaction.atomic
 def replace_role(*, work: Work, role: str, profile: str, reason: str = "", actor: Actor) -> Job | None:
-    _lock(work, actor, to="replace a Role of", also_when_completed=True)
+    lock(work, actor, to="replace a Role of", also_when_completed=True)
     binding = work.bindings.filter(role=role).first()
     if binding is None:
         raise Invalid("role", f"This Work has no {role}. Its Roles: {', '.join(work.table.roles)}.")
@@ -148,8 +111,8 @@ def replace_role(*, work: Work, role: str, profile: str, reason: str = "", actor
     rebind(work, binding, profile, kind=Decision.Kind.REPLACEMENT, why=reason, actor=actor)
     if role != work.role:
         return None
-    if work.reason in (*_AGENT_FAILURES, Reason.BACKOFF) and not _is_busy(work):
-        return _resume(work, actor)
+    if work.reason in (*_AGENT_FAILURES, Reason.BACKOFF, Reason.APPROVAL) and not is_busy(work):
+        return resume(work, actor)
     return open_job(work)
 
 
@@ -163,15 +126,15 @@ def send_findings(*, work: Work, findings: list[dict[str, Any]], text: str = "",
 
 @transaction.atomic
 def send_message(*, work: Work, text: str, actor: Actor, **data: Any) -> Job | None:
-    _lock(work, actor, to="send a message to", also_when_completed=True)
+    lock(work, actor, to="send a message to", also_when_completed=True)
     if work.is_direct_edit:
         raise WrongState("A direct edit has no agent to read a message. Edit its files instead.")
     decide(work, Decision.Kind.MESSAGE, text, actor, **data)
     ledger.change(work, "message", actor, accepted_sha="")
     if work.status == Status.COMPLETED:
-        return _reopen(work, actor)
-    if work.status == Status.WAITING and work.reason in (*AWAITS_A_WORD, Reason.ROUND_LIMIT, Reason.FAILED):
-        return _resume(work, actor)
+        return reopen(work, actor)
+    if work.reason in (*AWAITS_A_WORD, Reason.ROUND_LIMIT, Reason.FAILED) or is_parked(work):
+        return resume(work, actor)
     return open_job(work)
 
 
@@ -179,7 +142,7 @@ def send_message(*, work: Work, text: str, actor: Actor, **data: Any) -> Job | N
 def accept_result(*, work: Work, plan: str = "", actor: Actor) -> Job | None:
     """Accept the plan, as it is or as edited, or accept that nothing had to change."""
     actor.require_owner("accept a plan or a result")
-    _lock(work, actor, to="accept")
+    lock(work, actor, to="accept")
     if work.reason == Reason.PLAN_APPROVAL:
         if plan:
             artifacts.index(
@@ -192,13 +155,13 @@ def accept_result(*, work: Work, plan: str = "", actor: Actor) -> Job | None:
         ledger.change(work, "moved", actor, phase=Phase.CHECKS, accepted_sha=work.attempts.latest("number").head_after)
     else:
         raise WrongState("This Work has no plan and no empty result that waits to be accepted.")
-    return _resume(work, actor)
+    return resume(work, actor)
 
 
 @transaction.atomic
 def accept_gap(*, work: Work, capabilities: list[str], for_project: bool = False, actor: Actor) -> Job | None:
     actor.require_owner("accept a capability gap")
-    _lock(work, actor, to="accept a gap for", also_when_completed=True)
+    lock(work, actor, to="accept a gap for", also_when_completed=True)
     holder = work.project if for_project else work
     ledger.change(holder, "gap_accepted", actor, accepted_gaps=sorted({*holder.accepted_gaps, *capabilities}))
     text = f"Accepted going without {', '.join(capabilities)}, for this {'Project' if for_project else 'Work'}."
@@ -208,14 +171,14 @@ def accept_gap(*, work: Work, capabilities: list[str], for_project: bool = False
     if remaining := [name for name in work.gaps if name not in work.all_accepted_gaps]:
         set_status(work, Status.WAITING, actor, reason=work.reason, detail=work.reason_detail, gaps=remaining)
         return None
-    return _resume(work, actor)
+    return resume(work, actor)
 
 
 @transaction.atomic
 def integrate_work(*, work: Work, head_sha: str = "", actor: Actor) -> Job | None:
     """Authorise merging the Work's head into its target branch. With `head_sha`, only if that still is the head."""
     actor.require_owner("merge")
-    _lock(work, actor, to="merge", also_when_completed=True)
+    lock(work, actor, to="merge", also_when_completed=True)
     if work.status != Status.COMPLETED:
         raise WrongState(f"Only a completed Work can be merged. This one is {work.status}.")
     if head_sha and head_sha != work.head_sha:
@@ -233,13 +196,13 @@ def integrate_work(*, work: Work, head_sha: str = "", actor: Actor) -> Job | Non
 @transaction.atomic
 def send_back(*, work: Work, actor: Actor) -> Job | None:
     """Merge the target into the worktree for the Executor to mend. Checks, review and authorisation happen again."""
-    _lock(work, actor, to="send back", also_when_completed=True)
+    lock(work, actor, to="send back", also_when_completed=True)
     integration = work.integration
     if integration is None or integration.status not in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):
         raise WrongState("Only a Work whose merge has a conflict or fails its checks can be sent back.")
     decide(work, Decision.Kind.SENT_BACK, integration.detail, actor)
     ledger.change(work, "sent_back", actor, merging_target=True, conflicts=[], merge_when_green_by="")
-    return _reopen(work, actor)
+    return reopen(work, actor)
 
 
 @transaction.atomic
@@ -248,6 +211,6 @@ def request_cleanup(*, work: Work, save: bool = False, actor: Actor) -> Job | No
     work.refresh_from_db(from_queryset=Work.objects.select_for_update())
     if (job := open_job(work)) and job.kind == Job.Kind.INTEGRATE:
         raise WrongState("This Work is being merged, and is cleaned up after that.")
-    if _is_busy(work) or work.status == Status.QUEUED:
+    if is_busy(work) or work.in_queue:
         raise WrongState("This Work is using its worktree. Stop it first.")
     return queue_cleanup(work, actor, save=save) if work.worktree_path else None

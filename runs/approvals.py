@@ -1,5 +1,7 @@
 """Opens, answers and expires Approvals. The first answer wins."""
 
+from dataclasses import replace
+
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
@@ -8,12 +10,14 @@ from django.utils.text import Truncator
 from runs import rules
 from runs.approval_policy import Ruling
 from runs.models import Approval
+from runs.progress import go_on
 from works import ledger
 from works.actor import Actor
 from works.decisions import decide
 from works.errors import Invalid, WrongState
-from works.models import Decision, Work
+from works.models import Attempt, Decision, Work
 from works.secrets import masker_for
+from works.transitions import Wait
 from works.vocabulary import Reason, Status
 
 
@@ -46,12 +50,35 @@ def answer_approval(
     note = masker_for(work).text(note)
     status = Approval.Status.ALLOWED if allow else Approval.Status.DENIED
     ledger.change(approval, status, actor, status=status, note=note, answered_by=actor.name, answered_at=timezone.now())
-    if note:
+    is_parked = approval.attempt.status == Attempt.Status.PARKED
+    if note or is_parked:
         # The protocol's answer has no room for a note, so it travels as a message, which successors see too.
-        text = f"I {status} this request: {Truncator(approval.title).chars(300)}\n{note}"
-        decide(work, Decision.Kind.MESSAGE, text, actor, approval=approval.id)
-    _show_on_work(work, actor)
+        _tell(work, approval, actor, is_parked=is_parked)
+    if is_parked and not pending_wait(work):
+        go_on(work, actor)
+    else:
+        _show_on_work(work, actor)
     return approval
+
+
+def _tell(work: Work, approval: Approval, actor: Actor, *, is_parked: bool) -> None:
+    lines = [f"I {approval.status} this request: {Truncator(approval.title).chars(300)}", approval.note]
+    if is_parked and approval.status == Approval.Status.ALLOWED:
+        lines.append("It has not run yet. Make exactly the same request again, and it goes through.")
+    decide(work, Decision.Kind.MESSAGE, "\n".join(filter(None, lines)), actor, approval=approval.id)
+
+
+def keep_for_later(work: Work, attempt: Attempt, actor: Actor) -> None:
+    """The Attempt is being parked. Its requests stay open, and answers that came too late for it are passed on."""
+    attempt.approvals.filter(status=Approval.Status.PENDING).update(expires_at=None)
+    answered = attempt.approvals.filter(status__in=(Approval.Status.ALLOWED, Approval.Status.DENIED), delivered=False)
+    for approval in answered:
+        _tell(work, approval, replace(actor, name=approval.answered_by), is_parked=True)
+
+
+def pending_wait(work: Work) -> Wait | None:
+    first = work.approvals.filter(status=Approval.Status.PENDING).order_by("created_at").first()
+    return Wait(Reason.APPROVAL, Truncator(first.title).chars(300)) if first else None
 
 
 def expire(work: Work, approvals: QuerySet[Approval], actor: Actor) -> list[Approval]:
@@ -66,9 +93,7 @@ def expire(work: Work, approvals: QuerySet[Approval], actor: Actor) -> list[Appr
 
 
 def _show_on_work(work: Work, actor: Actor) -> None:
-    first = work.approvals.filter(status=Approval.Status.PENDING).order_by("created_at").first()
-    if first:
-        detail = Truncator(first.title).chars(300)
-        ledger.change(work, "waiting", actor, status=Status.WAITING, reason=Reason.APPROVAL, reason_detail=detail)
+    if wait := pending_wait(work):
+        ledger.change(work, "waiting", actor, status=Status.WAITING, reason=wait.reason, reason_detail=wait.detail)
     elif work.reason == Reason.APPROVAL:
         ledger.change(work, "running", actor, status=Status.RUNNING, reason="", reason_detail="")

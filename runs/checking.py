@@ -1,48 +1,64 @@
 """Runs one check on a worktree's commit, and records the result."""
 
+import hashlib
 from pathlib import Path
 
 from django.utils import timezone
 
 from runs import saving
+from runs.claims import Claim
+from runs.preparing import files_to_copy
 from runs.shell import ShellResult, command_environment, run_shell
-from runs.workspace import Workspace
+from runs.site import Site
 from works import artifacts, ledger
 from works.checks import Check
 from works.environment import digest_of
 from works.models import CheckRun
 
 
-def _log(workspace: Workspace, check_run: CheckRun) -> Path:
-    return workspace.work.folder.artifacts / f"check-{check_run.id}.log"
+def _log(site: Site, check_run: CheckRun) -> Path:
+    return site.owner.folder.artifacts / f"check-{check_run.id}.log"
 
 
-def run_check(workspace: Workspace, check: Check) -> ShellResult:
-    fingerprint = digest_of([command_environment(workspace).manifest, workspace.provider.describe(), check.network])
-    with workspace.claim.on_work() as work:
-        check_run = CheckRun(
-            project=workspace.project,
-            work=work,
-            job_id=workspace.claim.job.id,
-            name=check.name,
-            command=check.command,
-            revision=workspace.head,
-            candidate_of=work.head_sha if workspace.candidate else "",
-            fingerprint=fingerprint,
-        )
-        ledger.create(check_run, workspace.claim.actor, "name", "revision", "status")
-    log = _log(workspace, check_run)
-    result = run_shell(workspace, check.command, log=log, timeout_s=check.timeout_s, network=check.network != "none")
-    _end(workspace, check_run, result)
-    return result
+def describe_run(site: Site, check: Check, *, tree: str = "", candidate_of: str = "") -> CheckRun:
+    """The record of a run that has not begun. `tree` is for a clean room."""
+    project = site.project
+    variables = [entry for entry in command_environment(site).manifest if entry["name"] != "HOME"]
+    copied = {
+        path: hashlib.sha256(Path(project.path, path).read_bytes()).hexdigest()
+        for path in (files_to_copy(site) if tree else [])
+    }
+    setting = [project.setup_command, project.subpath, project.read_paths, project.write_paths, copied]
+    return CheckRun(
+        project=project,
+        work=site.work,
+        job_id=site.claim.job.id,
+        name=check.name,
+        command=check.command,
+        stage=check.stage,
+        revision=site.head,
+        tree=tree,
+        candidate_of=candidate_of,
+        fingerprint=digest_of([variables, site.provider.describe(), check.network, setting]),
+    )
 
 
-def _end(workspace: Workspace, check_run: CheckRun, result: ShellResult) -> None:
-    undone = saving.undo_changes(workspace, f"the check {check_run.name}") if workspace.worktree.exists() else ""
-    log, actor = _log(workspace, check_run), workspace.claim.actor
+def run_check(site: Site, check: Check, check_run: CheckRun) -> CheckRun:
+    check_run.created_at = timezone.now()
+    with site.claim.transaction():
+        ledger.create(check_run, site.claim.actor, "name", "revision", "status")
+    log = _log(site, check_run)
+    result = run_shell(site, check.command, log=log, timeout_s=check.timeout_s, network=check.network != "none")
+    _end(site, check_run, result)
+    return check_run
+
+
+def _end(site: Site, check_run: CheckRun, result: ShellResult) -> None:
+    undone = saving.undo_changes(site, f"the check {check_run.name}") if site.worktree.exists() else ""
+    log, actor = _log(site, check_run), site.claim.actor
     log.touch()
-    stored = artifacts.describe_file(workspace.work, artifacts.Kind.CHECK_REPORT, log)
-    with workspace.claim.on_work() as work:
+    stored = artifacts.describe_file(site.owner, artifacts.Kind.CHECK_REPORT, log)
+    with site.claim.transaction():
         ledger.change(
             check_run,
             "ended",
@@ -50,11 +66,17 @@ def _end(workspace: Workspace, check_run: CheckRun, result: ShellResult) -> None
             status=result.status,
             exit_code=result.exit_code,
             detail=f"{result.detail} {undone}".strip(),
-            log=artifacts.index(work, stored, actor),
+            log=artifacts.index(site.owner, stored, actor, revision=check_run.revision),
             ended_at=timezone.now(),
         )
 
 
-def cancel_running_checks(workspace: Workspace, why: str) -> None:
-    for check_run in workspace.work.check_runs.filter(status=CheckRun.Status.RUNNING):
-        _end(workspace, check_run, ShellResult("cancelled", detail=why))
+def cancel_running_checks(site: Site, why: str) -> None:
+    for check_run in CheckRun.objects.filter(job_id=site.claim.job.id, status=CheckRun.Status.RUNNING):
+        _end(site, check_run, ShellResult("cancelled", detail=why))
+
+
+def close_running_checks(claim: Claim) -> None:
+    """For when not even the worktree can be reached. Call inside a fenced transaction."""
+    for check_run in CheckRun.objects.filter(job_id=claim.job.id, status=CheckRun.Status.RUNNING):
+        ledger.change(check_run, "ended", claim.actor, status=CheckRun.Status.CANCELLED, ended_at=timezone.now())

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 
 SHUTDOWN = "shutdown"
 REOPENED = "reopened"
+ASKED = "asked"
 
 
 class Fenced(Exception):
@@ -70,14 +71,14 @@ class Claim:
             raise Fenced(self.job.id)
 
     def interruption(self) -> str:
-        """Why the Job should end early: a person's intent, REOPENED or SHUTDOWN. Empty if it should go on."""
-        row = self._held().values_list("work__intent", "work__status").first()
+        """Why the Job should end early: a person's intent, REOPENED, SHUTDOWN or ASKED. Empty to go on."""
+        row = self._held().values_list("work__intent", "work__status", "asked_to_end").first()
         if row is None:
             raise Fenced(self.job.id)
-        intent, status = row
+        intent, status, asked = row
         if self.job.kind == Job.Kind.INTEGRATE and status != Status.COMPLETED:
             return REOPENED
-        return intent or (SHUTDOWN if self.shutting_down.is_set() else "")
+        return intent or (SHUTDOWN if self.shutting_down.is_set() else ASKED if asked else "")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -120,6 +121,6 @@ def claim_job(job_id: str, worker: Worker, shutting_down: threading.Event) -> Cl
             started_at=job.started_at or now,
         )
         job.leases.update(owner=worker, token=job.token, expires_at=now + lease_time())
-        if job.work and job.work.status == Status.QUEUED and job.kind not in Job.AT_REST:
+        if job.work and job.work.in_queue and job.kind not in Job.AT_REST:
             ledger.change(job.work, "started", claim.actor, status=Status.RUNNING, reason="", reason_detail="")
         return claim

@@ -13,7 +13,7 @@ from runs.acp.eventlog import EventWriter
 from runs.acp.recorder import Recorder
 from runs.acp.session import Session
 from runs.approval_policy import Policy
-from runs.claims import SHUTDOWN
+from runs.claims import ASKED, SHUTDOWN
 from runs.desk import ApprovalDesk
 from runs.dialogue import Dialogue
 from runs.failures import AgentFailed, Failure
@@ -118,7 +118,11 @@ class Conversation:
 
     def _requested_ending(self) -> Ending | None:
         attempt = self._attempt
-        if interruption := self._claim.interruption():
+        interruption = self._claim.interruption()
+        if interruption == ASKED:
+            if self._desk.park():
+                return Ending(Attempt.Status.PARKED)
+        elif interruption:
             return Ending(Attempt.Status.INTERRUPTED if interruption == SHUTDOWN else Attempt.Status.CANCELLED)
         bound = Binding.objects.filter(work_id=attempt.work_id, role=attempt.role, revision=attempt.binding_revision)
         return None if bound.exists() else Ending(Attempt.Status.REPLACED)

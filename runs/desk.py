@@ -13,8 +13,9 @@ from runs.acp.tools import ToolCall
 from runs.approval_policy import Policy, Ruling
 from runs.claims import Claim, Fenced
 from runs.launch import LaunchPlan
-from runs.models import Approval
+from runs.models import Approval, Job
 from runs.rules import standing_rules
+from works import ledger
 from works.models import Attempt
 
 POLL_S = 0.05
@@ -31,9 +32,17 @@ class ApprovalDesk:
         # Requests are taken only during a turn that nobody has cancelled.
         self.is_open = False
         self.waiting = 0
+        self._is_parked = False
         # Titles of this turn's requests.
         self.denied: list[str] = []
         self.lapsed: list[str] = []
+
+    def park(self) -> bool:
+        """Leave the open requests to a later Attempt. False if they have been answered meanwhile."""
+        with self._claim.transaction():
+            self._is_parked = self._attempt.approvals.filter(status=Approval.Status.PENDING).exists()
+            Job.objects.filter(pk=self._claim.job.pk).update(asked_to_end=self._is_parked)
+        return self._is_parked
 
     async def decide(self, call: ToolCall) -> bool | None:
         try:
@@ -49,7 +58,7 @@ class ApprovalDesk:
         title = self._plan.masker.data(call.title) or detail[:200] or call.kind
         standing = standing_rules(self._project_id).values_list("pattern", "id")
         rules = {pattern: rule_id async for pattern, rule_id in standing}
-        ruling = self._policy.rule_on(call, rules)
+        ruling = self._policy.rule_on(call, rules) or await sync_to_async(self._granted)(call.kind, detail)
         if ruling is None and len(detail) > limits.APPROVAL_CHARACTERS:
             ruling = Ruling(False, "limit:too-long-to-show")
         elif ruling is None and self.waiting >= limits.PENDING_APPROVALS:
@@ -68,6 +77,24 @@ class ApprovalDesk:
             return None
         (self.denied if approval.status == Approval.Status.DENIED else self.lapsed).append(title[:300])
         return False
+
+    def _granted(self, kind: str, detail: str) -> Ruling | None:
+        """What a person allowed while the Work was parked holds once, for the very same request."""
+        grants = Approval.objects.filter(
+            attempt__work=self._attempt.work_id,
+            attempt__status=Attempt.Status.PARKED,
+            attempt__role=self._attempt.role,
+            attempt__binding_revision=self._attempt.binding_revision,
+            status=Approval.Status.ALLOWED,
+            delivered=False,
+            kind=kind,
+            detail=detail,
+        )
+        if detail and (grant := grants.first()):
+            with self._claim.transaction():
+                ledger.change(grant, "used", self._claim.actor, delivered=True)
+            return Ruling(True, grant.answered_by)
+        return None
 
     async def _ask_a_person(self, request: Approval) -> Approval:
         patience = self._plan.harness.approval_patience_s
@@ -100,7 +127,8 @@ class ApprovalDesk:
         with self._claim.on_work() as work:
             if deliver:
                 row.filter(status__in=(Approval.Status.ALLOWED, Approval.Status.DENIED)).update(delivered=True)
-            approvals.expire(work, row, self._claim.actor)
+            if not self._is_parked:
+                approvals.expire(work, row, self._claim.actor)
             return row.get()
 
     def _announce(self, approval: Approval) -> None:

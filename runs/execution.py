@@ -6,9 +6,10 @@ from types import ModuleType
 from django.utils import timezone
 
 from runs import approvals
+from runs.checking import close_running_checks
 from runs.claims import Claim, Fenced, Interrupted
 from runs.failures import Failure
-from runs.jobs import attempt, check, cleanup, install, integrate, prepare, probe
+from runs.jobs import attempt, check, cleanup, command, edit, install, integrate, prepare, probe, release
 from runs.logs import log_context
 from runs.models import Job
 from runs.progress import conclude
@@ -16,7 +17,7 @@ from works import ledger
 from works.capabilities import CapabilityGap
 from works.errors import AgentBoxError
 from works.masking import Masker, looked_up
-from works.models import Attempt, CheckRun
+from works.models import Attempt
 from works.transitions import Wait
 from works.vocabulary import FailureClass, Reason
 
@@ -27,6 +28,9 @@ _HANDLERS: dict[str, ModuleType] = {
     Job.Kind.ATTEMPT: attempt,
     Job.Kind.CHECK: check,
     Job.Kind.INTEGRATE: integrate,
+    Job.Kind.EDIT: edit,
+    Job.Kind.COMMAND: command,
+    Job.Kind.RELEASE: release,
     Job.Kind.CLEANUP: cleanup,
     Job.Kind.PROBE: probe,
     Job.Kind.INSTALL: install,
@@ -84,8 +88,8 @@ def _classify(error: Exception) -> Failure:
 
 def _abandon(claim: Claim, failure: Failure) -> None:
     """Even recovery failed. Close the records, leave the files as they are, and tell a person."""
-    if claim.job.kind == Job.Kind.INTEGRATE:
-        integrate.give_up(claim, failure.detail)
+    if claim.job.kind in (Job.Kind.INTEGRATE, Job.Kind.COMMAND, Job.Kind.RELEASE):
+        _HANDLERS[claim.job.kind].give_up(claim, failure.detail)
         return
     if claim.job.kind in (Job.Kind.CLEANUP, Job.Kind.PROBE, Job.Kind.INSTALL):
         _HANDLERS[claim.job.kind].recover(claim, Failure(FailureClass.ENVIRONMENT, failure.detail))
@@ -100,8 +104,7 @@ def _abandon(claim: Claim, failure: Failure) -> None:
                 "head_after": work.head_sha,
             }
             ledger.change(running, "ended", actor, status=Attempt.Status.FAILED, ended_at=now, **fields)
-        for check_run in work.check_runs.filter(status=CheckRun.Status.RUNNING):
-            ledger.change(check_run, "ended", actor, status=CheckRun.Status.CANCELLED, ended_at=now)
+        close_running_checks(claim)
         claim.finish(Job.Status.FAILED, reason=failure.detail)
         reason = Reason.CAPABILITY_GAP if failure.gaps else Reason.ENVIRONMENT
         conclude(work, actor, Wait(reason, failure.detail, failure.gaps))

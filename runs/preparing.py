@@ -5,45 +5,42 @@ from pathlib import Path
 
 from runs import saving
 from runs.shell import ShellResult, run_shell
-from runs.workspace import Workspace
-from works import files, ledger
+from runs.site import Site
+from works import files
 from works.git.discovery import untracked_files
 from works.git.submodules import check_out_submodules
 
 
-def furnish(workspace: Workspace, *, trusted: str, log: Path) -> ShellResult:
+def furnish(site: Site, *, trusted: str, log: Path) -> ShellResult:
     """`trusted` is a commit that no agent has changed, which says where the submodules come from."""
-    project = workspace.project
-    check_out_submodules(workspace.worktree, base=trusted, head=workspace.head, checkout=Path(project.path))
-    log.write_text(f"Checked out {workspace.head}.\n{_copy_files(workspace)}", errors="backslashreplace")
+    project = site.project
+    check_out_submodules(site.worktree, base=trusted, head=site.head, checkout=Path(project.path))
+    log.write_text(f"Checked out {site.head}.\n{_copy_files(site)}", errors="backslashreplace")
     result = ShellResult("passed")
     if project.setup_command:
-        result = run_shell(workspace, project.setup_command, log=log, timeout_s=project.setup_timeout_s)
-    saving.record_setup_files(workspace)
+        result = run_shell(site, project.setup_command, log=log, timeout_s=project.setup_timeout_s)
+    saving.record_setup_files(site)
     return result
 
 
-def _copy_files(workspace: Workspace) -> str:
+def files_to_copy(site: Site) -> list[str]:
+    project, checkout = site.project, Path(site.project.path)
+    return [
+        path
+        for path in (untracked_files(checkout, project.copy_files) if project.copy_files else [])
+        if (checkout / path).is_file() and project.repository.read_file(site.head, path) is None
+    ]
+
+
+def _copy_files(site: Site) -> str:
     """Returns lines for the log."""
-    work, project = workspace.work, workspace.project
+    project, checkout, paths = site.project, Path(site.project.path), files_to_copy(site)
     if not project.copy_files:
         return ""
-    checkout = Path(project.path)
-    paths = [
-        path
-        for path in untracked_files(checkout, project.copy_files)
-        if (checkout / path).is_file() and project.repository.read_file(workspace.head, path) is None
-    ]
     # Recorded first, so that no crash leaves a copy that a checkpoint would commit.
-    with workspace.claim.on_work() as current:
-        ledger.change(
-            current, "files_copied", workspace.claim.actor, copied_files=sorted({*current.copied_files, *paths})
-        )
-    work.refresh_from_db()
+    site.note_copied(paths)
     for path in paths:
-        shutil.copymode(
-            checkout / path, files.write_inside(workspace.folder.tree, path, (checkout / path).read_bytes())
-        )
+        shutil.copymode(checkout / path, files.write_inside(site.folder.tree, path, (checkout / path).read_bytes()))
     return (
         "".join(f"Copied {path}\n" for path in paths)
         or f"No untracked file in {checkout} matches {', '.join(project.copy_files)}.\n"

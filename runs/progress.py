@@ -8,16 +8,20 @@ from datetime import datetime
 from typing import Any
 
 from runs.claims import end_job
-from runs.models import Job
+from runs.models import Approval, Job
+from runs.releases.freeze import freeze_wait
 from works import ledger
 from works.actor import Actor
 from works.decisions import undelivered_messages
+from works.dependencies import dependency_wait
+from works.edits import edit_wait, pending_edits, refuse_pending
 from works.models import Integration, Work
 from works.transitions import Wait
 from works.vocabulary import Intent, Phase, Reason, Status
 
 # Waits for a person's word, as opposed to a person's fix. A message answers them, and they outlast a stop.
 AWAITS_A_WORD = (Reason.QUESTION, Reason.PLAN_APPROVAL, Reason.NO_CHANGES, Reason.NO_REPORT)
+FOR_ROOM = Wait(Reason.CAPACITY, "It starts when a worker has room.")
 
 
 @dataclass(frozen=True)
@@ -47,21 +51,39 @@ def withdraw_job(work: Work, actor: Actor) -> bool:
     return job is None
 
 
+def ask_to_end(job: Job, actor: Actor) -> None:
+    """For a Job that carries no Work."""
+    job.refresh_from_db()
+    if job.status == Job.Status.QUEUED and job.started_at is None:
+        end_job(job, Job.Status.CANCELLED, actor)
+    elif job.status in Job.OPEN:
+        ledger.change(job, "asked_to_end", actor, asked_to_end=True)
+
+
 def set_status(work: Work, status: Status, actor: Actor, *, reason: str = "", detail: str = "", **fields: Any) -> None:
     cleared: dict[str, Any] = {"intent": "", "gaps": [], "paused_wait": None}
+    if reason != Reason.APPROVAL:
+        # A parked Attempt has left these.
+        for approval in work.approvals.filter(status=Approval.Status.PENDING):
+            ledger.change(approval, "expired", actor, status=Approval.Status.EXPIRED)
     ledger.change(work, status, actor, status=status, reason=reason, reason_detail=detail, **(cleared | fields))
+
+
+def status_in_queue(reason: str) -> Status:
+    return Status.WAITING if reason == Reason.DEPENDENCY_FAILED else Status.QUEUED
 
 
 def go_on(work: Work, actor: Actor, delay: Delay | None = None) -> Job | None:
     """Queue the Job that the Work's phase needs."""
-    if delay:
-        set_status(work, Status.QUEUED, actor, reason=Reason.BACKOFF, detail=delay.detail)
-    else:
-        set_status(work, Status.QUEUED, actor, reason=Reason.CAPACITY, detail="It starts when a worker has room.")
+    wait = Wait(Reason.BACKOFF, delay.detail) if delay else dependency_wait(work) or freeze_wait(work) or FOR_ROOM
+    set_status(work, status_in_queue(wait.reason), actor, reason=wait.reason, detail=wait.detail)
     if not withdraw_job(work, actor):
         # A cleanup or a merge is under way, and calls this again when it ends.
         return None
-    kind = Job.Kind.ATTEMPT if work.role else Job.Kind.CHECK
+    kind = Job.Kind.ATTEMPT if work.role else Job.Kind.EDIT if work.phase == Phase.EDIT else Job.Kind.CHECK
+    if work.prepared and kind == Job.Kind.EDIT and not work.merging_target and not pending_edits(work).exists():
+        wait_for_person(work, edit_wait(work), actor)
+        return None
     held = {"not_before": delay.until, "awaited_account": delay.account} if delay else {}
     return queue_job(kind if work.prepared else Job.Kind.PREPARE, actor, work=work, **held)
 
@@ -77,6 +99,7 @@ def pause(work: Work, actor: Actor, wait: Wait | None) -> None:
 
 def end_for_good(work: Work, actor: Actor) -> Job | None:
     set_status(work, Status.CANCELLED, actor)
+    refuse_pending(work, "The Work was cancelled.", actor)
     return queue_cleanup(work, actor) if work.worktree_path else None
 
 

@@ -1,16 +1,15 @@
-"""The Huey queues that wake a worker's threads. A message holds only a Job's id, and losing one loses nothing."""
+"""The Huey queue that wakes a worker. A message holds only a Job's id, and losing one loses nothing."""
 
 import json
+import threading
 from collections.abc import Callable
 from typing import Any
 
-from django.conf import settings
 from huey import SqliteHuey
 from huey.consumer import Consumer
 from huey.registry import Message
 from huey.serializer import Serializer
 
-from runs.models import Job
 from works import home
 
 
@@ -28,13 +27,12 @@ class _Consumer(Consumer):  # type: ignore[misc]
         """The worker handles signals, since its Jobs must settle before it exits."""
 
 
-class Pool:
-    """A queue with threads of its own, so that a full pool of agents delays no check and no cleanup."""
+class Queue:
+    """The dispatcher bounds what runs, so each Job gets a thread of its own and none waits for another's."""
 
-    def __init__(self, name: str, kinds: tuple[str, ...], threads: int, run: Callable[[str], None]) -> None:
-        self.kinds = kinds
+    def __init__(self, run: Callable[[str], None]) -> None:
         self._huey = SqliteHuey(
-            name,
+            "jobs",
             filename=str(home.root() / "queue.sqlite3"),
             immediate=False,
             results=False,
@@ -43,12 +41,10 @@ class Pool:
         )
 
         def run_job(job_id: str) -> None:
-            run(job_id)
+            threading.Thread(target=run, args=[job_id], name=f"job-{job_id}", daemon=True).start()
 
         self.wake: Callable[[str], Any] = self._huey.task(name="run_job")(run_job)
-        self._consumer = _Consumer(
-            self._huey, workers=threads, periodic=False, initial_delay=0.05, max_delay=0.2, scheduler_interval=60
-        )
+        self._consumer = _Consumer(self._huey, periodic=False, initial_delay=0.05, max_delay=0.1, scheduler_interval=60)
 
     def is_empty(self) -> bool:
         return not self._huey.pending_count()
@@ -58,13 +54,3 @@ class Pool:
 
     def stop_taking_jobs(self) -> None:
         self._consumer.stop_flag.set()
-
-
-def make_pools(run: Callable[[str], None]) -> list[Pool]:
-    agents = settings.AGENTBOX_MAX_AGENTS
-    return [
-        Pool("agents", (Job.Kind.ATTEMPT,), agents, run),
-        Pool("commands", (Job.Kind.PREPARE, Job.Kind.CHECK), min(agents, 4), run),
-        Pool("merges", (Job.Kind.INTEGRATE,), min(agents, 4), run),
-        Pool("short", (Job.Kind.CLEANUP, Job.Kind.PROBE, Job.Kind.INSTALL), 2, run),
-    ]

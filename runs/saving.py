@@ -6,15 +6,20 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from runs import limits
+from runs.site import Site
 from runs.workspace import Workspace
 from works import files, ledger
 from works.decisions import decide
+from works.dependencies import lacks_a_dependency
 from works.errors import EnvironmentFault
+from works.git.changes import changes_between
 from works.git.checkpoint import Edit, LeftOut, Snapshot, snapshot
 from works.git.merging import merge_commits
 from works.git.submodules import submodule_edits
 from works.models import Attempt, Decision
 from works.models.base import new_id
+from works.scope import touched_paths
 from works.vocabulary import Phase
 
 
@@ -27,50 +32,49 @@ class Generated:
     submodules: dict[str, str] = field(default_factory=dict)
 
     @staticmethod
-    def path(workspace: Workspace) -> Path:
+    def path(site: Site) -> Path:
         """It exists once setup has been tried on this tree."""
-        return workspace.folder.path / "generated.json"
+        return site.folder.path / "generated.json"
 
     @classmethod
-    def load(cls, workspace: Workspace) -> "Generated":
-        if not cls.path(workspace).exists():
+    def load(cls, site: Site) -> "Generated":
+        if not cls.path(site).exists():
             return cls()
-        stored = json.loads(cls.path(workspace).read_bytes())
+        stored = json.loads(cls.path(site).read_bytes())
         return cls({path: (old, new) for path, (old, new) in stored["files"].items()}, stored["submodules"])
 
-    def save(self, workspace: Workspace) -> None:
-        files.write_atomically(self.path(workspace), json.dumps(asdict(self)).encode())
+    def save(self, site: Site) -> None:
+        files.write_atomically(self.path(site), json.dumps(asdict(self)).encode())
 
 
-def take_snapshot(workspace: Workspace, generated: Generated | None = None) -> AbstractContextManager[Snapshot]:
-    work = workspace.work
-    workspace.worktree.tip(workspace.head)
-    workspace.worktree.verify()
-    left_out = LeftOut(set(work.copied_files), (generated or Generated.load(workspace)).files)
-    return snapshot(workspace.worktree, workspace.head, left_out)
+def take_snapshot(site: Site, generated: Generated | None = None) -> AbstractContextManager[Snapshot]:
+    site.worktree.tip(site.head)
+    site.worktree.verify()
+    left_out = LeftOut(set(site.copied_files), (generated or Generated.load(site)).files)
+    return snapshot(site.worktree, site.head, left_out)
 
 
 def _digests(patches: dict[str, bytes]) -> dict[str, str]:
     return {path: hashlib.sha256(patch).hexdigest() for path, patch in patches.items()}
 
 
-def edited_submodules(workspace: Workspace, head: str) -> dict[str, bytes]:
+def edited_submodules(site: Site, head: str) -> dict[str, bytes]:
     """A patch for each submodule that holds more than what setup and checks left there."""
-    patches, known = submodule_edits(workspace.worktree, head), Generated.load(workspace).submodules
+    patches, known = submodule_edits(site.worktree, head), Generated.load(site).submodules
     return {path: patches[path] for path, digest in _digests(patches).items() if known.get(path) != digest}
 
 
-def require_unedited_submodules(workspace: Workspace, head: str) -> None:
-    if edited := edited_submodules(workspace, head):
+def require_unedited_submodules(site: Site, head: str) -> None:
+    if edited := edited_submodules(site, head):
         raise EnvironmentFault(
-            f"The submodule {', '.join(edited)} in {workspace.folder.tree} has edits that no commit holds. "
+            f"The submodule {', '.join(edited)} in {site.folder.tree} has edits that no commit holds. "
             "Undo them, then try again."
         )
 
 
-def record_setup_files(workspace: Workspace) -> None:
-    with take_snapshot(workspace, Generated()) as state:
-        Generated(state.changed, _digests(submodule_edits(workspace.worktree, state.head))).save(workspace)
+def record_setup_files(site: Site) -> None:
+    with take_snapshot(site, Generated()) as state:
+        Generated(state.changed, _digests(submodule_edits(site.worktree, state.head))).save(site)
 
 
 def checkpoint_attempt(workspace: Workspace, attempt: Attempt) -> str:
@@ -85,22 +89,22 @@ def checkpoint_attempt(workspace: Workspace, attempt: Attempt) -> str:
         return state.checkpoint("\n\n".join(paragraphs))
 
 
-def undo_changes(workspace: Workspace, culprit: str) -> str:
+def undo_changes(site: Site, culprit: str) -> str:
     """Save what a check or a read-only Role changed to a side ref, and put the tree back. Returns a note, if any.
 
     What setup made, such as a development database, stays as the check left it. No commit could restore it.
     """
-    work, generated = workspace.work, Generated.load(workspace)
-    with take_snapshot(workspace) as state:
-        changed, submodules = state.changed, _digests(submodule_edits(workspace.worktree, state.head))
+    owner, generated = site.owner, Generated.load(site)
+    with take_snapshot(site) as state:
+        changed, submodules = state.changed, _digests(submodule_edits(site.worktree, state.head))
     used = {path: edit for path, edit in changed.items() if generated.files.get(path, ("",))[0] == edit[0]}
     if used or submodules != generated.submodules:
-        Generated(generated.files | used, submodules).save(workspace)
+        Generated(generated.files | used, submodules).save(site)
     if changed == used:
         return ""
-    ref = f"refs/agentbox/{work.id}/undone-{new_id()}"
-    with take_snapshot(workspace) as state:
-        state.set_aside(ref, f"Keep what {culprit} changed\n\nAgentbox-Work: {work.id}\n")
+    ref = f"refs/agentbox/{owner.id}/undone-{new_id()}"
+    with take_snapshot(site) as state:
+        state.set_aside(ref, f"Keep what {culprit} changed\n\nAgentbox-{type(owner).__name__}: {owner.id}\n")
         return f"It changed {_some(state.names)}. That was saved to {ref} and undone."
 
 
@@ -115,10 +119,10 @@ def adopt_outside_changes(workspace: Workspace) -> None:
             names = state.names
     if head == work.head_sha:
         return
-    actor = workspace.claim.actor
+    actor, changed = workspace.claim.actor, changed_paths(workspace, work.base_sha, head)
     with workspace.claim.on_work() as current:
         phase = Phase.CHECKS if current.phase == Phase.REVIEW else current.phase
-        ledger.change(current, "moved", actor, head_sha=head, phase=phase)
+        ledger.change(current, "moved", actor, head_sha=head, phase=phase, changed_paths=changed)
         what = f"Unsaved changes to {_some(names)} were committed" if names else "Someone committed to the branch"
         decide(current, Decision.Kind.OUTSIDE_CHANGE, f"{what}. The head is now {head[:12]}.", actor)
     work.refresh_from_db()
@@ -129,7 +133,7 @@ def is_ready(workspace: Workspace) -> bool:
     workspace.require_sandbox()
     phase = workspace.work.phase
     adopt_outside_changes(workspace)
-    if workspace.work.merging_target and workspace.worktree.exists():
+    if workspace.worktree.exists() and (workspace.work.merging_target or lacks_a_dependency(workspace.work)):
         _merge_target(workspace)
         return False
     if not workspace.worktree.exists():
@@ -145,9 +149,14 @@ def _merge_target(workspace: Workspace) -> None:
     tip = repository.branch_tip(work.target_branch)
     if tip is None:
         raise EnvironmentFault(f"The branch {work.target_branch} no longer exists. Restore it, then retry.")
-    is_merged = repository.resolve(f"{work.head_sha}^2") == tip
+    with workspace.claim.on_work() as current:
+        ledger.change(current, "merging_target", actor, merging_target=True)
+    is_merged = tip in (work.head_sha, repository.resolve(f"{work.head_sha}^2"))
     dropped_base = work.dropped_base(tip)
-    if not is_merged and (dropped_base or not repository.is_ancestor(tip, work.head_sha)):
+    if not is_merged and repository.is_ancestor(work.head_sha, tip):
+        workspace.worktree.require_sole_checkout()
+        repository.set_ref(workspace.worktree.ref, tip, expected=work.head_sha)
+    elif not is_merged and (dropped_base or not repository.is_ancestor(tip, work.head_sha)):
         merge = merge_commits(repository, head=work.head_sha, tip=tip, dropped_base=dropped_base)
         # Recorded first, so that no crash lets the markers pass unnoticed.
         with workspace.claim.on_work() as current:
@@ -158,14 +167,20 @@ def _merge_target(workspace: Workspace) -> None:
         repository.set_ref(workspace.worktree.ref, merged, expected=work.head_sha)
     with take_snapshot(workspace) as state:
         head = state.checkpoint(f"Save changes that no Attempt had saved\n\nAgentbox-Work: {work.id}\n")
+    moved = {"head_sha": head, "base_sha": tip, "changed_paths": changed_paths(workspace, tip, head)}
     with workspace.claim.on_work() as current:
+        phase = current.phase
+        if phase in (Phase.CHECKS, Phase.REVIEW):
+            phase = current.table.working_phase if current.conflicts else Phase.CHECKS
         # Setup runs again, since the target may have brought other dependencies or submodules.
-        ledger.change(
-            current, "target_merged", actor, head_sha=head, base_sha=tip, merging_target=False, prepared=False
-        )
+        ledger.change(current, "target_merged", actor, **moved, phase=phase, merging_target=False, prepared=False)
         conflicts = f" Resolve the conflicts in: {', '.join(current.conflicts)}" if current.conflicts else ""
         text = f"{work.target_branch} at {tip[:12]} was merged into the worktree, and is the base now.{conflicts}"
-        decide(current, Decision.Kind.SENT_BACK, text, actor)
+        decide(current, Decision.Kind.SENT_BACK if work.merging_target else Decision.Kind.DEPENDENCY, text, actor)
+
+
+def changed_paths(workspace: Workspace, base: str, head: str) -> list[str]:
+    return touched_paths(changes_between(workspace.project.repository, base, head))[: limits.CHANGED_PATHS]
 
 
 def _some(names: list[str]) -> str:

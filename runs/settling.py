@@ -22,7 +22,7 @@ from works.git.changes import changes_between, patch_between
 from works.git.merging import with_conflict_markers
 from works.models import Attempt, Decision, Work
 from works.report import Report
-from works.scope import outside_scope
+from works.scope import outside_scope, touched_paths
 from works.transitions import Wait, follow_report
 from works.vocabulary import FailureClass, Outcome, Reason, Role
 
@@ -34,7 +34,8 @@ class _Saved:
     head: str
     stored: list[Stored] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
-    differs_from_base: bool = False
+    # Those that differ from the base.
+    changed_paths: list[str] = field(default_factory=list)
     outside_scope: list[str] = field(default_factory=list)
     unresolved: list[str] = field(default_factory=list)
     # Why the tree's content is not, or not all, in `head`.
@@ -49,7 +50,7 @@ def settle(workspace: Workspace, attempt: Attempt, ending: Ending) -> None:
     )
     workspace.masker = workspace.masker.including(accounts.tokens_in(sign_in))
     report = Report.model_validate(attempt.report) if attempt.report else None
-    saved = _Saved(attempt.head_before)
+    saved = _Saved(attempt.head_before, changed_paths=workspace.work.changed_paths)
     try:
         _save_document(workspace, attempt, report, saved)
         _save_tree(workspace, attempt, saved)
@@ -65,7 +66,10 @@ def settle(workspace: Workspace, attempt: Attempt, ending: Ending) -> None:
 
     claim, actor = workspace.claim, workspace.claim.actor
     with claim.on_work() as work:
-        approvals.expire(work, attempt.approvals.all(), actor)
+        if ending.status == Attempt.Status.PARKED:
+            approvals.keep_for_later(work, attempt, actor)
+        else:
+            approvals.expire(work, work.approvals.all(), actor)
         unanswered = attempt.approvals.filter(status=Approval.Status.EXPIRED).order_by("created_at")
         out_of_scope = report and report.outcome == Outcome.IMPLEMENTED and saved.outside_scope
         ledger.change(
@@ -84,7 +88,7 @@ def settle(workspace: Workspace, attempt: Attempt, ending: Ending) -> None:
             activity=activity | {"unanswered": [approval.title[:300] for approval in unanswered[:10]]},
             ended_at=timezone.now(),
         )
-        ledger.change(work, "checkpoint", actor, head_sha=saved.head)
+        ledger.change(work, "checkpoint", actor, head_sha=saved.head, changed_paths=saved.changed_paths)
         for stored in saved.stored:
             artifacts.index(work, stored, actor, attempt=attempt)
         if failure and failure.cause == "quota":
@@ -119,10 +123,12 @@ def _consequence(
             attempt,
             report,
             actor,
-            has_changes=saved.differs_from_base,
+            has_changes=bool(saved.changed_paths),
             outside_scope=saved.outside_scope,
             unresolved=saved.unresolved,
         )
+    if ending.status == Attempt.Status.PARKED:
+        return approvals.pending_wait(work)
     return ending.wait or (react(work, ending.failure, actor, binding) if ending.failure else None)
 
 
@@ -150,7 +156,8 @@ def _save_tree(workspace: Workspace, attempt: Attempt, saved: _Saved) -> None:
 
     saved.head = saving.checkpoint_attempt(workspace, attempt)
     overall = changes_between(repository, work.base_sha, saved.head)
-    saved.differs_from_base, saved.outside_scope = bool(overall), outside_scope(overall, work.allowed_paths)
+    saved.changed_paths = touched_paths(overall)[: limits.CHANGED_PATHS]
+    saved.outside_scope = outside_scope(overall, work.allowed_paths)
     saved.unresolved = with_conflict_markers(repository, saved.head, work.conflicts)
     if saved.head != attempt.head_before:
         saved.files = [change.path for change in changes_between(repository, attempt.head_before, saved.head)]

@@ -5,16 +5,17 @@ import os
 import select
 import subprocess
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from runs import limits
 from runs.sandbox.mounts import Confinement
 from runs.sandbox.process import Command
 from runs.sandbox.system import shell, system_environment
-from runs.workspace import Workspace
+from runs.site import Site
 from works.environment import Environment
 from works.masking import StreamMasker
 
@@ -28,20 +29,21 @@ class ShellResult:
     detail: str = ""
 
 
-def command_environment(workspace: Workspace) -> Environment:
-    return Environment.of(
-        system=system_environment(workspace.folder.home), project=workspace.project.env, work=workspace.work.env
-    )
+def command_environment(site: Site, **more: Mapping[str, Any]) -> Environment:
+    own = site.work.env if site.work else {}
+    return Environment.of(system=system_environment(site.folder.home), project=site.project.env, work=own, **more)
 
 
-def run_shell(workspace: Workspace, script: str, *, log: Path, timeout_s: int, network: bool = True) -> ShellResult:
-    env = command_environment(workspace).values
-    decoder, masking = codecs.getincrementaldecoder("utf-8")("replace"), StreamMasker(workspace.masker)
-    with workspace.confinement(writes=True) as confinement, log.open("ab", buffering=0) as file:
-        command = Command([shell(), "-c", script], workspace.cwd, env, confinement.plus(Confinement(network=network)))
-        with workspace.spawn(command, (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)) as process:
+def run_shell(
+    site: Site, script: str, *, log: Path, timeout_s: int, network: bool = True, **more_env: Mapping[str, Any]
+) -> ShellResult:
+    env = command_environment(site, **more_env).values
+    decoder, masking = codecs.getincrementaldecoder("utf-8")("replace"), StreamMasker(site.masker)
+    with site.confinement(writes=True) as confinement, log.open("ab", buffering=0) as file:
+        command = Command([shell(), "-c", script], site.cwd, env, confinement.plus(Confinement(network=network)))
+        with site.spawn(command, (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)) as process:
             assert process.stdout
-            watch, at_end = _Watch(workspace, timeout_s), False
+            watch, at_end = _Watch(site, timeout_s), False
             while not (result := watch.verdict(file.tell())):
                 if at_end:
                     with suppress(subprocess.TimeoutExpired):
@@ -57,14 +59,14 @@ def run_shell(workspace: Workspace, script: str, *, log: Path, timeout_s: int, n
 
 
 class _Watch:
-    def __init__(self, workspace: Workspace, timeout_s: int) -> None:
-        self._workspace = workspace
+    def __init__(self, site: Site, timeout_s: int) -> None:
+        self._site = site
         self._timeout_s = timeout_s
         self._started_at = self._asked_at = self.heard_at = time.monotonic()
 
     def verdict(self, log_size: int) -> ShellResult | None:
         """The result of a command that has to be ended now."""
-        now, silence_s = time.monotonic(), self._workspace.project.command_silence_s
+        now, silence_s = time.monotonic(), self._site.project.command_silence_s
         if log_size > limits.COMMAND_LOG_BYTES:
             return ShellResult(
                 "failed", detail=f"Its output passed the limit of {limits.COMMAND_LOG_BYTES // limits.MIB} MiB."
@@ -75,6 +77,6 @@ class _Watch:
             return ShellResult("timed_out", detail=f"It printed nothing for {silence_s} s.")
         if now - self._asked_at >= POLL_S:
             self._asked_at = now
-            if self._workspace.claim.interruption():
+            if self._site.claim.interruption():
                 return ShellResult("cancelled")
         return None

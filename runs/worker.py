@@ -11,12 +11,14 @@ from datetime import timedelta
 from django.db import connection, transaction
 from django.utils import timezone
 
-from runs import dispatcher
 from runs.claims import Claim, claim_job, lease_time
+from runs.dispatch import dispatcher
 from runs.execution import execute
 from runs.models import Job, Lease, Worker
-from runs.queue import make_pools
+from runs.queue import Queue
 from runs.recovery import Recovery, forget_old_workers
+from runs.releases.watching import Watcher
+from works.models import LedgerEntry
 
 log = logging.getLogger(__name__)
 
@@ -31,21 +33,25 @@ class WorkerProcess:
         self._job_ended = threading.Event()
         self._claims: dict[int, Claim] = {}
         self._recovery = Recovery()
-        self._pools = make_pools(self._run_job)
+        self._queue = Queue(self._run_job)
+        self._releases = Watcher()
+        self._dispatched_up_to: int | None = None
         self._record = Worker(host=socket.gethostname(), pid=os.getpid(), seen_at=timezone.now())
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         forget_old_workers()
         self._record.save()
         threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
-        for pool in self._pools:
-            pool.start()
+        self._queue.start()
         next_recovery = 0.0
         while not should_stop():
             self._job_ended.clear()
-            self._survive(lambda: self._wake(dispatcher.admit()))
+            self._survive(self._dispatch)
             if time.monotonic() >= next_recovery:
                 self._survive(self._recover)
+                self._survive(self._releases.look_around)
+                # Time alone ends a backoff and frees memory.
+                self._dispatched_up_to = None
                 next_recovery = time.monotonic() + RECOVERY_INTERVAL_S
             self._job_ended.wait(DISPATCH_INTERVAL_S)
         self._shut_down()
@@ -53,8 +59,7 @@ class WorkerProcess:
     def _shut_down(self) -> None:
         """Running Jobs save their files and queue themselves again. One that is too slow is left to recovery."""
         self._shutting_down.set()
-        for pool in self._pools:
-            pool.stop_taking_jobs()
+        self._queue.stop_taking_jobs()
         deadline = time.monotonic() + SHUTDOWN_PATIENCE_S
         while self._claims and time.monotonic() < deadline:
             time.sleep(0.02)
@@ -67,10 +72,17 @@ class WorkerProcess:
         finally:
             self._claims.pop(threading.get_ident(), None)
             self._job_ended.set()
+            connection.close()
+
+    def _dispatch(self) -> None:
+        newest = LedgerEntry.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
+        if newest != self._dispatched_up_to:
+            self._wake(dispatcher.admit())
+            self._dispatched_up_to = newest
 
     def _wake(self, jobs: Iterable[Job]) -> None:
         for job in jobs:
-            next(pool for pool in self._pools if job.kind in pool.kinds).wake(job.id)
+            self._queue.wake(job.id)
 
     def _recover(self) -> None:
         running_here = {claim.job.id for claim in list(self._claims.values())}
@@ -78,9 +90,8 @@ class WorkerProcess:
         # Admitted a while ago, yet in no queue: the message was lost. A second message does no harm.
         overdue = timezone.now() - timedelta(seconds=RECOVERY_INTERVAL_S)
         forgotten = list(Job.objects.filter(status=Job.Status.QUEUED, admitted_at__lt=overdue))
-        for pool in self._pools:
-            if (jobs := [job for job in forgotten if job.kind in pool.kinds]) and pool.is_empty():
-                self._wake(jobs)
+        if forgotten and self._queue.is_empty():
+            self._wake(forgotten)
 
     def _keep_beating(self) -> None:
         while True:

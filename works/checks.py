@@ -4,27 +4,33 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from works.models import CheckRun, Work
+from works.models import CheckRun, Project, Work
 
 
 class Check(BaseModel):
     name: str
     command: str
-    stage: Literal["work", "integration", "release"] = "work"
+    # Empty for a command that is run on demand.
+    stage: Literal["work", "integration", "release", ""] = "work"
     heavy: bool = False
     timeout_s: int = 30 * 60
     network: Literal["shared", "none"] = "shared"
 
 
-def declared_checks(work: Work, stages: tuple[str, ...] = ("work",)) -> list[Check]:
-    checks = (Check.model_validate(entry) for entry in [*work.project.checks, *work.checks])
+MERGE_STAGES = ("work", "integration")
+ALL_STAGES = (*MERGE_STAGES, "release")
+
+
+def declared_checks(owner: Work | Project, stages: tuple[str, ...] = ("work",)) -> list[Check]:
+    inherited = owner.project.checks if isinstance(owner, Work) else []
+    checks = (Check.model_validate(entry) for entry in [*inherited, *owner.checks])
     return [check for check in checks if check.stage in stages]
 
 
 def latest_runs(work: Work) -> list[CheckRun]:
-    """The newest run of each declared check that has run."""
+    """The newest run of each declared check that has run in the Work's own worktree."""
     runs = (
-        work.check_runs.filter(name=check.name, command=check.command, candidate_of="").order_by("created_at").last()
+        work.check_runs.filter(name=check.name, command=check.command, tree="").order_by("created_at").last()
         for check in declared_checks(work)
     )
     return [run for run in runs if run]

@@ -13,13 +13,16 @@ from works.secrets import masker_for
 from works.vocabulary import ApprovalPolicy
 from works.workflow import DEFAULT_WORKFLOW, WORKFLOWS
 
+_INHERITED = ("approval_policy", "resume_after_quota", "serialize_overlapping")
+
 
 def verify_revisions(project: Project, *, base: str = "", target_branch: str = "") -> None:
     """Asks Git, so call it before the transaction."""
+    repository = project.repository_at_a_glance
     try:
-        if target_branch and not project.repository.branch_tip(target_branch):
+        if target_branch and not repository.branch_tip(target_branch):
             raise Invalid("target_branch", f"{project.name} has no branch {target_branch}.")
-        if base and not project.repository.resolve_base(base):
+        if base and not repository.resolve_base(base):
             raise Invalid("base", f"{project.name} has no branch, tag or commit {base}.")
     except EnvironmentFault as error:
         raise Invalid("project", error.detail) from error
@@ -37,7 +40,7 @@ def draft_work(
     **settings: Any,
 ) -> Work:
     table = WORKFLOWS[workflow]
-    defaults = {"approval_policy": project.approval_policy, "resume_after_quota": project.resume_after_quota}
+    defaults = {name: getattr(project, name) for name in _INHERITED}
     work = Work(
         project=project,
         objective=objective,

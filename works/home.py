@@ -56,10 +56,6 @@ class WorkFolder:
     def scratch(self) -> Path:
         return self.path / "scratch"
 
-    def for_candidate(self) -> "WorkFolder":
-        """Where a merge is tried out."""
-        return WorkFolder(self.path / f"{self.path.name}-candidate")
-
     def events(self, attempt_id: str) -> Path:
         return self.logs / f"attempt-{attempt_id}.jsonl"
 

@@ -15,6 +15,7 @@ from works.errors import EnvironmentFault, Invalid, WrongState
 from works.models import Binding, Profile, Project
 from works.vocabulary import Status
 
+AGENTS_PER_ACCOUNT = 2
 _SETTINGS = [field.name for field in Profile._meta.fields if field.name not in ("id", "created_at")]
 
 
@@ -86,6 +87,12 @@ def account_of(profile: Profile) -> str:
     if profile.harness == "custom":
         return f"custom:{profile.name}"
     return f"{profile.harness}:{profile.base_url}" if profile.base_url else profile.harness
+
+
+def account_limit(profile: Profile) -> int | None:
+    """A custom agent without an account has no quota that we know of."""
+    has_quota = profile.account or profile.harness != "custom"
+    return profile.max_agents or (AGENTS_PER_ACCOUNT if has_quota else None)
 
 
 def profile_digest(profile: Profile) -> str:

@@ -65,4 +65,6 @@ def remove_project(*, project: Project, actor: Actor) -> None:
     unfinished = project.works.exclude(status__in=(Status.COMPLETED, Status.CANCELLED)).first()
     if unfinished:
         raise WrongState(f"The Work {unfinished.id} ({unfinished.title}) is still open. Finish or cancel it first.")
+    if release := project.releases.exclude(status__in=("released", "abandoned")).first():
+        raise WrongState(f"The release {release.name} is still open. Finish or abandon it first.")
     ledger.change(project, "removed", actor, removed_at=timezone.now())

@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 from works import home
 from works.errors import EnvironmentFault
 from works.masking import Masker, looked_up
-from works.models import Profile, Work
+from works.models import Profile, Project, Work
 
 
 def _from_file() -> dict[str, str]:
@@ -44,9 +44,10 @@ def _names_of(profile: Profile) -> Iterable[str]:
         yield from referenced_names(server.get("headers", {}))
 
 
-def masker_for(work: Work | None = None) -> Masker:
+def masker_for(owner: Work | Project | None = None) -> Masker:
     """Masks all of secrets.env, and each variable that a Profile, this Work or its Project names."""
     names = [name for profile in Profile.objects.all() for name in _names_of(profile)]
-    if work:
-        names += referenced_names(work.project.env) + referenced_names(work.env)
+    if owner:
+        project = owner.project if isinstance(owner, Work) else owner
+        names += [name for env in (project.env, project.publish_env, owner.env) for name in referenced_names(env)]
     return Masker([*_from_file().values(), *(os.environ.get(name, "") for name in names)])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.utils.text import Truncator
 from pydantic import BaseModel
 
 from works import artifacts
@@ -18,6 +19,7 @@ MAX_COMMITS = 50
 MAX_FILES = 200
 MAX_ARTIFACTS = 50
 OUTPUT_TAIL_BYTES = 6000
+DEPENDENCY_REPORT_CHARACTERS = 20_000
 
 
 class ChangedFile(BaseModel):
@@ -82,6 +84,17 @@ class ArtifactState(BaseModel):
     producer: str
 
 
+class DependencyState(BaseModel):
+    id: str
+    title: str
+    project: str
+    status: str
+    merged_sha: str | None
+    summary: str
+    changed_paths: list[str]
+    report: str | None
+
+
 class WorkState(BaseModel):
     id: str
     project: str
@@ -95,6 +108,7 @@ class WorkState(BaseModel):
     role: str | None
     bindings: dict[str, dict[str, Any]]
     plan: str | None
+    dependencies: list[DependencyState]
     decisions: list[DecisionState]
     open_findings: list[Finding]
     verdicts: list[Verdict]
@@ -131,6 +145,7 @@ def work_state(work: Work) -> WorkState:
             for b in work.bindings.all()
         },
         plan=current_plan(work),
+        dependencies=[_dependency(each) for each in work.depends_on.order_by("created_at")],
         decisions=[_decision(work, decision) for decision in work.decisions.order_by("number")],
         open_findings=[
             *(review.findings if review and review.outcome != Outcome.APPROVED else []),
@@ -154,6 +169,23 @@ def current_plan(work: Work) -> str | None:
     if artifact is None:
         return None
     return artifacts.read_text(artifact) or "(The plan's file is missing or was altered.)"
+
+
+def _dependency(work: Work) -> DependencyState:
+    """A review's summary says little of what was built, so the Executor's is preferred."""
+    built = work.attempts.filter(outcome=Outcome.IMPLEMENTED).order_by("number").last()
+    document = work.artifacts.filter(kind=ArtifactRef.Kind.REPORT).order_by("created_at").last()
+    report = artifacts.read_text(document) if document else None
+    return DependencyState(
+        id=work.id,
+        title=work.title,
+        project=work.project.name,
+        status=work.status,
+        merged_sha=work.merged_sha or None,
+        summary=((built.report if built else work.result) or {}).get("summary", ""),
+        changed_paths=work.changed_paths[:MAX_FILES],
+        report=report and Truncator(report).chars(DEPENDENCY_REPORT_CHARACTERS),
+    )
 
 
 def _decision(work: Work, decision: Decision) -> DecisionState:

@@ -78,7 +78,7 @@ def follow(work: Work, outcome: str, actor: Actor) -> Wait | None:
 def _enter(work: Work, phase: str, actor: Actor) -> Wait | None:
     new_round = work.round + work.table.goes_back(work.phase, phase)
     ledger.change(work, "moved", actor, phase=phase, round=new_round)
-    if work.round > work.max_rounds:
+    if work.round > work.max_rounds and not work.is_direct_edit:
         return Wait(
             Reason.ROUND_LIMIT, f"All {work.max_rounds} rounds are used. Retry for one more, or cancel the Work."
         )
@@ -94,14 +94,14 @@ def _finish(work: Work, actor: Actor) -> Wait | None:
     if has_checks and not checks_pass_at_head(work):
         ledger.change(work, "moved", actor, phase=Phase.CHECKS)
         return None
-    last = work.attempts.exclude(outcome="").latest("number")
-    reviewed = last.outcome == Outcome.APPROVED
-    if reviewed and last.head_before != work.head_sha:
+    last = work.attempts.exclude(outcome="").order_by("number").last()
+    reviewed = last is not None and last.outcome == Outcome.APPROVED
+    if last and reviewed and last.head_before != work.head_sha:
         ledger.change(work, "moved", actor, phase=Phase.CHECKS)
         return None
     result = {
         "commit": work.head_sha,
-        "summary": (last.report or {}).get("summary", ""),
+        "summary": (last.report or {}).get("summary", "") if last else work.title,
         "checked": has_checks,
         "reviewed": reviewed,
         "verified": has_checks or reviewed,

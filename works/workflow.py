@@ -72,5 +72,15 @@ WORKFLOWS = {
         phases=(Phase.EXPLORE, Phase.DONE),
         steps={(Phase.EXPLORE, Outcome.EXPLORED): Phase.DONE},
     ),
+    "direct_edit": Workflow(
+        label="Edit files yourself, without an agent",
+        version=1,
+        phases=(Phase.EDIT, Phase.CHECKS, Phase.DONE),
+        steps={
+            (Phase.EDIT, Outcome.IMPLEMENTED): Phase.CHECKS,
+            (Phase.CHECKS, Outcome.PASSED): Phase.DONE,
+            (Phase.CHECKS, Outcome.FAILED): Phase.EDIT,
+        },
+    ),
 }
 DEFAULT_WORKFLOW = "plan_execute_review"

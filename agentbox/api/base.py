@@ -4,19 +4,28 @@ from collections.abc import Callable
 from typing import Any
 
 from django.db.models import QuerySet
-from drf_spectacular.utils import OpenApiParameter
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
 from rest_framework.response import Response
 
 from agentbox.api.authentication import actor_of
 from agentbox.api.inputs import validated
+from agentbox.api.outputs import Output
 from agentbox.api.pagination import OldestFirst
-from agentbox.idempotency import Act, once
+from agentbox.idempotency import Act, Answer, once
+from runs.models import Job
 from works.actor import Actor
 
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key", str, OpenApiParameter.HEADER, description="The same key and body give the first answer again."
 )
+
+
+def post(body: type[serializers.Serializer[Any]] | None, answer: Any, **options: Any) -> Callable[[Any], Any]:
+    """Declares an action on one record, which answers 202."""
+    documented = extend_schema(request=body, responses={202: answer}, parameters=[IDEMPOTENCY_KEY])
+    return lambda view: documented(action(detail=True, methods=["post"], **options)(view))
 
 
 class ProjectFilter(serializers.Serializer[Any]):
@@ -35,6 +44,21 @@ class Resource(viewsets.GenericViewSet[Any]):
             request.headers.get("Idempotency-Key", ""), [self.actor.scope, request.path, request.data], prepare
         )
         return Response(body, status)
+
+    def acknowledge(self, prepare: Callable[[Any], Callable[[], Job | None]], shape: type[Output]) -> Response:
+        """Answer an action on this record with the record and the Job that carries the action out."""
+
+        def with_answer() -> Act:
+            record = self.get_object()
+            act = prepare(record)
+
+            def answer() -> Answer:
+                job = act()
+                return 202, {**shape(record).data, "job": job.id if job else None}
+
+            return answer
+
+        return self.perform(with_answer)
 
     def query(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         return validated(shape, {name: value for name, value in self.request.query_params.items() if value})

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema_field
 from pathspec import GitIgnoreSpec
 from rest_framework import serializers as s
 
 from runs.harnesses import HARNESSES
-from works.models import Project
+from works.models import Portfolio, Project, Work
 from works.vocabulary import ApprovalPolicy, Capability, Role
 from works.workflow import WORKFLOWS
 
@@ -109,6 +110,21 @@ def _endpoint(url: str) -> None:
         raise s.ValidationError("The address holds a password, which would be stored. Name a key variable instead.")
 
 
+def reference(records: QuerySet[Any], fix: str = "", **options: Any) -> Any:
+    missing = f"There is no {records.model.__name__} with the id {{pk_value}}. {fix}".strip()
+    return s.PrimaryKeyRelatedField(
+        queryset=records, pk_field=s.CharField(), error_messages={"does_not_exist": missing}, **options
+    )
+
+
+def project_reference() -> Any:
+    return reference(Project.objects.filter(removed_at=None), "Add the repository first.")
+
+
+def work_references(**options: Any) -> s.ListField:
+    return s.ListField(child=reference(Work.objects.all()), max_length=200, **options)
+
+
 def environment() -> s.DictField:
     return s.DictField(child=SecretOrText(), required=False, validators=[_variable_names])
 
@@ -142,6 +158,7 @@ class _Defaults(Input):
     fallbacks = s.DictField(child=texts(), required=False, validators=[_role_names])
     approval_policy = s.ChoiceField(ApprovalPolicy.choices, required=False)
     resume_after_quota = s.BooleanField(required=False)
+    serialize_overlapping = s.BooleanField(required=False)
     target_branch = text(255)
 
 
@@ -150,6 +167,8 @@ class ProjectInput(_Defaults):
     name = text(200)
     merge_strategy = s.ChoiceField(Project.MergeStrategy.choices, required=False)
     setup_command = text(LONG_COMMAND)
+    publish_command = text(LONG_COMMAND)
+    publish_env = environment()
     copy_files = texts(validators=[_pattern])
     read_paths = texts()
     write_paths = texts()
@@ -190,7 +209,7 @@ class ProfileInput(Input):
     mcp_servers = s.ListField(child=McpServerInput(), required=False, validators=[_distinct_names])
     options = s.DictField(required=False)
     account = text(200)
-    max_agents = number(1, 1000)
+    max_agents = number(1, 1000, allow_null=True)
     read_paths = texts()
 
     def validate_command(self, command: list[str]) -> list[str]:
@@ -216,11 +235,7 @@ class ProfileInput(Input):
 
 
 class WorkInput(_Defaults):
-    project = s.PrimaryKeyRelatedField(
-        queryset=Project.objects.filter(removed_at=None),
-        pk_field=s.CharField(),
-        error_messages={"does_not_exist": "There is no Project with the id {pk_value}. Add the repository first."},
-    )
+    project = project_reference()
     objective = s.CharField(
         max_length=LONG_TEXT, error_messages=dict.fromkeys(("blank", "required"), "Say what is to be done.")
     )
@@ -236,14 +251,10 @@ class WorkInput(_Defaults):
     max_rounds = number(1, 100)
     base = text(255)
     start = s.BooleanField(required=False)
-    depends_on = s.ListField(
-        required=False, max_length=0, error_messages={"max_length": "This version has no dependencies between Works."}
-    )
+    depends_on = work_references(required=False)
+    portfolio = reference(Portfolio.objects.all(), required=False)
+    supersedes = reference(Work.objects.all(), required=False)
     merge_when_green = s.BooleanField(required=False)
-
-    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        attrs.pop("depends_on", None)
-        return attrs
 
 
 class ReplaceInput(Input):

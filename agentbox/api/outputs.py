@@ -11,6 +11,7 @@ from works.models import (
     Attempt,
     CheckRun,
     Decision,
+    Edit,
     Handoff,
     Integration,
     LedgerEntry,
@@ -76,6 +77,7 @@ class WorkOutput(Output):
             "copied_files",
             "merging_target",
             "conflicts",
+            "changed_paths",
         )
 
     def get_bindings(self, work: Work) -> dict[str, dict[str, Any]]:
@@ -88,10 +90,13 @@ class WorkOutput(Output):
 
 
 class WorkActionOutput(WorkOutput):
-    job = s.SerializerMethodField()
+    job = s.CharField(allow_null=True)
 
-    def get_job(self, work: Work) -> str | None:
-        return self.context["job"].id if self.context["job"] else None
+
+class EditOutput(Output):
+    class Meta:
+        model = Edit
+        fields = "__all__"
 
 
 class AttemptOutput(Output):

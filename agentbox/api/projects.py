@@ -1,6 +1,6 @@
 """projects/ and profiles/."""
 
-from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from drf_spectacular.utils import extend_schema
@@ -10,12 +10,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentbox import intake
-from agentbox.api.base import IDEMPOTENCY_KEY, Resource
-from agentbox.api.inputs import ProfileInput, ProjectInput
-from agentbox.api.outputs import ProfileOutput, ProjectOutput
-from agentbox.doctor import project_findings
+from agentbox.api.base import IDEMPOTENCY_KEY, Resource, post
+from agentbox.api.coordination_inputs import RunInput
+from agentbox.api.inputs import ProfileInput, ProjectInput, validated
+from agentbox.api.outputs import CheckRunOutput, ProfileOutput, ProjectOutput
 from agentbox.idempotency import Act
-from runs.models import Job
+from agentbox.project_health import project_findings
+from runs.commands import request_run
 from runs.upkeep import request_install, request_probe
 from works.models import Profile, Project
 from works.profiles import remove_profile
@@ -50,6 +51,18 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
             {"ok": all(finding.ok for finding in findings), "conditions": [vars(finding) for finding in findings]}
         )
 
+    @post(RunInput, dict[str, Any])
+    def run(self, request: Request, pk: str) -> Response:
+        """Run a check or a command on its target branch, in a clean worktree."""
+        run = partial(request_run, actor=self.actor, **validated(RunInput, request.data))
+        return self.acknowledge(lambda project: partial(run, owner=project), ProjectOutput)
+
+    @extend_schema(responses=CheckRunOutput(many=True))
+    @action(detail=True)
+    def checks(self, request: Request, pk: str) -> Response:
+        """The runs on its target branch, on demand or for a release."""
+        return self.page_of(self.get_object().check_runs.filter(work=None), CheckRunOutput)
+
 
 class Profiles(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
     queryset = Profile.objects.all()
@@ -73,21 +86,15 @@ class Profiles(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
         remove_profile(profile=self.get_object(), actor=self.actor)
         return Response(status=204)
 
-    @extend_schema(request=None, responses={202: dict[str, Any]}, parameters=[IDEMPOTENCY_KEY])
-    @action(detail=True, methods=["post"])
+    @post(None, dict[str, Any])
     def probe(self, request: Request, name: str) -> Response:
         """Try a real handshake. The Job's result says how it went."""
-        return self._queue(lambda profile: request_probe(profile=profile, actor=self.actor))
+        return self.acknowledge(
+            lambda profile: partial(request_probe, profile=profile, actor=self.actor), ProfileOutput
+        )
 
-    @extend_schema(request=None, responses={202: dict[str, Any]}, parameters=[IDEMPOTENCY_KEY])
-    @action(detail=True, methods=["post"])
+    @post(None, dict[str, Any])
     def install(self, request: Request, name: str) -> Response:
         """Install the tested version of the Profile's harness."""
-        return self._queue(lambda profile: request_install(harness=profile.harness, actor=self.actor))
-
-    def _queue(self, ask: Callable[[Profile], Job]) -> Response:
-        def prepare() -> Act:
-            profile = self.get_object()
-            return lambda: (202, {**ProfileOutput(profile).data, "job": ask(profile).id})
-
-        return self.perform(prepare)
+        install = partial(request_install, actor=self.actor)
+        return self.acknowledge(lambda profile: partial(install, harness=profile.harness), ProfileOutput)

@@ -1,6 +1,7 @@
 """attempts/, approvals/, artifacts/ and jobs/."""
 
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any, BinaryIO
 
 from asgiref.sync import sync_to_async
@@ -14,11 +15,12 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from agentbox.api import outputs
-from agentbox.api.base import IDEMPOTENCY_KEY, ProjectFilter, Resource
+from agentbox.api.base import IDEMPOTENCY_KEY, ProjectFilter, Resource, post
 from agentbox.api.inputs import AnswerInput, validated
 from agentbox.idempotency import Act, Answer
 from runs.acp.eventlog import EventReader
 from runs.approvals import answer_approval
+from runs.commands import cancel_job
 from runs.models import Approval, Job, Rule
 from runs.rules import revoke_rule
 from works import artifacts
@@ -117,3 +119,8 @@ async def _in_pieces(file: BinaryIO) -> AsyncIterator[bytes]:
 class Jobs(mixins.RetrieveModelMixin, Resource):
     queryset = Job.objects.all()
     serializer_class = outputs.JobOutput
+
+    @post(None, outputs.JobOutput)
+    def cancel(self, request: Request, pk: str) -> Response:
+        """End a check or command that was run on demand."""
+        return self.acknowledge(lambda job: partial(cancel_job, job=job, actor=self.actor), outputs.JobOutput)

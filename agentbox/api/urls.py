@@ -4,7 +4,10 @@ from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
+from agentbox.api.portfolios import Portfolios
 from agentbox.api.projects import Profiles, Projects
+from agentbox.api.queue import Assess, Queue
+from agentbox.api.releases import Releases
 from agentbox.api.runs import Approvals, Artifacts, Attempts, Jobs, Rules
 from agentbox.api.works import Works
 
@@ -19,5 +22,12 @@ router.register("approvals", Approvals)
 router.register("artifacts", Artifacts, basename="artifact")
 router.register("jobs", Jobs)
 router.register("rules", Rules)
+router.register("portfolios", Portfolios)
+router.register("releases", Releases)
 
-urlpatterns = [path("schema/", SpectacularJSONAPIView.as_view()), *router.urls]
+urlpatterns = [
+    path("schema/", SpectacularJSONAPIView.as_view()),
+    path("queue/", Queue.as_view()),
+    path("assess/", Assess.as_view()),
+    *router.urls,
+]

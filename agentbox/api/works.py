@@ -1,22 +1,26 @@
 """works/: creating, finding and steering Works."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import mixins, serializers
-from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentbox import intake
+from agentbox.api import coordination_inputs as coordination
 from agentbox.api import inputs
-from agentbox.api.base import IDEMPOTENCY_KEY
+from agentbox.api.base import IDEMPOTENCY_KEY, post
+from agentbox.api.direct_edits import DirectEdits
 from agentbox.api.outputs import WorkActionOutput, WorkOutput
+from agentbox.api.queue import WorkDetailOutput
 from agentbox.api.work_records import WorkRecords
-from agentbox.idempotency import Act, Answer
-from runs import actions
+from agentbox.idempotency import Act
+from runs import actions, editing, ordering
+from runs.commands import request_run
 from runs.models import Job
 from works.models import Work
 from works.vocabulary import Status
@@ -37,11 +41,17 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "integrate": (actions.integrate_work, inputs.IntegrateInput),
     "send-back": (actions.send_back, inputs.Input),
     "cleanup": (actions.request_cleanup, inputs.CleanupInput),
+    "depend": (ordering.depend_on, coordination.DependInput),
+    "prioritize": (ordering.prioritize, coordination.PrioritizeInput),
+    "supersede": (ordering.supersede, coordination.SupersedeInput),
+    "roll-back": (editing.roll_back, coordination.RollBackInput),
+    "finalize": (editing.finalize, inputs.Input),
 }
 
 
 class WorkFilter(serializers.Serializer[Any]):
     project = serializers.CharField(required=False)
+    portfolio = serializers.CharField(required=False)
     status = serializers.ChoiceField(Status.choices, required=False)
     q = serializers.CharField(required=False, max_length=500)
 
@@ -55,31 +65,23 @@ def _steering(name: str) -> Any:
     steer, shape = STEERING[name]
 
     def view(self: "Works", request: Request, pk: str) -> Response:
-        def prepare() -> Act:
-            work, fields = self.get_object(), inputs.validated(shape, request.data)
-
-            def act() -> Answer:
-                job = steer(work=work, actor=self.actor, **fields)
-                return 202, WorkActionOutput(work, context={"job": job}).data
-
-            return act
-
-        return self.perform(prepare)
+        return self.acknowledge(
+            lambda work: partial(steer, work=work, actor=self.actor, **inputs.validated(shape, request.data)),
+            WorkOutput,
+        )
 
     view.__name__, view.__doc__ = name.replace("-", "_"), steer.__doc__
-    body = None if shape is inputs.Input else shape
-    documented = extend_schema(request=body, responses={202: WorkActionOutput}, parameters=[IDEMPOTENCY_KEY])
-    return documented(action(detail=True, methods=["post"], url_path=name)(view))
+    return post(None if shape is inputs.Input else shape, WorkActionOutput, url_path=name)(view)
 
 
 @extend_schema_view(list=extend_schema(parameters=[WorkFilter]))
-class Works(mixins.ListModelMixin, mixins.RetrieveModelMixin, WorkRecords):
+class Works(mixins.ListModelMixin, WorkRecords, DirectEdits):
     queryset = Work.objects.all()
     serializer_class = WorkOutput
 
     def get_queryset(self) -> QuerySet[Work]:
         return (
-            find_works(**self.query(WorkFilter)).prefetch_related("bindings", "integrations")
+            find_works(**self.query(WorkFilter)).prefetch_related("bindings", "integrations", "depends_on")
             if self.action == "list"
             else Work.objects.all()
         )
@@ -91,6 +93,16 @@ class Works(mixins.ListModelMixin, mixins.RetrieveModelMixin, WorkRecords):
             return lambda: (201, WorkOutput(create()).data)
 
         return self.perform(prepare)
+
+    @extend_schema(responses=WorkDetailOutput)
+    def retrieve(self, request: Request, pk: str) -> Response:
+        return Response(WorkDetailOutput(self.get_object()).data)
+
+    @post(coordination.RunInput, WorkActionOutput)
+    def run(self, request: Request, pk: str) -> Response:
+        """Run a check or a command on its head, in a clean worktree."""
+        fields = inputs.validated(coordination.RunInput, request.data)
+        return self.acknowledge(lambda work: partial(request_run, owner=work, actor=self.actor, **fields), WorkOutput)
 
     start = _steering("start")
     stop = _steering("stop")
@@ -104,3 +116,8 @@ class Works(mixins.ListModelMixin, mixins.RetrieveModelMixin, WorkRecords):
     integrate = _steering("integrate")
     send_back = _steering("send-back")
     cleanup = _steering("cleanup")
+    depend = _steering("depend")
+    prioritize = _steering("prioritize")
+    supersede = _steering("supersede")
+    roll_back = _steering("roll-back")
+    finalize = _steering("finalize")

@@ -8,6 +8,7 @@ from asgiref.sync import async_to_sync
 from runs import accounts, saving
 from runs.claims import Claim
 from runs.conversation import Conversation, Ending
+from runs.dispatch.needs import account_slots, resource_of
 from runs.failures import Failure
 from runs.jobs.ending import fail, step_aside
 from runs.launch import LaunchPlan, Place, plan_launch
@@ -34,6 +35,9 @@ def run(claim: Claim) -> None:
     profile = Profile.objects.filter(name=binding.profile).first()
     if profile is None:
         raise EnvironmentFault(f"The Profile {binding.profile} was deleted. Replace the {binding.role}.")
+    if account_slots(profile) not in map(resource_of, claim.job.leases.values_list("resource", flat=True)):
+        # The Role was rebound after this Job was admitted, and the new account has a limit of its own.
+        return step_aside(claim)
     if obstacle := _known_obstacle(workspace, binding, profile):
         return fail(claim, obstacle, role=binding.role, revision=binding.revision)
 

@@ -1,13 +1,12 @@
 """Runs a Work's checks, each on exactly the head commit."""
 
 from runs import saving
-from runs.checking import cancel_running_checks, run_check
+from runs.checking import cancel_running_checks, describe_run, run_check
 from runs.claims import Claim
 from runs.failures import Failure
 from runs.jobs.ending import fail, step_aside
 from runs.models import Job
 from runs.progress import conclude
-from runs.shell import ShellResult
 from runs.workspace import Workspace
 from works import ledger
 from works.checks import declared_checks
@@ -21,7 +20,9 @@ def run(claim: Claim) -> None:
     saving.require_unedited_submodules(workspace, workspace.work.head_sha)
     failed = []
     for check in declared_checks(workspace.work):
-        result = ShellResult("cancelled") if claim.interruption() else run_check(workspace, check)
+        if claim.interruption():
+            return step_aside(claim)
+        result = run_check(workspace, check, describe_run(workspace, check))
         if result.status == "cancelled":
             return step_aside(claim)
         if result.status != "passed":

@@ -11,7 +11,7 @@ from runs.workspace import Workspace
 from works import ledger
 from works.errors import EnvironmentFault
 from works.models import Work
-from works.vocabulary import FailureClass, Status
+from works.vocabulary import FailureClass
 
 LISTED_FILES = 1000
 
@@ -55,7 +55,7 @@ def _end(claim: Claim, state: str, detail: str, *, result: dict[str, Any] | None
         done = state == Work.Cleanup.DONE
         claim.finish(Job.Status.SUCCEEDED if done else Job.Status.FAILED, reason="" if done else detail, result=result)
         ledger.change(work, "cleanup", claim.actor, cleanup=state, cleanup_detail=detail)
-        if work.status == Status.QUEUED:
+        if work.in_queue:
             # It was resumed while this ran.
             go_on(work, claim.actor)
         elif retry:

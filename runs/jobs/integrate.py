@@ -7,21 +7,22 @@ from typing import Any
 
 from django.utils import timezone
 
-from runs import candidates
-from runs.checking import cancel_running_checks
+from runs.checking import cancel_running_checks, close_running_checks
 from runs.claims import Claim, Interrupted
+from runs.clean_room import CleanRoom
 from runs.failures import Failure
 from runs.models import Job
 from runs.progress import go_on, queue_cleanup, queue_job
 from runs.reactions import BACKOFF
+from runs.trials import try_out
 from runs.workspace import Workspace
 from works import ledger
-from works.checks import declared_checks
+from works.checks import MERGE_STAGES, declared_checks
 from works.environment import digest_of
 from works.errors import EnvironmentFault
 from works.git.landing import TargetMoved, UserIsBusy, land, require_idle
 from works.git.merging import merge_commits
-from works.models import CheckRun, Integration, Project, Work
+from works.models import Integration, Project, Work
 from works.vocabulary import Status
 
 State = Integration.Status
@@ -61,9 +62,10 @@ def _merge(claim: Claim, integration: Integration) -> str:
 def recover(claim: Claim, failure: Failure) -> None:
     integration = _integration(claim)
     if integration.commit:
-        workspace = Workspace(claim, candidate=integration.commit)
-        candidates.discard(workspace)
-        cancel_running_checks(workspace, failure.detail)
+        Workspace(claim).await_vacancy()
+        room = CleanRoom(claim, integration.work)
+        room.discard()
+        cancel_running_checks(room, failure.detail)
     if not claim.inherited:
         return give_up(claim, failure.detail)
     with claim.on_work() as work:
@@ -75,9 +77,8 @@ def recover(claim: Claim, failure: Failure) -> None:
 
 
 def give_up(claim: Claim, why: str) -> None:
-    with claim.on_work() as work:
-        for check_run in work.check_runs.filter(status=CheckRun.Status.RUNNING):
-            ledger.change(check_run, "ended", claim.actor, status=CheckRun.Status.CANCELLED, ended_at=timezone.now())
+    with claim.transaction():
+        close_running_checks(claim)
         unsure = _integration(claim).moving
         _end(
             claim,
@@ -122,7 +123,7 @@ def _try_to_merge(claim: Claim, integration: Integration) -> str:
     _record(claim, integration, moving=False)
     require_idle(repository, target)
 
-    checks = declared_checks(work, ("work", "integration"))
+    checks = declared_checks(work, MERGE_STAGES)
     wanted = digest_of([check.model_dump() for check in checks])
     if (integration.onto, integration.passed) != (tip, wanted) or not repository.resolve(integration.commit):
         dropped_base = work.dropped_base(tip)
@@ -139,7 +140,8 @@ def _try_to_merge(claim: Claim, integration: Integration) -> str:
         candidate = repository.commit(merge.tree, parents=parents, message=_message(work), as_user=True)
         fresh = {"onto": tip, "commit": candidate, "passed": "", "moving": False}
         _record(claim, integration, status=State.CHECKING, detail=f"It is being checked on top of {target}.", **fresh)
-        if checks and (problem := candidates.try_out(claim, candidate, checks, onto=tip)):
+        room, where = CleanRoom(claim, work, candidate, trusted=tip), f"on top of {target} at {tip[:12]}"
+        if problem := try_out(room, checks, where=where, candidate_of=integration.head_sha).problem:
             raise _Refused(State.CHECKS_FAILED, problem)
     _record(claim, integration, status=State.CHECKING, passed=wanted, moving=True)
     # The lock is the fence: a worker that has lost this Job moves nothing.
@@ -169,7 +171,7 @@ def _end(
         if integration.status == State.WITHDRAWN:
             claim.finish(Job.Status.CANCELLED)
             # What was asked of the reopened Work had to wait for this Job.
-            if work.status == Status.QUEUED:
+            if work.in_queue:
                 go_on(work, actor)
             elif work.status == Status.CANCELLED and work.worktree_path:
                 queue_cleanup(work, actor)

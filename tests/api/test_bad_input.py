@@ -27,7 +27,7 @@ from tests.support.script import implement
         ({"requires": ["telepathy"]}, "requires", "telepathy"),
         ({"priority": 9}, "priority", "4"),
         ({"critera": ["x"]}, "critera", "no such field"),
-        ({"depends_on": ["x"]}, "depends_on", "no dependencies"),
+        ({"depends_on": ["x"]}, "depends_on", "no Work with the id x"),
     ],
 )
 def test_a_bad_work_is_refused_with_its_field_and_cause(box, repo, body, field, named):

@@ -72,7 +72,7 @@ def audit(storm):
         ]
         broken += [
             f"{repo.path} was left with: {left}"
-            for left in (repo.git("status", "--porcelain"), repo.git("branch", "--list", "*.candidate"))
+            for left in (repo.git("status", "--porcelain"), repo.git("branch", "--list", "*.clean"))
             if left
         ]
 

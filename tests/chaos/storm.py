@@ -21,7 +21,7 @@ ALONE = python(
     "except OSError: notes.with_suffix('.company').touch()"
 )
 CHECK = """flock -n -E 9 ~/alone sh -c 'touch litter; sleep 0.5' || test $? != 9 ||
-    touch "$NOTES/$(basename "${HOME%/home}" -candidate).company" """
+    touch "$NOTES/$(basename "${HOME%/home}").company" """
 # A file is entered in the agent's own journal once it is finished.
 WRITE_THREE = python(
     "for _ in range(3):\n"
@@ -158,7 +158,7 @@ class Storm:
 
     def note_death(self, pid=None):
         query = (
-            "SELECT work_id, pid FROM runs_job j JOIN runs_lease l ON l.job_id = j.id JOIN runs_worker w ON "
+            "SELECT DISTINCT work_id, pid FROM runs_job j JOIN runs_lease l ON l.job_id = j.id JOIN runs_worker w ON "
             "l.owner_id = w.id"
         )
         self.deaths += [(datetime.now(UTC), work) for work, owner in self.box.sql(query) if pid in (None, owner)]

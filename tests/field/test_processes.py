@@ -106,7 +106,7 @@ def test_06_exactly_one_worker_runs_a_job_whatever_happens_to_its_message(own_bo
     if mishap == "delivered twice":
         message = json.dumps({"id": "x", "name": "runs.queue.run_job", "args": [job["id"]]}).encode()
         with closing(sqlite3.connect(queue, isolation_level=None)) as database:
-            database.executemany("INSERT INTO task (queue, data, priority) VALUES ('commands', ?, 0)", [(message,)] * 6)
+            database.executemany("INSERT INTO task (queue, data, priority) VALUES ('jobs', ?, 0)", [(message,)] * 6)
     if mishap == "queue deleted":
         for path in box.home.glob("queue.sqlite3*"):
             path.unlink()

@@ -19,9 +19,10 @@ from hypothesis import HealthCheck, event, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from runs import actions, dispatcher
+from runs import actions
 from runs.approvals import answer_approval
 from runs.claims import Fenced, claim_job
+from runs.dispatch import dispatcher
 from runs.execution import execute
 from runs.models import Cooldown, Job, Lease, Worker
 from runs.recovery import Recovery

@@ -81,8 +81,7 @@ def _fast_forward(repository: Repository, checkout: Path, branch: str, *, onto: 
         return run_git(*args, cwd=checkout, stdin=stdin, env=env, own_settings=settings)
 
     untrusted = _untrusted_filters(repository)
-    settings = {f"filter.{name}.{key}": "" for name in untrusted for key in ("clean", "smudge", "process", "required")}
-    settings[f"branch.{branch}.mergeOptions"] = ""
+    settings = _switched_off(untrusted) | {f"branch.{branch}.mergeOptions": ""}
     paths = {path for change in changes_between(repository, onto, candidate) for path in change.raw_paths}
 
     if untrusted:
@@ -113,6 +112,21 @@ def _fast_forward(repository: Repository, checkout: Path, branch: str, *, onto: 
     if os.fsdecode(git("rev-parse", "HEAD", "--symbolic-full-name", "HEAD")).split() != [onto, f"refs/heads/{branch}"]:
         raise TargetMoved
     git("merge", "--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-verify-signatures", candidate)
+
+
+def local_changes(repository: Repository, checkout: Path) -> list[str]:
+    """The files in a user's checkout that differ from its commit, or are neither tracked nor ignored."""
+    listed = run_git(
+        *("status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=dirty"),
+        cwd=checkout,
+        own_settings=_switched_off(_untrusted_filters(repository)),
+        deadline_s=repository.deadline_s,
+    )
+    return [readable(entry[3:]) for entry in fields(listed)]
+
+
+def _switched_off(filters: set[str]) -> dict[str, str]:
+    return {f"filter.{name}.{key}": "" for name in filters for key in ("clean", "smudge", "process", "required")}
 
 
 def _untrusted_filters(repository: Repository) -> set[str]:

@@ -34,6 +34,12 @@ def merge_commits(repository: Repository, *, head: str, tip: str, dropped_base: 
     return Merge(fields(output)[0].decode(), [])
 
 
+def undo_between(repository: Repository, *, before: str, after: str, head: str) -> Merge:
+    """`head` without what changed from `before` to `after`."""
+    undoing = repository.commit(repository.tree_of(before), parents=[after], message="Stands in for the revert")
+    return merge_commits(repository, head=undoing, tip=head, dropped_base=after)
+
+
 def with_conflict_markers(repository: Repository, sha: str, paths: list[str]) -> list[str]:
     if not paths:
         return []

@@ -80,8 +80,9 @@ class Repository:
         return self.run("cat-file", "commit", sha)
 
     def commits(self, base: str, head: str, *, limit: int) -> list[Commit]:
-        """The newest `limit`, oldest first."""
-        log = self.run("log", "-z", "--format=%H %s", "--reverse", f"--max-count={limit}", f"{base}..{head}", "--")
+        """The newest `limit`, oldest first. Without a `base`, from the whole history."""
+        span = f"{base}..{head}" if base else head
+        log = self.run("log", "-z", "--format=%H %s", "--reverse", f"--max-count={limit}", span, "--")
         return [Commit(*readable(entry).split(" ", 1)) for entry in fields(log)]
 
     def read_file(self, sha: str, path: str) -> bytes | None:
@@ -94,6 +95,16 @@ class Repository:
         """The path and commit of each submodule."""
         entries = (entry.split(b"\t", 1) for entry in fields(self.run("ls-tree", "-r", "-d", "-z", sha)))
         return {os.fsdecode(path): meta.split()[2].decode() for meta, path in entries if meta.startswith(b"160000")}
+
+    def modes(self, sha: str, paths: list[str]) -> dict[str, str]:
+        """The mode of each of these files and folders that the commit has."""
+        listed = self.run("ls-tree", "-t", "-z", sha, "--", *paths, env={"GIT_LITERAL_PATHSPECS": "1"})
+        entries = (entry.split(b"\t", 1) for entry in fields(listed))
+        return {os.fsdecode(path): meta.split()[0].decode() for meta, path in entries}
+
+    def tag(self, name: str, sha: str, message: str) -> None:
+        """An annotated tag, signed if the user's settings say so. It never replaces one."""
+        self.run("tag", "--annotate", "--file=-", "--", name, sha, stdin=message.encode(), env=self._identity())
 
     def checkouts_of(self, branch: str) -> list[Path]:
         """The worktrees that have `branch` checked out."""

@@ -18,7 +18,9 @@ class Profile(Record):
     mcp_servers = models.JSONField(default=list, blank=True)
     options = models.JSONField(default=dict, blank=True)
     account = models.CharField(max_length=200, blank=True, help_text="What shares one sign-in and one quota.")
-    max_agents = models.PositiveIntegerField(default=2, help_text="It starts while its account runs fewer agents.")
+    max_agents = models.PositiveIntegerField(
+        null=True, blank=True, help_text="It starts while its account runs fewer agents."
+    )
     read_paths = models.JSONField(default=list, blank=True)
 
     def __str__(self) -> str:

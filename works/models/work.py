@@ -109,6 +109,16 @@ class Work(Record):
         return self.status in (Status.COMPLETED, Status.CANCELLED)
 
     @property
+    def in_queue(self) -> bool:
+        """One whose dependency has failed keeps its place, and goes on by itself once that is mended."""
+        return self.status == Status.QUEUED or self.reason == Reason.DEPENDENCY_FAILED
+
+    @property
+    def mention(self) -> str:
+        """How a sentence names it."""
+        return f"“{Truncator(self.title).chars(60)}” ({self.id})"
+
+    @property
     def writes(self) -> bool:
         return Phase.CHECKS in self.table.phases
 

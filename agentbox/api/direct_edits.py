@@ -1,0 +1,42 @@
+"""The routes under works/{id}/ that read and edit a direct edit's files."""
+
+from typing import Any
+
+from django.http import Http404
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentbox.api.base import Resource, post
+from agentbox.api.coordination_inputs import EditInput
+from agentbox.api.inputs import validated
+from agentbox.api.outputs import EditOutput, WorkActionOutput, WorkOutput
+from runs.editing import batch_action, show_file
+
+
+class FileQuery(serializers.Serializer[Any]):
+    path = serializers.CharField(trim_whitespace=False, max_length=1000)
+
+
+class DirectEdits(Resource):
+    @post(EditInput, WorkActionOutput)
+    def edit(self, request: Request, pk: str) -> Response:
+        """Apply a batch of operations, all or none, as one revision."""
+        fields = validated(EditInput, request.data)
+        return self.acknowledge(lambda work: batch_action(work=work, actor=self.actor, **fields), WorkOutput)
+
+    @extend_schema(responses=EditOutput(many=True))
+    @action(detail=True)
+    def edits(self, request: Request, pk: str) -> Response:
+        return self.page_of(self.get_object().edits.all(), EditOutput)
+
+    @extend_schema(parameters=[FileQuery], responses=dict[str, Any])
+    @action(detail=True)
+    def file(self, request: Request, pk: str) -> Response:
+        """A file of the worktree with its SHA-256. `content` is null unless it is UTF-8 text."""
+        path = self.query(FileQuery)["path"]
+        if shown := show_file(self.get_object(), path):
+            return Response(vars(shown))
+        raise Http404(f"There is no file {path}.")

@@ -1,0 +1,78 @@
+"""queue/ and assess/, and a Work with its place among the others."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema, extend_schema_field
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from agentbox.api.coordination_inputs import AssessInput
+from agentbox.api.inputs import validated
+from agentbox.api.outputs import WorkOutput
+from runs.dispatch.outlook import outlook, place_of
+from works.assessment import assess
+from works.models import Work
+from works.overlap import overlaps_of
+
+LISTED_PATHS = 20
+
+
+class PlaceOutput(s.Serializer[Any]):
+    job = s.CharField(source="job.id")
+    kind = s.CharField(source="job.kind")
+    work = s.CharField(source="job.work_id", allow_null=True)
+    project = s.CharField(source="job.project_id", allow_null=True)
+    priority = s.IntegerField(source="job.priority")
+    reason = s.CharField(source="why.reason", allow_null=True, help_text="Null if it is about to start.")
+    detail = s.CharField(source="why.detail", allow_null=True)
+    position = s.IntegerField(allow_null=True, help_text="Among the Jobs that wait for the same thing, from 1.")
+    ahead = s.ListField(source="why.behind", child=s.CharField(), default=list, help_text="The first of those Works.")
+
+
+class WorkDetailOutput(WorkOutput):
+    queue = s.SerializerMethodField()
+    overlaps = s.SerializerMethodField()
+
+    @extend_schema_field(PlaceOutput(allow_null=True))
+    def get_queue(self, work: Work) -> Any:
+        return PlaceOutput(place).data if (place := place_of(work)) else None
+
+    def get_overlaps(self, work: Work) -> list[dict[str, Any]]:
+        return [{"work": other.id, "paths": paths[:LISTED_PATHS]} for other, paths in overlaps_of(work)]
+
+
+class QueueQuery(s.Serializer[Any]):
+    project = s.CharField(required=False)
+    offset = s.IntegerField(default=0, min_value=0)
+    limit = s.IntegerField(default=50, min_value=1)
+
+
+class QueueOutput(s.Serializer[Any]):
+    results = PlaceOutput(many=True)
+    next = s.CharField(allow_null=True)
+
+
+class Queue(APIView):
+    @extend_schema(parameters=[QueueQuery], responses=QueueOutput)
+    def get(self, request: Request) -> Response:
+        """The Jobs that wait, in their order."""
+        query = validated(QueueQuery, {name: value for name, value in request.query_params.items() if value})
+        places = [place for place in outlook() if query.get("project") in (None, place.job.project_id)]
+        end = query["offset"] + min(query["limit"], 200)
+        link = replace_query_param(request.build_absolute_uri(), "offset", end) if places[end:] else None
+        return Response(QueueOutput({"results": places[query["offset"] : end], "next": link}).data)
+
+
+class AssessmentOutput(s.Serializer[Any]):
+    workflow = s.CharField()
+    reasons = s.ListField(child=s.CharField())
+
+
+class Assess(APIView):
+    @extend_schema(request=AssessInput, responses=AssessmentOutput)
+    def post(self, request: Request) -> Response:
+        """Recommend a workflow. It changes nothing."""
+        return Response(AssessmentOutput(assess(**validated(AssessInput, request.data))).data)

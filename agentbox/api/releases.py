@@ -1,0 +1,91 @@
+"""releases/."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import mixins
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from agentbox import intake
+from agentbox.api.base import IDEMPOTENCY_KEY, ProjectFilter, Resource, post
+from agentbox.api.coordination_inputs import AuthorizeInput, ReleaseInput, RequireInput
+from agentbox.api.outputs import CheckRunOutput, Output
+from agentbox.idempotency import Act
+from runs.models import Release, ReleaseStep
+from runs.releases.gate import look_at
+from runs.releases.manifest import left_out
+
+
+class ConditionOutput(s.Serializer[Any]):
+    name = s.CharField()
+    ok = s.BooleanField()
+    detail = s.CharField()
+
+
+class ReleaseStepOutput(Output):
+    class Meta:
+        model = ReleaseStep
+        exclude = ("release",)
+
+
+class ReleaseOutput(Output):
+    conditions = ConditionOutput(many=True)
+    evidence = CheckRunOutput(many=True)
+    steps = ReleaseStepOutput(many=True)
+    unmerged = s.SerializerMethodField(help_text="While it is open, the Works that it goes without.")
+
+    class Meta:
+        model = Release
+        exclude = ("checked", "draining")
+
+    def get_unmerged(self, release: Release) -> list[str]:
+        return [work.id for work in left_out(release)] if release.status in Release.OPEN else []
+
+
+@extend_schema_view(list=extend_schema(parameters=[ProjectFilter]))
+class Releases(mixins.ListModelMixin, Resource):
+    queryset = Release.objects.all()
+    serializer_class = ReleaseOutput
+
+    def get_queryset(self) -> QuerySet[Release]:
+        return Release.objects.filter(**self.query(ProjectFilter))
+
+    @extend_schema(request=ReleaseInput, parameters=[IDEMPOTENCY_KEY])
+    def create(self, request: Request) -> Response:
+        def prepare() -> Act:
+            create = intake.release_action(request.data, self.actor)
+            return lambda: (201, ReleaseOutput(create()).data)
+
+        return self.perform(prepare)
+
+    def retrieve(self, request: Request, pk: str) -> Response:
+        """Its conditions are examined afresh."""
+        look_at(release := self.get_object())
+        return Response(ReleaseOutput(release).data)
+
+    def _step(self, name: str) -> Response:
+        return self.acknowledge(
+            lambda release: intake.release_step_action(name, release, self.request.data, self.actor), ReleaseOutput
+        )
+
+    @post(AuthorizeInput, ReleaseOutput)
+    def authorize(self, request: Request, pk: str) -> Response:
+        """Tag, push or publish the commit that the gate has passed, in that order."""
+        return self._step("authorize")
+
+    @post(RequireInput, ReleaseOutput)
+    def require(self, request: Request, pk: str) -> Response:
+        """Replace the list of Works that must be merged first."""
+        return self._step("require")
+
+    @post(None, ReleaseOutput)
+    def recheck(self, request: Request, pk: str) -> Response:
+        """Run all checks again, reusing no result."""
+        return self._step("recheck")
+
+    @post(None, ReleaseOutput)
+    def abandon(self, request: Request, pk: str) -> Response:
+        return self._step("abandon")

@@ -1,0 +1,52 @@
+"""Says whether one Project can take and merge Works, and how to fix it if not."""
+
+from dataclasses import dataclass
+
+from runs.models import Release
+from runs.releases.freeze import open_releases
+from works.dependencies import mentions
+from works.errors import EnvironmentFault
+from works.models import Integration, Project
+from works.vocabulary import Reason
+
+
+@dataclass(frozen=True)
+class Finding:
+    name: str
+    ok: bool
+    detail: str
+
+
+def repository_findings(project: Project) -> list[Finding]:
+    repository, target = project.repository_at_a_glance, project.target_branch
+    try:
+        tip, address = repository.branch_tip(target), repository.push_address()
+    except EnvironmentFault as error:
+        return [Finding("repository", False, error.detail)]
+    gone = f"The branch {target} is gone. Set another target_branch."
+    moved = f"origin is now {address or 'not set'}. Put it back, or save the Project's path again to register it."
+    as_registered = address == project.remote_url
+    return [
+        Finding("repository", True, project.path),
+        Finding("target", bool(tip), f"{target} is at {tip[:12]}." if tip else gone),
+        Finding("remote", as_registered, (address or "There is none.") if as_registered else moved),
+    ]
+
+
+def project_findings(project: Project) -> list[Finding]:
+    stuck = list(project.works.filter(reason=Reason.ENVIRONMENT))
+    once_blocked = project.works.filter(merged_sha="", integrations__status=Integration.Status.BLOCKED).distinct()
+    blocked = [w for w in once_blocked if w.integration and w.integration.status == Integration.Status.BLOCKED]
+    release = open_releases().filter(project=project).first()
+    return [
+        *repository_findings(project),
+        Finding(
+            "works", not stuck, f"Waiting for a fix on this machine: {mentions(stuck)}." if stuck else "None is stuck."
+        ),
+        Finding("merges", not blocked, f"Blocked: {mentions(blocked)}." if blocked else "None is blocked."),
+        Finding(
+            "release",
+            release is None or release.status != Release.Status.BLOCKED,
+            f"{release.name} is {release.status}, so the Project is frozen." if release else "None is open.",
+        ),
+    ]

@@ -1,0 +1,79 @@
+"""A scratch worktree for one commit, with a HOME of its own. A Work's own can hold ignored files that it lacks."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from runs.claims import Claim, Interrupted
+from runs.preparing import furnish, setup_problem
+from runs.site import Site
+from works import artifacts, files
+from works.errors import EnvironmentFault
+from works.home import WorkFolder
+from works.models import Project, Work
+from works.models.base import new_id
+
+
+class SetupFailed(EnvironmentFault):
+    pass
+
+
+class CleanRoom(Site):
+    """Named after its Job, so that whoever inherits the Job finds it."""
+
+    def __init__(self, claim: Claim, owner: Work | Project, sha: str = "", *, trusted: str = "") -> None:
+        """`trusted` is a commit that no agent has changed, if `sha` is not one."""
+        self.work = owner if isinstance(owner, Work) else None
+        self._sha, self._trusted = sha, trusted or sha
+        self._copied: list[str] = []
+        path = owner.folder.path / f"clean-{claim.job.id}"
+        super().__init__(
+            claim,
+            owner,
+            folder=WorkFolder(path),
+            branch=f"agentbox/{claim.job.id}.clean",
+            lock=path.with_suffix(".lock"),
+            git_yields=True,
+        )
+        owner.folder.artifacts.mkdir(parents=True, exist_ok=True)
+
+    @property
+    def head(self) -> str:
+        return self._sha
+
+    @property
+    def copied_files(self) -> list[str]:
+        return self._copied
+
+    def note_copied(self, paths: list[str]) -> None:
+        self._copied = paths
+
+    @contextmanager
+    def prepared(self) -> Iterator[None]:
+        self.require_sandbox()
+        self.folder.create()
+        try:
+            self.worktree.tip(self.head)
+            self.worktree.create()
+            self._set_up()
+            yield
+        finally:
+            self.discard()
+
+    def discard(self) -> None:
+        if self.folder.path.exists():
+            self.worktree.remove()
+            with self.tree_lock():
+                self.project.repository.delete_ref(self.worktree.ref)
+                files.remove(self.folder.path)
+                self._lock.unlink()
+
+    def _set_up(self) -> None:
+        log = self.owner.folder.artifacts / f"setup-{new_id()}.log"
+        result = furnish(self, trusted=self._trusted, log=log)
+        stored = artifacts.describe_file(self.owner, artifacts.Kind.SETUP_LOG, log)
+        with self.claim.transaction():
+            artifacts.index(self.owner, stored, self.claim.actor, revision=self.head)
+        if result.status == "cancelled":
+            raise Interrupted
+        if problem := setup_problem(result, log):
+            raise SetupFailed(problem)

@@ -1,0 +1,46 @@
+"""Runs a named check or a command on demand, on a Work's head or a Project's target."""
+
+from typing import Any
+
+from django.db import transaction
+
+from runs.models import Job
+from runs.progress import ask_to_end, queue_job
+from works.actor import Actor
+from works.checks import ALL_STAGES, Check, declared_checks
+from works.errors import Invalid, WrongState
+from works.models import Project, Work
+
+
+@transaction.atomic
+def request_run(*, owner: Work | Project, check: str = "", command: str = "", actor: Actor, **options: Any) -> Job:
+    """`options` are those of a check, for a command."""
+    if command:
+        # It runs without an approval.
+        actor.require_owner("run a command")
+        wanted = Check(name="command", command=command, stage="", **options)
+    else:
+        known = {each.name: each for each in declared_checks(owner, ALL_STAGES)}
+        if check not in known:
+            choice = f"Use one of {', '.join(known)}." if known else "Add it to the Project first."
+            raise Invalid("check", f"There is no check named {check}. {choice}")
+        wanted = known[check].model_copy(update=options)
+    arguments: dict[str, Any] = {"check": wanted.model_dump()}
+    if isinstance(owner, Work):
+        if not owner.head_sha:
+            raise WrongState("This Work has no commit yet. Start it first.")
+        arguments |= {"work": owner.id, "revision": owner.head_sha}
+    project = owner.project if isinstance(owner, Work) else owner
+    if project.removed_at:
+        raise WrongState("Its Project was removed.")
+    return queue_job(Job.Kind.COMMAND, actor, project=project, arguments=arguments)
+
+
+@transaction.atomic
+def cancel_job(*, job: Job, actor: Actor) -> None:
+    job.refresh_from_db(from_queryset=Job.objects.select_for_update())
+    if job.kind != Job.Kind.COMMAND:
+        raise WrongState("Only a check or command that was run on demand can be cancelled here.")
+    if job.status not in Job.OPEN:
+        raise WrongState(f"This Job has ended as {job.status}.")
+    ask_to_end(job, actor)

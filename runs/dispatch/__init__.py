@@ -1,0 +1,1 @@
+"""Decides which queued Jobs may run, and says why the others wait."""

@@ -1,0 +1,98 @@
+"""The only code that admits a Job. It grants the leases, parks idle agents, and notes on a Work why it waits."""
+
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from functools import partial
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from runs.dispatch.gates import Why
+from runs.dispatch.needs import lease_name
+from runs.dispatch.outlook import Place, outlook
+from runs.dispatch.planner import Ticket
+from runs.models import Approval, Job, Lease
+from runs.progress import status_in_queue
+from works import ledger
+from works.actor import Actor
+from works.models import Integration, Work
+from works.overlap import may_collide
+from works.vocabulary import Reason
+
+
+def admit() -> list[Job]:
+    """Returns the Jobs that were admitted. The write lock is taken only if there is something to write."""
+    if not any(_steps(outlook())):
+        return []
+    with transaction.atomic():
+        places = outlook()
+        for step in list(_steps(places)):
+            step()
+    return [place.job for place in places if place.job.admitted_at]
+
+
+def _steps(places: list[Place]) -> Iterator[Callable[[], None]]:
+    begun: list[Work] = []
+    for place in places:
+        work = place.job.work
+        if place.why:
+            yield from _notes(place.job, place.why)
+        elif work and not work.base_sha and work.serialize_overlapping and any(may_collide(work, w) for w in begun):
+            # The next pass finds it behind that Work.
+            continue
+        elif place.ticket:
+            begun += [work] if work else []
+            yield partial(_grant, place.job, place.ticket)
+    for job in _worth_parking(places):
+        yield partial(ledger.change, job, "asked_to_park", _actor(job), asked_to_end=True)
+
+
+def _actor(job: Job) -> Actor:
+    return Actor("dispatcher", request_id=job.request_id, job_id=job.id)
+
+
+def _grant(job: Job, ticket: Ticket) -> None:
+    Lease.objects.bulk_create(Lease(resource=lease_name(need, job.id), job=job) for need in ticket.needs)
+    ledger.change(job, "admitted", _actor(job), admitted_at=timezone.now(), reason="")
+
+
+def _notes(job: Job, why: Why) -> Iterator[Callable[[], None]]:
+    """Only a new reason is audited: which of the limits is reached changes with every Job that ends."""
+    work = job.work
+    if why.reason == Reason.BACKOFF:
+        return
+    if job.reason != why.detail:
+        yield partial(_update, job, reason=why.detail)
+        if job.kind == Job.Kind.INTEGRATE:
+            integration = Integration.objects.get(pk=job.arguments["integration"])
+            yield partial(ledger.change, integration, "held", _actor(job), detail=why.detail)
+    if work is None or job.kind not in Job.CARRYING:
+        return
+    if work.reason != why.reason:
+        shown = {"status": status_in_queue(why.reason), "reason": why.reason, "reason_detail": why.detail}
+        yield partial(ledger.change, work, "held", _actor(job), **shown)
+    elif work.reason_detail != why.detail:
+        yield partial(_update, work, reason_detail=why.detail)
+
+
+def _update(record: Job | Work, **fields: str) -> None:
+    type(record).objects.filter(pk=record.pk).update(**fields)
+
+
+def _worth_parking(places: list[Place]) -> list[Job]:
+    """For each Job that waits for a slot, one agent that has that slot and has long been waiting for a person."""
+    holds = [place.hold for place in places if place.hold]
+    if not holds:
+        return []
+    long_ago = timezone.now() - timedelta(seconds=settings.AGENTBOX_PARK_AFTER_SECONDS)
+    unanswered = Approval.objects.filter(status=Approval.Status.PENDING, created_at__lt=long_ago).values("attempt")
+    idle = list(
+        Job.objects.filter(status=Job.Status.RUNNING, attempt__in=unanswered).order_by("-asked_to_end", "started_at")
+    )
+    chosen = []
+    for hold in holds:
+        if job := next((job for job in idle if job.id in hold.holders), None):
+            idle.remove(job)
+            chosen.append(job)
+    return [job for job in chosen if not job.asked_to_end]

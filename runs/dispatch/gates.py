@@ -1,0 +1,75 @@
+"""What keeps a Job from even competing for a slot: a backoff, a dependency, a freeze, an overlap or low memory."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import psutil
+from django.conf import settings
+
+from runs.limits import MIB
+from runs.models import Job
+from runs.releases.freeze import Freeze, open_releases
+from works.dependencies import dependency_wait, mentions
+from works.models import Work
+from works.overlap import may_collide, unmerged_works
+from works.vocabulary import Reason
+
+_LIGHT = (Job.Kind.CLEANUP, Job.Kind.PROBE, Job.Kind.INSTALL)
+
+
+@dataclass(frozen=True)
+class Why:
+    reason: str
+    detail: str
+    # The ids of the Works that it waits for.
+    behind: tuple[str, ...] = ()
+
+
+class Gates:
+    """One look at the records, for all Jobs of one pass."""
+
+    def __init__(self, now: datetime) -> None:
+        self._now = now
+
+    def closed_for(self, job: Job) -> Why | None:
+        if job.not_before and job.not_before > self._now:
+            return Why(Reason.BACKOFF, job.work.reason_detail if job.work else "")
+        if job.kind in _LIGHT:
+            return None
+        if work := job.work:
+            if wait := dependency_wait(work):
+                return Why(wait.reason, wait.detail, tuple(w.id for w in work.depends_on.all() if not w.is_delivered))
+            freeze = self._freezes.get(work.project_id)
+            if freeze and (wait := freeze.wait_of(work)):
+                return Why(wait.reason, wait.detail)
+            if why := self.overlap(work):
+                return why
+        if self._is_short_of_memory:
+            floor = f"{settings.AGENTBOX_MIN_FREE_MEMORY_MB} MiB"
+            return Why(Reason.CAPACITY, f"Less than {floor} of memory is free, the AGENTBOX_MIN_FREE_MEMORY_MB.")
+        return None
+
+    def overlap(self, work: Work) -> Why | None:
+        """It holds only a Work that has not begun, and never behind one that itself waits for others."""
+        freeze = self._freezes.get(work.project_id)
+        if work.base_sha or not work.serialize_overlapping or (freeze and work.id in freeze.exempt):
+            return None
+        if blockers := [other for other in self.begun if may_collide(work, other)]:
+            detail = f"It may touch the same files as {mentions(blockers)}. It starts once that is merged or cancelled."
+            return Why(Reason.OVERLAP, detail, tuple(other.id for other in blockers))
+        return None
+
+    @cached_property
+    def begun(self) -> list[Work]:
+        admitted = Job.objects.filter(status__in=Job.OPEN).exclude(admitted_at=None).values("work")
+        works = unmerged_works().exclude(base_sha="") | unmerged_works().filter(pk__in=admitted)
+        return [work for work in works.prefetch_related("depends_on") if not dependency_wait(work)]
+
+    @cached_property
+    def _freezes(self) -> dict[str, Freeze]:
+        return {release.project_id: Freeze(release) for release in open_releases()}
+
+    @cached_property
+    def _is_short_of_memory(self) -> bool:
+        return bool(psutil.virtual_memory().available < settings.AGENTBOX_MIN_FREE_MEMORY_MB * MIB)

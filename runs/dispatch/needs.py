@@ -1,0 +1,90 @@
+"""The resources that each kind of Job needs, and how to say that one is taken."""
+
+import sys
+from collections.abc import Mapping
+
+from django.conf import settings
+
+from runs.accounts import folder_name
+from runs.dispatch.planner import ACTIVE_PROJECTS, AGENTS, Need, Ticket, project_slots
+from runs.models import Job
+from works.checks import ALL_STAGES, MERGE_STAGES, declared_checks
+from works.environment import digest_of
+from works.models import Profile
+from works.profiles import account_limit, account_of
+from works.vocabulary import Reason
+
+# Cleanups and commands of one Project at once. Each kind has its own, so that full agent slots delay neither.
+SIDE_JOBS = 2
+UNLIMITED = sys.maxsize
+HEAVY_CHECKS = "heavy-checks"
+
+_WHY = {
+    AGENTS: "The limit on agents, {limit}, is reached.",
+    ACTIVE_PROJECTS: "The limit on active Projects, {limit}, is reached.",
+    "project": "Its Project's limit on Works at once, {limit}, is reached.",
+    "account": "The limit on agents for its Profile's account, {limit}, is reached.",
+    HEAVY_CHECKS: "The limit on heavy checks, {limit}, is reached.",
+    "heavy-check": "Another heavy check runs in its Project.",
+    "integration": "It is in the merge queue.",
+}
+
+
+def account_slots(profile: Profile) -> str:
+    return f"account:{folder_name(account_of(profile))}"
+
+
+def lease_name(need: Need, job_id: str) -> str:
+    """Where several Jobs may share a resource, each has a lease of its own."""
+    return need.resource if need.limit == 1 else f"{need.resource}#{job_id}"
+
+
+def resource_of(lease: str) -> str:
+    return lease.partition("#")[0]
+
+
+def explain(need: Need) -> tuple[Reason, str]:
+    kind = need.resource.partition(":")[0]
+    reason = Reason.HEAVY_CHECK if kind.startswith("heavy") else Reason.CAPACITY
+    return reason, _WHY.get(kind, "It starts when a Job before it has ended.").format(limit=need.limit)
+
+
+def ticket_for(job: Job, profiles: Mapping[str, Profile]) -> Ticket:
+    work, project = job.work, job.project
+    needs = [Need(f"worktree:{work.id}")] if work else []
+    foresees: list[str] = []
+    if work and project and job.kind in Job.CARRYING:
+        needs.append(Need(project_slots(project.id), project.max_agents))
+        profile = next((profiles.get(b.profile) for b in work.bindings.all() if b.role == work.role), None)
+        agent = [Need(account_slots(profile), account_limit(profile) or UNLIMITED)] if profile else []
+        agent += [Need(AGENTS, settings.AGENTBOX_MAX_AGENTS)] if work.role else []
+        if job.kind == Job.Kind.ATTEMPT:
+            needs += agent
+        elif not work.base_sha:
+            foresees = [need.resource for need in agent]
+    elif job.kind == Job.Kind.INTEGRATE:
+        needs.append(Need(f"integration:{job.project_id}"))
+    elif job.kind == Job.Kind.RELEASE:
+        needs += [Need(f"release:{job.project_id}"), Need(f"integration:{job.project_id}")]
+    elif project:
+        needs.append(Need(f"{job.kind}:{project.id}", SIDE_JOBS))
+    else:
+        needs += [Need(f"{job.kind}:{digest_of(job.arguments)}"), Need(job.kind, SIDE_JOBS)]
+    if _is_heavy(job):
+        needs += [Need(f"heavy-check:{job.project_id}"), Need(HEAVY_CHECKS, settings.AGENTBOX_MAX_HEAVY_CHECKS)]
+    # By the Work's age, so that a Work that has begun is finished before a newer one starts.
+    rank = work.created_at if work and job.kind in Job.CARRYING else job.created_at
+    since = max(job.created_at, job.not_before or job.created_at)
+    return Ticket(
+        job.id, job.project_id or "", job.priority, rank.timestamp(), since.timestamp(), tuple(needs), tuple(foresees)
+    )
+
+
+def _is_heavy(job: Job) -> bool:
+    if job.kind == Job.Kind.COMMAND:
+        return bool(job.arguments["check"]["heavy"])
+    owner = job.work or job.project
+    stages: dict[str, tuple[str, ...]] = {Job.Kind.CHECK: ("work",), Job.Kind.INTEGRATE: MERGE_STAGES}
+    if job.kind == Job.Kind.RELEASE and not job.arguments.get("ship"):
+        stages[job.kind] = ALL_STAGES
+    return bool(owner and any(check.heavy for check in declared_checks(owner, stages.get(job.kind, ()))))

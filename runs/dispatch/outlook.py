@@ -1,0 +1,70 @@
+"""The queue as it stands: who is next, and why each of the others waits. It only reads, and never asks Git."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.utils import timezone
+
+from runs.dispatch.gates import Gates, Why
+from runs.dispatch.needs import explain, resource_of, ticket_for
+from runs.dispatch.planner import Hold, Lane, Ticket, plan
+from runs.models import Job, Lease
+from works.models import Profile, Work
+
+LISTED_AHEAD = 20
+
+
+@dataclass(frozen=True)
+class Place:
+    job: Job
+    ticket: Ticket | None = None
+    # None if it can be admitted now.
+    why: Why | None = None
+    hold: Hold | None = None
+    # Among the Jobs that wait for the same thing, from 1.
+    position: int | None = None
+
+
+def outlook() -> list[Place]:
+    """The Jobs that compete, in their order, and then those behind a gate."""
+    now = timezone.now()
+    queued = Job.objects.filter(status=Job.Status.QUEUED, admitted_at=None).order_by("priority", "created_at")
+    related = queued.select_related("project", "work__project").prefetch_related("work__bindings", "work__depends_on")
+    jobs = {job.id: job for job in related}
+    if not jobs:
+        return []
+    gates, profiles = Gates(now), Profile.objects.in_bulk(field_name="name")
+    closed = {job.id: why for job in jobs.values() if (why := gates.closed_for(job))}
+    tickets = [ticket_for(job, profiles) for job in jobs.values() if job.id not in closed]
+
+    holders, work_of = defaultdict(list), {job.id: job.work_id for job in jobs.values()}
+    for lease, job_id, work_id in Lease.objects.values_list("resource", "job", "job__work"):
+        holders[resource_of(lease)].append(job_id)
+        work_of[job_id] = work_id
+    served = {lane: _last_served(lane) for lane in {ticket.lane for ticket in tickets}}
+    most_active = settings.AGENTBOX_MAX_ACTIVE_PROJECTS
+
+    places, earlier = [], defaultdict[str, list[str]](list)
+    for ticket, hold in plan(tickets, holders=holders, served=served, now=now.timestamp(), most_active=most_active):
+        job = jobs[ticket.id]
+        if hold is None:
+            places.append(Place(job, ticket))
+            continue
+        line = earlier[hold.need.resource]
+        ahead = filter(None, (work_of[each] for each in (*hold.holders, *line[:LISTED_AHEAD])))
+        places.append(Place(job, ticket, Why(*explain(hold.need), tuple(ahead)[:LISTED_AHEAD]), hold, len(line) + 1))
+        for resource in {*(need.resource for need in ticket.needs), *ticket.foresees, hold.need.resource}:
+            earlier[resource].append(job.id)
+    return [*places, *(Place(jobs[job_id], why=why) for job_id, why in closed.items())]
+
+
+def place_of(work: Work) -> Place | None:
+    waits = work.jobs.filter(status=Job.Status.QUEUED, admitted_at=None).exists()
+    return next((place for place in outlook() if place.job.work_id == work.id), None) if waits else None
+
+
+def _last_served(lane: Lane) -> float:
+    attempts = Job.objects.filter(project=lane[0], kind=Job.Kind.ATTEMPT, priority=lane[1]).exclude(admitted_at=None)
+    latest = attempts.order_by("-admitted_at").values_list("admitted_at", flat=True).first()
+    return latest.timestamp() if latest else 0.0

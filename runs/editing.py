@@ -1,0 +1,113 @@
+"""Actions on a direct edit. Each appends a step, which a Job carries out."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from django.db import transaction
+from pydantic import TypeAdapter
+
+from runs.models import Job
+from runs.progress import open_job
+from runs.steering import is_busy, lock, reopen, resume
+from works import files
+from works.actor import Actor
+from works.edits import append_edit, pending_edits
+from works.errors import Invalid, WrongState
+from works.models import Edit, Work
+from works.operations import Operation, editable_path, outcome_of, read_files
+from works.secrets import masker_for
+from works.vocabulary import Phase, Status
+
+OPERATIONS = TypeAdapter(list[Operation])
+
+
+@dataclass(frozen=True)
+class ShownFile:
+    path: str
+    sha256: str
+    executable: bool
+    content: str | None = None
+    # Whether a secret was taken out of the content, which must then not be written back whole.
+    masked: bool = False
+
+
+def _require_direct_edit(work: Work) -> None:
+    if not work.is_direct_edit:
+        raise WrongState("Only a Work with the workflow direct_edit can be edited. Send this one a message instead.")
+
+
+def _is_still(work: Work) -> bool:
+    """Whether its worktree is there, and nothing is about to change it."""
+    return work.prepared and work.folder.tree.is_dir() and not open_job(work) and not pending_edits(work).exists()
+
+
+def show_file(work: Work, path: str) -> ShownFile | None:
+    _require_direct_edit(work)
+    path = editable_path(work, path)
+    if not _is_still(work):
+        raise WrongState("Its worktree is not ready. Ask again when the Work is open for edits.")
+    if (file := read_files(work, [path])[path]) is None:
+        return None
+    try:
+        text = file.content.decode()
+    except UnicodeDecodeError:
+        return ShownFile(path, file.sha256, file.executable)
+    masked = masker_for(work).text(text)
+    return ShownFile(path, file.sha256, file.executable, masked, masked != text)
+
+
+def batch_action(
+    *, work: Work, operations: list[dict[str, Any]], summary: str = "", actor: Actor
+) -> Callable[[], Job | None]:
+    """Refuses at once what can be known to fail, and returns the action. The Job looks again before it applies it."""
+    _require_direct_edit(work)
+    batch = [Operation(**entry | {"path": editable_path(work, entry["path"])}) for entry in operations]
+    if _is_still(work):
+        outcome_of(work, batch)
+    return partial(_append_batch, work, batch, summary, actor)
+
+
+@transaction.atomic
+def _append_batch(work: Work, batch: list[Operation], summary: str, actor: Actor) -> Job | None:
+    _open(work, actor, to="edit")
+    paths = sorted({operation.path for operation in batch})
+    summary = summary or f"Edit {paths[0] if len(paths) == 1 else f'{len(paths)} files'}"
+    edit = append_edit(work, Edit.Kind.BATCH, summary, actor, paths=paths)
+    files.write_atomically(edit.operations_path, OPERATIONS.dump_json(batch))
+    return _carry_on(work, actor)
+
+
+@transaction.atomic
+def roll_back(*, work: Work, revision: int, actor: Actor) -> Job | None:
+    """Put the files back as they were at a revision, or with 0 at the base. That is a new revision itself."""
+    _open(work, actor, to="roll back")
+    earlier = work.edits.filter(number=revision, status=Edit.Status.APPLIED).exclude(commit="").first()
+    if revision and earlier is None:
+        raise Invalid("revision", f"This Work has no revision {revision}. Use 0 for its base.")
+    append_edit(work, Edit.Kind.ROLLBACK, f"Roll back to {earlier or 'the base'}".capitalize(), actor, to=revision)
+    return _carry_on(work, actor)
+
+
+@transaction.atomic
+def finalize(*, work: Work, actor: Actor) -> Job | None:
+    """End the editing and run the checks."""
+    _open(work, actor, to="finalise")
+    if work.status == Status.COMPLETED:
+        raise WrongState("This Work is finalised already.")
+    append_edit(work, Edit.Kind.FINALIZE, "Finalise", actor)
+    return _carry_on(work, actor)
+
+
+def _open(work: Work, actor: Actor, *, to: str) -> None:
+    _require_direct_edit(work)
+    lock(work, actor, to=to, also_when_completed=True)
+    if work.phase == Phase.CHECKS or pending_edits(work).filter(kind=Edit.Kind.FINALIZE).exists():
+        raise WrongState(f"You cannot {to} a Work that is being finalised. Let its checks end first.")
+
+
+def _carry_on(work: Work, actor: Actor) -> Job | None:
+    if work.status == Status.COMPLETED:
+        return reopen(work, actor)
+    return open_job(work) if is_busy(work) or work.in_queue else resume(work, actor)

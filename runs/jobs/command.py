@@ -1,0 +1,53 @@
+"""Runs one check or command in a clean room."""
+
+from typing import Any
+
+from runs.checking import cancel_running_checks, close_running_checks
+from runs.claims import Claim, Interrupted
+from runs.clean_room import CleanRoom
+from runs.failures import Failure
+from runs.models import Job
+from runs.trials import try_out
+from works.checks import Check
+from works.errors import EnvironmentFault
+from works.models import Project, Work
+
+
+def _owner(job: Job) -> Work | Project:
+    work_id = job.arguments.get("work")
+    return Work.objects.get(pk=work_id) if work_id else Project.objects.get(pk=str(job.project_id))
+
+
+def run(claim: Claim) -> None:
+    owner, arguments = _owner(claim.job), claim.job.arguments
+    if isinstance(owner, Work):
+        room = CleanRoom(claim, owner, arguments["revision"], trusted=owner.base_sha)
+    elif tip := owner.repository.branch_tip(owner.target_branch):
+        room = CleanRoom(claim, owner, tip)
+    else:
+        raise EnvironmentFault(f"The branch {owner.target_branch} no longer exists. Restore it, then run this again.")
+    try:
+        trial = try_out(room, [Check(**arguments["check"])], where=f"at {room.head[:12]}", reuse=False)
+    except Interrupted:
+        with claim.transaction():
+            claim.finish(Job.Status.CANCELLED, reason="It was interrupted.")
+        return
+    result: dict[str, Any] = {"revision": room.head}
+    for check_run in trial.runs:
+        result |= {"check": check_run.id, "exit_code": check_run.exit_code, "log": check_run.log_id}
+    with claim.transaction():
+        claim.finish(Job.Status.FAILED if trial.problem else Job.Status.SUCCEEDED, reason=trial.problem, result=result)
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    """A command may have had effects, so it is not run again by itself."""
+    room = CleanRoom(claim, _owner(claim.job))
+    room.discard()
+    cancel_running_checks(room, failure.detail)
+    give_up(claim, failure.detail)
+
+
+def give_up(claim: Claim, why: str) -> None:
+    with claim.transaction():
+        close_running_checks(claim)
+        claim.finish(Job.Status.FAILED, reason=why)

@@ -1,0 +1,119 @@
+"""Carries out a direct edit's next step. The commit comes first and the files follow, so no batch is half applied."""
+
+from runs import saving
+from runs.claims import Claim
+from runs.editing import OPERATIONS
+from runs.failures import Failure
+from runs.jobs.ending import fail, step_aside
+from runs.models import Job
+from runs.progress import conclude
+from runs.workspace import Workspace
+from works import ledger
+from works.edits import pending_edits, refuse_pending
+from works.errors import Invalid, WrongState
+from works.git.changes import changes_between
+from works.git.merging import undo_between, with_conflict_markers
+from works.git.rewriting import tree_with
+from works.models import Edit, Work
+from works.operations import outcome_of
+from works.scope import outside_scope
+from works.transitions import follow
+from works.vocabulary import Outcome
+
+
+def run(claim: Claim) -> None:
+    workspace = Workspace(claim)
+    edit = pending_edits(workspace.work).first()
+    if edit and edit.commit and _has_landed(workspace, edit):
+        return _record(workspace, edit)
+    if claim.interruption() or not saving.is_ready(workspace) or edit is None:
+        return step_aside(claim)
+    try:
+        return _finalize(workspace, edit) if edit.kind == Edit.Kind.FINALIZE else _revise(workspace, edit)
+    except (Invalid, WrongState) as refusal:
+        with claim.on_work() as work:
+            refuse_pending(work, refusal.detail, claim.actor)
+            claim.finish(Job.Status.FAILED, reason=refusal.detail, result={"edit": edit.id})
+            return conclude(work, claim.actor)
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    Workspace(claim).await_vacancy()
+    fail(claim, failure)
+
+
+def _has_landed(workspace: Workspace, edit: Edit) -> bool:
+    """Its commit is on the branch, though its worker did not live to record that."""
+    repository = workspace.project.repository
+    tip = workspace.worktree.tip(workspace.head)
+    return bool(repository.resolve(edit.commit)) and repository.is_ancestor(edit.commit, tip)
+
+
+def _revise(workspace: Workspace, edit: Edit) -> None:
+    work, repository = workspace.work, workspace.project.repository
+    tree, conflicts = _tree_of(workspace, edit)
+    message = f"{edit.summary}\n\nAgentbox-Work: {work.id}\nAgentbox-Revision: {edit.number}\n"
+    commit = repository.commit(tree, parents=[work.head_sha], message=message)
+    with workspace.claim.on_work() as current:
+        ledger.change(edit, "committed", workspace.claim.actor, commit=commit, base_sha=work.base_sha)
+        ledger.change(current, "conflicts", workspace.claim.actor, conflicts=sorted({*current.conflicts, *conflicts}))
+    workspace.worktree.require_sole_checkout()
+    repository.set_ref(workspace.worktree.ref, commit, expected=work.head_sha)
+    _record(workspace, edit)
+
+
+def _tree_of(workspace: Workspace, edit: Edit) -> tuple[str, list[str]]:
+    """With the files in which it leaves conflict markers."""
+    work, repository = workspace.work, workspace.project.repository
+    if edit.kind == Edit.Kind.ROLLBACK:
+        earlier = work.edits.filter(number=edit.to or 0).first()
+        if earlier and earlier.base_sha != work.base_sha:
+            raise WrongState(f"{earlier} is from before {work.target_branch} was merged in, and would undo that.")
+        return repository.tree_of(earlier.commit if earlier else work.base_sha), []
+    if edit.kind == Edit.Kind.REVERT and work.reverts:
+        before, after = _merged_span(work.reverts)
+        merge = undo_between(repository, before=before, after=after, head=work.head_sha)
+        return merge.tree, merge.conflicts
+    if not edit.operations_path.exists():
+        raise WrongState("Its operations are no longer on this machine. Send them again.")
+    outcome = outcome_of(work, OPERATIONS.validate_json(edit.operations_path.read_bytes()))
+    files = {path: (file.content, file.executable) if file else None for path, file in outcome.items()}
+    return tree_with(workspace.worktree, work.head_sha, files), []
+
+
+def _merged_span(work: Work) -> tuple[str, str]:
+    """If someone merged it by hand, the recorded commit is only where it was found, and may hold other changes."""
+    parent = work.project.repository.resolve(f"{work.merged_sha}^") or ""
+    is_ours = work.integrations.filter(commit=work.merged_sha, onto=parent).exclude(passed="").exists()
+    return (parent, work.merged_sha) if is_ours else (work.base_sha, work.head_sha)
+
+
+def _record(workspace: Workspace, edit: Edit) -> None:
+    claim, head = workspace.claim, edit.commit
+    if workspace.worktree.exists():
+        with saving.take_snapshot(workspace) as state:
+            head = state.checkpoint(f"Save changes that no revision had saved\n\nAgentbox-Work: {edit.work_id}\n")
+    paths = saving.changed_paths(workspace, f"{edit.commit}^", edit.commit)
+    overall = saving.changed_paths(workspace, workspace.work.base_sha, head)
+    with claim.on_work() as work:
+        ledger.change(edit, "applied", claim.actor, status=Edit.Status.APPLIED, paths=paths)
+        ledger.change(work, "checkpoint", claim.actor, head_sha=head, changed_paths=overall, interruptions=0)
+        claim.finish(Job.Status.SUCCEEDED, result={"edit": edit.id, "revision": edit.number, "commit": edit.commit})
+        conclude(work, claim.actor)
+    edit.operations_path.unlink(missing_ok=True)
+
+
+def _finalize(workspace: Workspace, edit: Edit) -> None:
+    claim, work, repository = workspace.claim, workspace.work, workspace.project.repository
+    changes = changes_between(repository, work.base_sha, work.head_sha)
+    if not changes and not work.reverts_id:
+        raise WrongState("No file differs from the base. Edit one, or cancel the Work.")
+    if outside := outside_scope(changes, work.allowed_paths):
+        raise WrongState(f"These files lie outside the allowed paths and must be put back: {', '.join(outside[:50])}")
+    if unresolved := with_conflict_markers(repository, work.head_sha, work.conflicts):
+        raise WrongState(f"Conflict markers are left in: {', '.join(unresolved[:50])}")
+    with claim.on_work() as current:
+        ledger.change(edit, "applied", claim.actor, status=Edit.Status.APPLIED)
+        ledger.change(current, "finalized", claim.actor, conflicts=[])
+        claim.finish(Job.Status.SUCCEEDED, result={"edit": edit.id})
+        conclude(current, claim.actor, follow(current, Outcome.IMPLEMENTED, claim.actor))

@@ -1,0 +1,117 @@
+"""Runs a release's checks and writes its manifest, or carries out the steps that a person has authorised."""
+
+from runs.checking import cancel_running_checks, close_running_checks
+from runs.claims import Claim, Interrupted
+from runs.clean_room import CleanRoom
+from runs.failures import Failure
+from runs.models import Job, Release, ReleaseStep
+from runs.releases import gate
+from runs.releases.conditions import ask_git, checks_digest
+from runs.releases.manifest import write_manifest
+from runs.releases.shipping import carry_out
+from runs.trials import try_out
+from works import artifacts, ledger
+from works.checks import ALL_STAGES, declared_checks
+
+Step = ReleaseStep.Status
+
+
+def _release(claim: Claim) -> Release:
+    return Release.objects.select_related("project").get(pk=claim.job.arguments["release"])
+
+
+def run(claim: Claim) -> None:
+    (_ship if claim.job.arguments.get("ship") else _check)(claim, _release(claim))
+
+
+def _check(claim: Claim, release: Release) -> None:
+    project, revision = release.project, claim.job.arguments["revision"]
+    room, checks = CleanRoom(claim, project, revision), declared_checks(project, ALL_STAGES)
+    try:
+        trial = try_out(room, checks, where=f"at {revision[:12]}", reuse=not claim.job.arguments.get("fresh"))
+    except Interrupted:
+        with claim.transaction():
+            claim.finish(Job.Status.CANCELLED)
+        return
+    stored = None if trial.problem else write_manifest(release, revision, trial.runs)
+    with claim.transaction():
+        release = _release(claim)
+        release.evidence.set(trial.runs)
+        checked = {"revision": revision, "digest": checks_digest(project), "problem": trial.problem}
+        manifest = artifacts.index(project, stored, claim.actor, revision=revision) if stored else None
+        ledger.change(release, "checked", claim.actor, checked=checked, manifest=manifest)
+        status = Job.Status.FAILED if trial.problem else Job.Status.SUCCEEDED
+        claim.finish(status, reason=trial.problem, result={"revision": revision})
+
+
+def _ship(claim: Claim, release: Release) -> None:
+    """The gate is asked again before the first step. A new commit on the target withdraws those that remain."""
+    facts, actor = ask_git(release.project, release.name), claim.actor
+    with claim.transaction():
+        release = _release(claim)
+        gate.judge(release, facts, actor)
+        if obstacles := gate.obstacles(release):
+            gate.withdraw_steps(release, f"The release was no longer ready. {' '.join(obstacles)}", actor)
+        steps = list(release.steps.filter(status=Step.AUTHORISED))
+    for step in steps:
+        with claim.transaction():
+            step.refresh_from_db()
+            if step.status != Step.AUTHORISED:
+                return claim.finish(Job.Status.CANCELLED, reason=step.detail)
+            if claim.shutting_down.is_set():
+                return _try_again(claim)
+            ledger.change(step, "started", actor, status=Step.RUNNING)
+        detail = carry_out(claim, step)
+        with claim.transaction():
+            ledger.change(step, "done", actor, status=Step.DONE, detail=detail)
+            if step == steps[-1]:
+                return _end_released(claim, release)
+    with claim.transaction():
+        return claim.finish(Job.Status.CANCELLED, reason="Its authorisation was withdrawn.")
+
+
+def _end_released(claim: Claim, as_passed: Release) -> None:
+    """It keeps the commit and the conditions with which it passed the gate, whatever has happened since."""
+    release = _release(claim)
+    if release.status in Release.OPEN:
+        passed = {"revision": as_passed.revision, "conditions": as_passed.conditions}
+        ledger.change(release, "released", claim.actor, status=Release.Status.RELEASED, **passed)
+    claim.finish(Job.Status.SUCCEEDED, result={"revision": as_passed.revision})
+
+
+def _try_again(claim: Claim) -> None:
+    claim.finish(Job.Status.CANCELLED)
+    gate.queue_for(_release(claim), claim.actor, ship=True)
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    """A tag and a push do no harm twice. A publish command might, so it waits for a person again."""
+    release = _release(claim)
+    room = CleanRoom(claim, release.project)
+    room.discard()
+    cancel_running_checks(room, failure.detail)
+    with claim.transaction():
+        running = release.steps.filter(status=Step.RUNNING).first()
+        if not claim.inherited:
+            give_up(claim, failure.detail)
+        elif running and running.action == ReleaseStep.Action.PUBLISH:
+            give_up(claim, f"{failure.detail} It may have published, so look before you authorise it again.")
+        elif claim.job.arguments.get("ship"):
+            if running:
+                ledger.change(running, "interrupted", claim.actor, status=Step.AUTHORISED)
+            _try_again(claim)
+        else:
+            claim.finish(Job.Status.CANCELLED, reason=failure.detail)
+
+
+def give_up(claim: Claim, why: str) -> None:
+    with claim.transaction():
+        release = _release(claim)
+        close_running_checks(claim)
+        for step in release.steps.filter(status=Step.RUNNING):
+            ledger.change(step, "failed", claim.actor, status=Step.FAILED, detail=why)
+        gate.withdraw_steps(release, "An earlier step failed.", claim.actor)
+        if revision := claim.job.arguments.get("revision"):
+            checked = {"revision": revision, "digest": checks_digest(release.project), "problem": why}
+            ledger.change(release, "checked", claim.actor, checked=checked, manifest=None)
+        claim.finish(Job.Status.FAILED, reason=why)

@@ -1,0 +1,65 @@
+"""Actions on a Work's place among the others: its dependencies, its priority and its successor."""
+
+from django.db import transaction
+
+from runs.models import Job
+from runs.progress import go_on, open_job
+from runs.releases.freeze import open_releases
+from runs.steering import cancel, is_busy, lock, revoke_for_controller, withdraw_merge
+from works import ledger
+from works.actor import Actor
+from works.decisions import decide
+from works.dependencies import set_dependencies
+from works.errors import Invalid, WrongState
+from works.models import Decision, Work
+from works.vocabulary import Intent, Reason, Status
+
+
+@transaction.atomic
+def depend_on(*, work: Work, depends_on: list[Work], actor: Actor) -> Job | None:
+    """Replace the list of Works that this one waits for. A step that is running ends first."""
+    lock(work, actor, to="change the dependencies of", also_when_completed=True)
+    set_dependencies(work, depends_on, actor)
+    return _look_again(work, actor)
+
+
+def _look_again(work: Work, actor: Actor) -> Job | None:
+    job = open_job(work)
+    is_held = work.in_queue and work.reason != Reason.BACKOFF and not is_busy(work)
+    return go_on(work, actor) if is_held else job
+
+
+@transaction.atomic
+def prioritize(*, work: Work, priority: int, actor: Actor) -> Job | None:
+    lock(work, actor, to="change the priority of", also_when_completed=True)
+    ledger.change(work, "prioritized", actor, priority=priority)
+    if (job := open_job(work)) and job.admitted_at is None:
+        ledger.change(job, "prioritized", actor, priority=priority)
+    return job
+
+
+@transaction.atomic
+def supersede(*, work: Work, by: Work, actor: Actor, field: str = "by") -> Job | None:
+    """Cancel this Work. Its dependents, its Portfolio and a release that requires it get the other in its place."""
+    for each in (work, by):
+        each.refresh_from_db(from_queryset=Work.objects.select_for_update())
+    if by == work or by.status == Status.CANCELLED or by.intent == Intent.CANCEL:
+        raise Invalid(field, "Name another Work, and one that is not cancelled.")
+    if work.superseded_by:
+        raise WrongState(f"This Work was already superseded by {work.superseded_by.mention}.")
+    if work.merged_sha:
+        raise WrongState("You cannot supersede a merged Work. Create a new one.")
+    withdraw_merge(work, actor)
+    set_dependencies(by, by.depends_on.exclude(pk=work.pk), actor, field=field)
+    ledger.change(work, "superseded", actor, superseded_by=by)
+    ledger.change(by, "supersedes", actor, portfolio=by.portfolio or work.portfolio)
+    for dependent in work.dependents.select_for_update().filter(merged_sha=""):
+        revoke_for_controller(dependent, actor)
+        set_dependencies(dependent, dependent.depends_on.all(), actor, field=field)
+        decide(dependent, Decision.Kind.DEPENDENCY, f"{by.mention} takes the place of {work.mention}.", actor)
+        _look_again(dependent, actor)
+    for release in open_releases().filter(required=work):
+        release.required.remove(work)
+        release.required.add(by)
+        ledger.note(release, "required", actor, old={"work": work.id}, new={"work": by.id})
+    return None if work.status == Status.CANCELLED else cancel(work, actor)

@@ -1,0 +1,1 @@
+"""Releases: the freeze, the gate, the manifest, and what a person authorises."""

@@ -1,0 +1,160 @@
+"""The conditions of a release's gate, each with its evidence."""
+
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from django.utils import timezone
+
+from runs import limits
+from runs.models import Job, Release, ReleaseStep
+from runs.recovery import is_dead, live_workers
+from runs.releases.freeze import Freeze
+from works import home
+from works.checks import ALL_STAGES, declared_checks
+from works.dependencies import dependency_wait, mentions
+from works.environment import digest_of
+from works.errors import EnvironmentFault
+from works.git.landing import local_changes, require_idle
+from works.models import Project
+from works.vocabulary import Reason, Status
+
+LABELS = {
+    "clean_checkout": "The checkout is clean",
+    "remote": "The remote is as registered",
+    "tag": "The tag's name is free",
+    "no_writing_job": "Nothing is writing",
+    "empty_merge_queue": "The merge queue is empty",
+    "no_direct_edit": "No direct edit is open",
+    "required_merged": "The required Works are merged",
+    "runtime": "Agent-Box is ready",
+    "checks": "All checks passed on this commit",
+    "steps": "No authorised step has failed",
+}
+
+
+@dataclass(frozen=True)
+class Condition:
+    name: str
+    ok: bool
+    detail: str
+
+
+@dataclass(frozen=True)
+class GitFacts:
+    tip: str
+    conditions: list[Condition]
+
+
+def _condition(name: str, problem: str, otherwise: str) -> Condition:
+    return Condition(name, not problem, problem or otherwise)
+
+
+def ask_git(project: Project, name: str) -> GitFacts:
+    """Call before the transaction. The remote is not contacted."""
+    repository, target = project.repository_at_a_glance, project.target_branch
+    try:
+        tip = repository.branch_tip(target)
+        if tip is None:
+            raise EnvironmentFault(f"The branch {target} no longer exists. Restore it.")
+        require_idle(repository, target)
+        changes = local_changes(repository, Path(project.path))
+        address, tagged = repository.push_address(), repository.resolve(f"refs/tags/{name}")
+    except EnvironmentFault as error:
+        return GitFacts("", [Condition("clean_checkout", False, error.detail)])
+    dirty = f"{project.path} has changes: {', '.join(changes[:10])}. Commit, ignore or undo them."
+    moved = (
+        f"origin is {address or 'not set'}, but was {project.remote_url or 'not set'} when the Project was added. "
+        "Put it back, or save the Project's path again to register it."
+    )
+    taken = f"The tag {name} is at {(tagged or '')[:12]}. Delete it, or abandon this release and use another name."
+    return GitFacts(
+        tip,
+        [
+            _condition("clean_checkout", dirty if changes else "", f"{project.path} has no changes."),
+            _condition("remote", moved if address != project.remote_url else "", address or "There is no remote."),
+            _condition("tag", taken if tagged not in (None, tip) else "", f"{name} names no other commit."),
+        ],
+    )
+
+
+def settledness(release: Release) -> list[Condition]:
+    """Whether the target is about to move. What a freeze or a dependency holds back cannot move it."""
+    freeze, project = Freeze(release), release.project
+    jobs = project.jobs.filter(status__in=Job.OPEN).select_related("work")
+    under_way = [
+        (job, work)
+        for job in jobs
+        if (work := job.work)
+        and work.writes
+        and (job.admitted_at or not (freeze.wait_of(work) or dependency_wait(work) or work.reason == Reason.OVERLAP))
+    ]
+    writing = [work for job, work in under_way if job.kind in Job.CARRYING]
+    orphaned = [work for job, work in under_way if job.kind in Job.CARRYING and _is_orphaned(job)]
+    merging = [work for job, work in under_way if job.kind == Job.Kind.INTEGRATE]
+    begun = project.works.filter(workflow="direct_edit").exclude(base_sha="")
+    editing = list(begun.exclude(status__in=(Status.COMPLETED, Status.CANCELLED)))
+    required = list(release.required.order_by("created_at"))
+    missing = [work for work in required if not work.is_delivered]
+    lost = f"The worker of {mentions(orphaned)} was lost. Its Job is being recovered." if orphaned else ""
+    return [
+        _condition(
+            "no_writing_job",
+            lost or (f"Still at work: {mentions(writing)}. Let that end, or stop it." if writing else ""),
+            "No Job writes to a worktree.",
+        ),
+        _condition("empty_merge_queue", f"Still merging: {mentions(merging)}." if merging else "", "It is empty."),
+        _condition(
+            "no_direct_edit", f"Open: {mentions(editing)}. Finalise or cancel that." if editing else "", "None is open."
+        ),
+        _condition(
+            "required_merged",
+            f"Not merged yet: {mentions(missing)}." if missing else "",
+            f"Merged: {mentions(required)}." if required else "None is required.",
+        ),
+    ]
+
+
+def _is_orphaned(job: Job) -> bool:
+    return job.started_at is not None and any(
+        lease.owner is None or is_dead(lease.owner) or (lease.expires_at and lease.expires_at < timezone.now())
+        for lease in job.leases.all()
+    )
+
+
+def runtime() -> Condition:
+    problem = "" if live_workers() else "No worker is running. Start `agentbox worker`."
+    if shutil.disk_usage(home.root()).free < limits.LEAST_FREE_DISK_BYTES:
+        problem = f"The disk of {home.root()} is nearly full. Free some space."
+    return _condition("runtime", problem, "A worker is running, and the disk has room.")
+
+
+def checks_digest(project: Project) -> str:
+    return digest_of([project.checks, project.setup_command, project.env, project.copy_files, project.accepted_gaps])
+
+
+def is_checked(release: Release, tip: str) -> bool:
+    """Whether its last run of the checks, passed or not, is about this commit and today's checks."""
+    last = release.checked or {}
+    return (last.get("revision"), last.get("digest")) == (tip, checks_digest(release.project))
+
+
+def checks(release: Release, tip: str) -> Condition:
+    last, names = release.checked, [check.name for check in declared_checks(release.project, ALL_STAGES)]
+    if last is None:
+        return Condition("checks", False, "They have not run yet.")
+    if not is_checked(release, tip):
+        why = (
+            "the checks have changed" if last["revision"] == tip else f"the target is at {tip[:12] or 'no commit'} now"
+        )
+        return Condition("checks", False, f"The evidence for {last['revision'][:12]} is stale: {why}.")
+    passed = f"Passed at {tip[:12]}: {', '.join(names)}." if names else "The Project has no checks."
+    return _condition("checks", last["problem"], passed)
+
+
+def steps(release: Release, tip: str) -> Condition:
+    """Of each action, only the latest authorisation counts."""
+    latest = {step.action: step for step in release.steps.filter(revision=tip).exclude(status="withdrawn")}
+    failed = [step for step in latest.values() if step.status == ReleaseStep.Status.FAILED]
+    problem = " ".join(f"The {step.action} failed. Authorise it again to retry. {step.detail}" for step in failed)
+    return _condition("steps", problem, "None has failed.")

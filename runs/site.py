@@ -1,0 +1,151 @@
+"""A Job's access to a worktree. Every process that touches the tree starts here."""
+
+import shutil
+import subprocess
+import tempfile
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from runs.claims import Claim, Interrupted
+from runs.sandbox import tree_lock
+from runs.sandbox.mounts import Confinement
+from runs.sandbox.process import Command, Stream, running
+from runs.sandbox.provider import probe
+from runs.sandbox.system import git_configuration, system_environment
+from works import files, secrets
+from works.capabilities import CapabilityGap
+from works.errors import EnvironmentFault
+from works.git.worktree import Worktree
+from works.home import WorkFolder
+from works.models import Project, Work
+from works.vocabulary import Capability
+
+# Checking out or saving a very large tree is slow, but it must not hang.
+GIT_DEADLINE_S = 15 * 60
+
+
+class Site(ABC):
+    work: Work | None
+
+    def __init__(
+        self, claim: Claim, owner: Work | Project, *, folder: WorkFolder, branch: str, lock: Path, git_yields: bool
+    ) -> None:
+        """With `git_yields`, a slow Git command gives way to a stop. That suits a download, but never a save."""
+        self._git_yields = git_yields
+        self._lock = lock
+        self.claim = claim
+        # Its logs and results belong to this.
+        self.owner = owner
+        self.project = owner.project if isinstance(owner, Work) else owner
+        self.folder = folder
+        self.provider = probe()
+        self.masker = secrets.masker_for(owner)
+        self.worktree = Worktree(self.project.repository, folder, branch, self._confine_git, self.tree_lock)
+
+    @property
+    @abstractmethod
+    def head(self) -> str: ...
+
+    @property
+    @abstractmethod
+    def copied_files(self) -> list[str]:
+        """Those from the user's checkout, which no commit may hold."""
+
+    @abstractmethod
+    def note_copied(self, paths: list[str]) -> None: ...
+
+    @property
+    def cwd(self) -> Path:
+        cwd = self.folder.tree / self.project.subpath
+        if not cwd.is_dir() or cwd.resolve() != cwd:
+            raise EnvironmentFault(
+                f"The Project's folder {self.project.subpath} is not in this commit. "
+                f"Commit it first, or restore it in {self.folder.tree}, then retry."
+            )
+        return cwd
+
+    def require_sandbox(self) -> None:
+        accepted = {*self.owner.accepted_gaps, *self.project.accepted_gaps}
+        if not self.provider.enforced and Capability.SANDBOX_ENFORCEMENT not in accepted:
+            raise CapabilityGap({Capability.SANDBOX_ENFORCEMENT: self.provider.problem})
+
+    @contextmanager
+    def tree_lock(self) -> Iterator[int]:
+        with tree_lock.acquire(self._lock, verify_claim=self.claim.verify, evict=self.claim.inherited) as descriptor:
+            yield descriptor
+
+    def await_vacancy(self) -> None:
+        """Return once no process of an earlier owner is left in the worktree."""
+        with self.tree_lock():
+            pass
+
+    @contextmanager
+    def spawn(self, command: Command, stdio: tuple[Stream, Stream, Stream]) -> Iterator[subprocess.Popen[bytes]]:
+        self.require_sandbox()
+        with ExitStack() as stack:
+            with self.tree_lock() as lock:
+                process = stack.enter_context(running(command, self.provider, stdio=stdio, lock=lock))
+            yield process
+
+    def _base_confinement(self, *, writes: bool) -> Confinement:
+        tree, git_dir = self.folder.tree, self.project.repository.git_dir
+        alternates = git_dir / "objects" / "info" / "alternates"
+        borrowed = (
+            [git_dir / "objects" / line for line in alternates.read_text().splitlines()] if alternates.exists() else []
+        )
+        return Confinement(
+            readable=[
+                git_dir,
+                *borrowed,
+                tree / ".git",
+                *([] if writes else [tree]),
+                *map(Path, self.project.read_paths),
+            ],
+            writable=[tree] if writes else [],
+        )
+
+    @contextmanager
+    def confinement(self, *, writes: bool) -> Iterator[Confinement]:
+        """For agents, setup and checks. Their Git writes its index to a throwaway copy of the git dir."""
+        for path in map(Path, self.project.write_paths):
+            if not path.exists():
+                path.mkdir(parents=True, exist_ok=True)
+        git_dir = self.worktree.git_dir
+        copy = Path(tempfile.mkdtemp(dir=self.folder.scratch, prefix="gitdir-"))
+        try:
+            shutil.copytree(git_dir, copy, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns("modules"))
+            own = Confinement(
+                readable=[git_dir / "modules", self.folder.artifacts, self.folder.handoffs],
+                writable=[self.folder.home, *map(Path, self.project.write_paths)],
+                stand_ins={git_dir: copy},
+            )
+            yield self._base_confinement(writes=writes).plus(own)
+        finally:
+            files.remove(copy)
+
+    def _confine_git(
+        self,
+        argv: Sequence[str],
+        *,
+        env: dict[str, str],
+        readable: Sequence[Path],
+        writable: Sequence[Path],
+        stdio: tuple[IO[bytes], IO[bytes], IO[bytes]],
+    ) -> int:
+        user_env, user_files = git_configuration()
+        confinement = self._base_confinement(writes=True).plus(Confinement([*user_files, *readable], writable))
+        command = Command(argv, self.folder.tree, system_environment(self.folder.home) | user_env | env, confinement)
+        with self.spawn(command, stdio) as process:
+            deadline = time.monotonic() + GIT_DEADLINE_S
+            while time.monotonic() < deadline:
+                with suppress(subprocess.TimeoutExpired):
+                    return process.wait(2)
+                if self._git_yields and self.claim.interruption():
+                    raise Interrupted
+        raise EnvironmentFault(
+            f"Git did not finish within {GIT_DEADLINE_S // 60} minutes. Check the repository's filters, then retry."
+        )

@@ -1,0 +1,70 @@
+"""The steps that the actions on a Work share. They run inside the action's transaction."""
+
+from runs.models import Job
+from runs.progress import end_for_good, go_on, open_job, withdraw_job
+from works import ledger
+from works.actor import Actor, Scope
+from works.errors import WrongState
+from works.models import Integration, Work
+from works.vocabulary import Intent, Reason, Status
+
+
+def lock(work: Work, actor: Actor, *, to: str, also_when_completed: bool = False) -> None:
+    """The start of every action that steers a Work: reload it under its row lock, and refuse one that has ended."""
+    work.refresh_from_db(from_queryset=Work.objects.select_for_update())
+    if work.status == Status.CANCELLED or work.intent == Intent.CANCEL:
+        raise WrongState(f"You cannot {to} a cancelled Work. Create a new one with the base {work.branch}.")
+    if work.status == Status.COMPLETED and not also_when_completed:
+        raise WrongState(f"You cannot {to} a completed Work. Send it a message to reopen it.")
+    if work.project.removed_at:
+        raise WrongState(f"You cannot {to} a Work whose Project was removed.")
+    if work.merged_sha:
+        raise WrongState(f"You cannot {to} a merged Work. Create a new one.")
+    revoke_for_controller(work, actor)
+
+
+def revoke_for_controller(work: Work, actor: Actor) -> None:
+    if actor.scope != Scope.OWNER:
+        # The person authorised a Work that no controller had steered.
+        ledger.change(work, "authorisation_revoked", actor, merge_when_green_by="")
+
+
+def is_busy(work: Work) -> bool:
+    """Whether a worker is carrying the Work forward, so that only an intent can reach it."""
+    job = open_job(work)
+    return job is not None and job.started_at is not None and job.kind not in Job.AT_REST
+
+
+def resume(work: Work, actor: Actor) -> Job | None:
+    """A person's word is worth one more round, and a fresh count of interruptions."""
+    if (job := open_job(work)) and job.kind == Job.Kind.CLEANUP and job.started_at is None:
+        ledger.change(work, "resumed", actor, cleanup="", cleanup_detail="")
+    ledger.change(work, "resumed", actor, max_rounds=max(work.max_rounds, work.round), interruptions=0)
+    return go_on(work, actor)
+
+
+def withdraw_merge(work: Work, actor: Actor) -> None:
+    if integration := work.integration:
+        if integration.moving:
+            raise WrongState("The target may have this Work already. Let the merge finish, then create a new Work.")
+        ledger.change(integration, "withdrawn", actor, status=Integration.Status.WITHDRAWN)
+
+
+def reopen(work: Work, actor: Actor) -> Job | None:
+    withdraw_merge(work, actor)
+    # It starts a round, but spends none of those that were left.
+    rounds = {"round": work.round + 1, "max_rounds": work.max_rounds + 1}
+    ledger.change(work, "reopened", actor, phase=work.table.working_phase, result=None, accepted_sha="", **rounds)
+    return resume(work, actor)
+
+
+def is_parked(work: Work) -> bool:
+    return work.reason == Reason.APPROVAL and not is_busy(work)
+
+
+def cancel(work: Work, actor: Actor) -> Job | None:
+    if is_busy(work):
+        ledger.change(work, "cancelling", actor, intent=Intent.CANCEL)
+        return open_job(work)
+    withdraw_job(work, actor)
+    return end_for_good(work, actor)

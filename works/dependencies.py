@@ -1,0 +1,95 @@
+"""Which Works wait for which, and what stands in a dependent's way."""
+
+from collections.abc import Iterable
+
+from works import ledger
+from works.actor import Actor
+from works.errors import Invalid
+from works.models import Integration, Work
+from works.transitions import Wait
+from works.vocabulary import Reason, Status
+
+_FAILED_WAITS = (
+    Reason.FAILED,
+    Reason.NO_REPORT,
+    Reason.ROUND_LIMIT,
+    Reason.PROVIDER,
+    Reason.ENVIRONMENT,
+    Reason.CAPABILITY_GAP,
+    Reason.DEPENDENCY_FAILED,
+)
+
+
+def with_dependencies(work_ids: Iterable[str]) -> dict[str, str]:
+    """These Works and all that they depend on, each with the dependent through which it was first reached."""
+    reached = dict.fromkeys(work_ids, "")
+    frontier = list(reached)
+    while frontier:
+        links = Work.depends_on.through.objects.filter(from_work__in=frontier).values_list("to_work", "from_work")
+        found = {dependency: dependent for dependency, dependent in links if dependency not in reached}
+        reached |= found
+        frontier = list(found)
+    return reached
+
+
+def latest_version(work: Work) -> Work:
+    while work.superseded_by:
+        work = work.superseded_by
+    return work
+
+
+def set_dependencies(work: Work, dependencies: Iterable[Work], actor: Actor, *, field: str = "depends_on") -> None:
+    """Call inside a transaction. A superseded Work stands for its successor."""
+    wanted = sorted({latest_version(dependency).id for dependency in dependencies})
+    reached = with_dependencies(wanted)
+    if work.id in reached:
+        chain = [work.id]
+        while reached[chain[-1]]:
+            chain.append(reached[chain[-1]])
+        cycle = " → ".join([work.id, *reversed(chain)])
+        raise Invalid(field, f"That would make a cycle, in which each Work waits for the next: {cycle}.")
+    before = sorted(work.depends_on.values_list("id", flat=True))
+    if before != wanted:
+        work.depends_on.set(Work.objects.filter(pk__in=wanted))
+        ledger.note(work, "dependencies", actor, old={"depends_on": before}, new={"depends_on": wanted})
+
+
+def failure_of(work: Work) -> str:
+    """How it has failed, as the end of a sentence about it. Empty if it has not."""
+    if work.status == Status.CANCELLED:
+        return "was cancelled"
+    if work.reason in _FAILED_WAITS:
+        return f"is stuck: {Reason(work.reason).label}"
+    integration = work.integration if work.status == Status.COMPLETED else None
+    if integration and integration.status in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):
+        return f"cannot merge: {integration.get_status_display()}"
+    return ""
+
+
+def dependency_wait(work: Work) -> Wait | None:
+    missing = sorted((each for each in work.depends_on.all() if not each.is_delivered), key=lambda w: w.created_at)
+    for dependency in missing:
+        if failure := failure_of(dependency):
+            fix = "This Work goes on by itself once that one is mended or superseded, or no longer a dependency."
+            return Wait(Reason.DEPENDENCY_FAILED, f"It needs {dependency.mention}, which {failure}.\n{fix}")
+    if missing:
+        return Wait(Reason.DEPENDENCY, f"It goes on after {mentions(missing)}, once merged or done without changes.")
+    return None
+
+
+def lacks_a_dependency(work: Work) -> bool:
+    """Whether a dependency has reached the target since this Work branched off it."""
+    if work.base != work.target_branch:
+        return False
+    repository = work.project.repository
+    beside = work.depends_on.filter(project__git_dir=work.project.git_dir, target_branch=work.target_branch)
+    return any(
+        repository.resolve(sha)
+        and not repository.is_ancestor(sha, work.head_sha)
+        and repository.is_ancestor(sha, repository.branch_tip(work.target_branch) or work.head_sha)
+        for sha in beside.exclude(merged_sha="").values_list("merged_sha", flat=True)
+    )
+
+
+def mentions(works: list[Work]) -> str:
+    return ", ".join(work.mention for work in works[:3]) + (f" and {len(works) - 3} more" if works[3:] else "")

@@ -1,0 +1,44 @@
+"""The list of a direct edit's steps."""
+
+from typing import Any
+
+from django.db.models import Max, QuerySet
+
+from works import ledger
+from works.actor import Actor
+from works.checks import latest_runs
+from works.models import CheckRun, Edit, Work
+from works.secrets import masker_for
+from works.transitions import Wait
+from works.vocabulary import Reason
+
+
+def pending_edits(work: Work) -> QuerySet[Edit]:
+    return work.edits.filter(status=Edit.Status.PENDING).order_by("number")
+
+
+def append_edit(work: Work, kind: Edit.Kind, summary: str, actor: Actor, **fields: Any) -> Edit:
+    """Call with the Work's row locked."""
+    number = (work.edits.aggregate(last=Max("number"))["last"] or 0) + 1
+    edit = Edit(work=work, number=number, kind=kind, actor=actor.name, summary=masker_for(work).text(summary), **fields)
+    return ledger.create(edit, actor, "kind", "number", "paths")
+
+
+def refuse_pending(work: Work, why: str, actor: Actor) -> None:
+    """The later steps counted on the first."""
+    for position, edit in enumerate(pending_edits(work)):
+        detail = f"An earlier step was refused: {why}" if position else why
+        ledger.change(edit, "refused", actor, status=Edit.Status.REFUSED, detail=detail)
+        edit.operations_path.unlink(missing_ok=True)
+
+
+def edit_wait(work: Work) -> Wait:
+    last = work.edits.order_by("number").last()
+    failing = [run.name for run in latest_runs(work) if run.status != CheckRun.Status.PASSED and not run.stale]
+    if last and last.status == Edit.Status.REFUSED:
+        news = f"The last step was refused. {last.detail}\n"
+    elif work.conflicts:
+        news = f"These files had conflicts to resolve: {', '.join(work.conflicts[:20])}\n"
+    else:
+        news = f"Checks failed at {work.head_sha[:12]}: {', '.join(failing)}\n" if failing else ""
+    return Wait(Reason.EDIT, f"{news}Edit its files, then finalise it.")

@@ -1,0 +1,22 @@
+"""Builds a tree from a commit and new contents for some of its files, without writing to the worktree."""
+
+from collections.abc import Mapping
+
+from works.git.worktree import Worktree
+
+
+def tree_with(worktree: Worktree, head: str, files: Mapping[str, tuple[bytes, bool] | None]) -> str:
+    """Each file is its content and whether it is executable, or None to delete it. Git's filters apply."""
+    with worktree.git() as git:
+        git.start_from(head)
+        if deleted := b"".join(path.encode() + b"\0" for path, file in files.items() if file is None):
+            git.run("update-index", "--force-remove", "-z", "--stdin", stdin=deleted)
+        entries = []
+        for path, file in files.items():
+            if file:
+                blob = git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=file[0]).decode().strip()
+                entries += ["--cacheinfo", f"{'100755' if file[1] else '100644'},{blob},{path}"]
+        git.run("update-index", "--add", *entries)
+        tree = git.run("write-tree").decode().strip()
+        git.export_tree(tree, known=worktree.repository.tree_of(head))
+    return tree

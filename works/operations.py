@@ -1,0 +1,129 @@
+"""Works out what a batch of file operations would leave, or why it is refused. Nothing here writes."""
+
+import hashlib
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Literal
+
+from pydantic import BaseModel
+
+from works.errors import Invalid, WrongState
+from works.models import Work
+from works.scope import path_matcher
+
+LARGEST_FILE = 4 << 20
+# Every spelling that some file system takes for .git.
+_GIT_FOLDER = re.compile(r"(^|[/\\])(\.git|git~1)[. ]*($|[/\\:])", re.IGNORECASE)
+_IGNORED_BY_HFS = re.compile("[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]")
+
+
+class Operation(BaseModel):
+    op: Literal["write", "replace", "delete"]
+    path: str
+    # Of the file before the batch. Empty means that it must not exist.
+    sha256: str = ""
+    content: str = ""
+    old: str = ""
+    new: str = ""
+    executable: bool | None = None
+
+
+@dataclass(frozen=True)
+class File:
+    content: bytes
+    executable: bool
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.content).hexdigest()
+
+
+def editable_path(work: Work, typed: str) -> str:
+    """The path as Git names it. This needs no worktree."""
+    path = PurePosixPath(typed)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise Invalid("path", f"{typed} leaves the worktree. Give a file's path from the repository's root.")
+    if _GIT_FOLDER.search(_IGNORED_BY_HFS.sub("", typed)):
+        raise Invalid("path", f"{typed} lies in Git's own folder, which no edit may touch.")
+    if typed.endswith("/") or any(len(part.encode()) > 255 for part in path.parts):
+        raise Invalid("path", f"{typed} cannot be the name of a file.")
+    if work.allowed_paths and not path_matcher(work.allowed_paths)(str(path)):
+        raise Invalid("path", f"{typed} lies outside the allowed paths: {', '.join(work.allowed_paths)}")
+    return str(path)
+
+
+def read_files(work: Work, paths: Sequence[str]) -> dict[str, File | None]:
+    """The worktree's files, or None for one that could be created. Call only while no process runs there."""
+    folders = {str(parent) for path in paths for parent in PurePosixPath(path).parents[:-1]}
+    modes = work.project.repository_at_a_glance.modes(work.head_sha, [*paths, *folders])
+    return {path: _read(work.folder.tree, path, modes) for path in paths}
+
+
+def _read(tree: Path, path: str, modes: dict[str, str]) -> File | None:
+    for step in (*reversed(PurePosixPath(path).parents[:-1]), PurePosixPath(path)):
+        if os.path.islink(tree / step):
+            raise Invalid("path", f"{step} is a symbolic link, which could lead out of the worktree. Edit its target.")
+        if modes.get(str(step)) == "160000":
+            raise Invalid("path", f"{step} is a submodule. Edit it in its own repository.")
+        if str(step) != path and os.path.isfile(tree / step):
+            raise Invalid("path", f"{step} is a file, so there can be no {path}.")
+    if not os.path.exists(tree / path):
+        return None
+    if not os.path.isfile(tree / path):
+        raise Invalid("path", f"{path} is a folder. Name a file.")
+    if path not in modes:
+        raise Invalid("path", f"{path} is in no commit: it is ignored, copied or generated, so it cannot be edited.")
+    if (tree / path).stat().st_size > LARGEST_FILE:
+        raise Invalid("path", f"{path} is larger than {LARGEST_FILE >> 20} MiB, the limit for a direct edit.")
+    return File((tree / path).read_bytes(), modes[path] == "100755")
+
+
+def outcome_of(work: Work, operations: Sequence[Operation]) -> dict[str, File | None]:
+    """Each file as the batch leaves it, with None for a deleted one."""
+    before = read_files(work, [operation.path for operation in operations])
+    after = dict(before)
+    for operation in operations:
+        _require_unchanged(operation, before[operation.path])
+        after[operation.path] = _apply(operation, after[operation.path])
+    for path in after:
+        if clash := next((parent for parent in PurePosixPath(path).parents if str(parent) in after), None):
+            raise Invalid("path", f"This batch uses {clash} both as a file and as a folder.")
+    return after
+
+
+def _require_unchanged(operation: Operation, file: File | None) -> None:
+    if operation.sha256 == (file.sha256 if file else ""):
+        return
+    if file is None:
+        problem = "does not exist. Leave sha256 out to create it"
+    elif operation.sha256:
+        problem = f"has changed: its SHA-256 is {file.sha256}, not {operation.sha256}. Read it again"
+    else:
+        problem = f"exists. To change it, give its SHA-256, which is {file.sha256}"
+    raise WrongState(f"{operation.path} {problem}.", code="stale_precondition")
+
+
+def _apply(operation: Operation, file: File | None) -> File | None:
+    executable = bool(file and file.executable) if operation.executable is None else operation.executable
+    if operation.op == "write":
+        return File(operation.content.encode(), executable)
+    if file is None:
+        raise Invalid("path", f"There is no file {operation.path} to {operation.op}.")
+    if operation.op == "delete":
+        return None
+    old, new = (with_line_ends_of(file.content, text).encode() for text in (operation.old, operation.new))
+    if (count := file.content.count(old)) != 1:
+        fix = "Add some of the text around it." if count else "Read the file again."
+        raise Invalid("old", f"The text to replace must occur once in {operation.path}, not {count} times. {fix}")
+    return File(file.content.replace(old, new), executable)
+
+
+def with_line_ends_of(content: bytes, text: str) -> str:
+    """So that an edit needn't know how a file ends its lines. Text for a file that mixes both stays as it is."""
+    crlf = content.count(b"\r\n")
+    if crlf not in (0, content.count(b"\n")):
+        return text
+    return re.sub(r"\r?\n", "\r\n" if crlf else "\n", text)
