@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from rest_framework.exceptions import ValidationError
 
 from agentbox.api.errors import field_errors
@@ -33,6 +33,19 @@ def perform(request: HttpRequest, prepare: Prepare) -> HttpResponse:
 
 def messages_of(error: ValidationError | AgentBoxError) -> dict[str, list[str]]:
     return field_errors(error) if isinstance(error, ValidationError | Invalid) else {"": [error.detail]}
+
+
+def in_place(request: HttpRequest, prepare: Prepare) -> HttpResponse:
+    """For a form with `posts_to`. The page stays as it is, so a refusal is only its text."""
+    stays = "HX-Request" in request.headers
+    try:
+        onwards = perform(request, prepare)
+    except REFUSALS as error:
+        refusal = " ".join(text for texts in messages_of(error).values() for text in texts)
+        if stays:
+            return HttpResponse(refusal, status=409, content_type="text/plain; charset=utf-8")
+        return render(request, "error.html", {"detail": refusal}, status=409)
+    return HttpResponse(status=204) if stays else onwards
 
 
 def submit(request: HttpRequest, form: forms.Form, prepare: Prepare) -> HttpResponse | None:

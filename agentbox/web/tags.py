@@ -32,6 +32,13 @@ def form_keys(context: template.RequestContext) -> str:
     )
 
 
+@register.simple_tag
+def posts_to(route: str, *arguments: str) -> str:
+    """The attributes of a form that is sent without leaving the page. Its view answers with `in_place`."""
+    attributes = 'method="post" action="{0}" hx-post="{0}" hx-swap="none" hx-sync="this:drop" data-in-place'
+    return format_html(attributes, reverse(route, args=arguments))
+
+
 @register.filter
 def unmistakable(text: str) -> str:
     """Spell out the characters that could make a command look like another."""

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from agentbox.web import setup, sign_in, work, works
+from agentbox.web import attention, setup, sign_in, steering, work, works
 
 urlpatterns = [
     path("", works.board, name="board"),
@@ -14,7 +14,8 @@ urlpatterns = [
     path("agents/<str:name>/", setup.agents, name="agent"),
     path("agents/<str:name>/test/", setup.test_agent, name="test-agent"),
     path("works/new/", works.new_work, name="new-work"),
+    path("attention/", attention.attention, name="attention"),
     path("works/<str:work_id>/", work.show, name="work"),
-    path("works/<str:work_id>/<str:action>/", work.steer, name="steer"),
-    path("approvals/<str:approval_id>/", work.answer, name="answer"),
+    path("works/<str:work_id>/<str:action>/", steering.steer, name="steer"),
+    path("approvals/<str:approval_id>/", steering.answer, name="answer"),
 ]

@@ -87,3 +87,5 @@ export function followAttempts() {
     });
   }
 }
+followAttempts();
+document.addEventListener("live:updated", followAttempts);

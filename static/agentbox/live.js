@@ -1,59 +1,62 @@
-// Keeps a page's live region equal to what a reload would show.
+// Keeps the element #live equal to what a reload would show.
+//
+// data-url      where to fetch it from, if not the page's own address
+// data-subject  the ids of the records whose changes matter, if not all
+// data-every    seconds between refreshes when nothing changes
+// hx-preserve   on an element with an id: it is never updated
 
-import { followAttempts } from "./events.js";
+import { morph, parse } from "./morph.js";
 import { follow } from "./socket.js";
 
 const region = () => document.getElementById("live");
-let refreshing = false;
-let outdated = false;
+const tell = (name) => document.dispatchEvent(new Event(name));
+let timer;
 
-async function refresh() {
-  outdated = true;
-  if (refreshing) return;
-  refreshing = true;
-  while (outdated) {
-    outdated = false;
-    try {
-      await htmx.ajax("GET", region().dataset.url, { source: "#live", target: "#live", select: "#live", swap: "outerHTML" });
-    } catch {
-      // The socket is lost too, and its return refreshes again.
-    }
-    followAttempts();
-    updateClocks();
-  }
-  refreshing = false;
+// One run at a time, and one more if it was asked for meanwhile.
+export function coalesced(task) {
+  let running, outdated;
+  return () => {
+    outdated = true;
+    running ??= (async () => {
+      while (outdated) {
+        outdated = false;
+        // A failed fetch means that the socket is lost too, and its return refreshes again.
+        await task().catch((error) => error instanceof TypeError || console.error(error));
+      }
+      running = null;
+    })();
+    return running;
+  };
 }
 
-function updateClocks() {
-  for (const element of document.querySelectorAll("[data-countdown]")) {
-    element.textContent = `${Math.max(0, Math.round((Date.parse(element.dataset.countdown) - Date.now()) / 1000))} s`;
-  }
-  for (const element of document.querySelectorAll("[data-silence]")) {
-    // The Work's last change counts too: it may be the answer that the agent was waiting for.
-    const { since, silence } = element.dataset;
-    const heard = Math.max(Date.parse(since), Date.parse(document.getElementById(silence).dataset.heardAt ?? since));
-    const seconds = Math.round((Date.now() - heard) / 1000);
-    element.hidden = seconds < 5;
-    element.textContent = element.hidden ? "" : `Silent for ${seconds < 120 ? `${seconds} s` : `${Math.floor(seconds / 60)} min`}`;
-  }
+function refreshLater() {
+  clearTimeout(timer);
+  timer = setTimeout(() => document.hidden || refresh(), (region()?.dataset.every ?? 30) * 1000);
 }
 
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
+export const refresh = coalesced(async () => {
+  if (!region()) return;
+  refreshLater();
+  const address = () => region().dataset.url ?? location.href;
+  const asked = address();
+  const response = await fetch(asked, { cache: "no-store", headers: { "HX-Request": "true" } });
+  const page = parse(await response.text());
+  const fresh = page.getElementById("live");
+  if (!fresh || asked !== address()) return;
+  tell("live:updating");
+  morph(region(), fresh);
+  tell("live:updated");
+  refreshLater();
 });
 
-if (region()) {
-  const banner = document.getElementById("offline");
-  const subject = region().dataset.subject;
-  followAttempts();
-  updateClocks();
-  setInterval(updateClocks, 1000);
-  follow(() => "/ws/changes/", {
-    onLost: () => (banner.hidden = false),
-    onFrame: ({ live, changed }) => {
-      banner.hidden = true;
-      if (live || !subject || changed.includes(subject)) refresh();
-    },
-  });
-}
+const banner = document.getElementById("offline");
+follow(() => "/ws/changes/", {
+  onLost: () => (banner.hidden = false),
+  onFrame: ({ live, changed }) => {
+    banner.hidden = true;
+    tell("live:changed");
+    const subjects = region()?.dataset.subject?.split(" ");
+    if (live || !subjects || subjects.some((id) => changed.includes(id))) refresh();
+  },
+});
+document.addEventListener("visibilitychange", () => document.hidden || refresh());

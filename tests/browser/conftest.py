@@ -19,7 +19,7 @@ def tabs(browser):
     """Opens tabs that share a session. A script error or a violation of the content policy fails the test."""
     context, problems = browser.new_context(), []
     context.on("weberror", lambda error: problems.append(error.error.message))
-    expected = ("WebSocket connection", "status of 409")
+    expected = ("WebSocket connection", "status of 409", "Error Code 409")
     context.on(
         "console",
         lambda line: (

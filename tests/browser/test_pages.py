@@ -46,7 +46,7 @@ def test_from_the_printed_link_to_a_merged_work(own_box, repo, tabs):
     work.release()
     expect(page.locator(".events")).to_have_text("Hanging. Now more.")
     expect(page.locator("form.attention pre")).to_have_text("touch approved.txt")
-    page.get_by_role("button", name="Allow").click()
+    page.get_by_role("button", name="Allow", exact=True).click()
 
     expect(page.locator(".heading .status")).to_have_text("Completed")
     page.get_by_role("button", name="Merge into main").click()
@@ -63,11 +63,11 @@ def test_11_two_tabs_opened_later_both_show_a_request_and_the_slower_is_told_the
     work.approval()
     quick, slow = visit(work), visit(work)
     for tab in (quick, slow):
-        expect(tab.get_by_role("button", name="Allow")).to_be_visible()
+        expect(tab.get_by_role("button", name="Allow", exact=True)).to_be_visible()
     # The slower tab has not heard the news yet.
     slow.route(slow.url, lambda route: route.fulfill(status=204))
 
-    quick.get_by_role("button", name="Allow").click()
+    quick.get_by_role("button", name="Allow", exact=True).click()
     slow.get_by_role("button", name="Deny").click()
 
     expect(slow.get_by_role("alert")).to_have_text("This request was already allowed by owner.")

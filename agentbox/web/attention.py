@@ -1,0 +1,41 @@
+"""What needs the user, for the tab's title and for desktop notifications."""
+
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.http import HttpRequest, JsonResponse
+from django.urls import reverse
+
+from works.models import Integration, Work
+from works.vocabulary import Status
+
+STUCK_MERGES = (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED, Integration.Status.BLOCKED)
+NEWEST = 30
+
+_LAST_MERGE = Subquery(Integration.objects.filter(work=OuterRef("pk")).order_by("-created_at").values("status")[:1])
+_UNMERGED = Q(status=Status.COMPLETED, merged_sha="")
+
+
+def needing_you() -> QuerySet[Work]:
+    stuck = _UNMERGED & Q(last_merge__in=STUCK_MERGES)
+    return Work.objects.alias(last_merge=_LAST_MERGE).filter(Q(status=Status.WAITING) | stuck)
+
+
+def _ready_to_merge() -> QuerySet[Work]:
+    unasked = Q(last_merge=None) | Q(last_merge=Integration.Status.WITHDRAWN)
+    return Work.objects.alias(last_merge=_LAST_MERGE).filter(_UNMERGED, unasked).exclude(head_sha=F("base_sha"))
+
+
+def _news(work: Work) -> dict[str, str]:
+    stuck = work.integration.get_status_display() if work.integration else ""
+    reason = work.get_reason_display() or stuck or "Ready to merge"
+    return {
+        "key": f"{work.id} {work.round} {reason} {work.reason_detail[:300]}",
+        "title": work.title,
+        "reason": reason,
+        "url": reverse("work", args=[work.id]),
+    }
+
+
+def attention(request: HttpRequest) -> JsonResponse:
+    groups = (works.prefetch_related("integrations") for works in (needing_you(), _ready_to_merge()))
+    news = [_news(work) for works in groups for work in works.order_by("-updated_at")[:NEWEST]]
+    return JsonResponse({"count": needing_you().count(), "news": news})
