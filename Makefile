@@ -8,10 +8,13 @@ SCRATCH := DATABASE_URL= AGENTBOX_HOME="$(CURDIR)/.venv/scratch-home"
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: run test quick lint chaos test-agents
+.PHONY: run demo test quick lint chaos bench test-agents
 
 run: .venv/.runtime
 	$(BIN)/agentbox up $(ARGS)
+
+demo: .venv/.runtime
+	$(BIN)/agentbox demo $(ARGS)
 
 test: .venv/.development
 	$(OFFLINE) -m pytest -n 3 $(ARGS)
@@ -21,6 +24,9 @@ quick: .venv/.development
 
 chaos: .venv/.development
 	$(OFFLINE) -m tests.chaos.run --faults $(FAULTS) --seed $(SEED)
+
+bench: .venv/.development
+	$(OFFLINE) -m bench $(ARGS)
 
 lint: .venv/.development
 	$(BIN)/ruff check .

@@ -1,18 +1,22 @@
-"""up, web, worker and login."""
+"""up, demo, web, worker and login."""
 
 import os
 import socket
 import threading
 import webbrowser
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
 from agentbox.cli.startup import load
 from agentbox.supervisor import address_of, listen, stop_request, supervise
+from works.errors import EnvironmentFault
 
 Host = Annotated[str, typer.Option(help="The address to listen on.")]
 Port = Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")]
+Browser = Annotated[bool, typer.Option(help="Open the sign-in link in a browser.")]
 Supervised = Annotated[bool, typer.Option(hidden=True)]
 
 
@@ -22,45 +26,82 @@ def _allow_host(host: str) -> None:
         os.environ["AGENTBOX_ALLOWED_HOSTS"] = f"{os.environ.get('AGENTBOX_ALLOWED_HOSTS', '')},{name}"
 
 
-def _announce(address: str) -> str:
+def _announce(address: str, page: str = "") -> str:
+    """`page` is where the link leads after signing in, if not to the board."""
     from agentbox.access import create_sign_in_path
     from agentbox.locks import record_address
 
     record_address(address)
-    link = address + create_sign_in_path()
+    link = address + create_sign_in_path() + (f"&next={page}" if page else "")
     print(f"Agent-Box is running. Sign in with this link, which works once:\n\n  {link}\n", flush=True)
     return link
 
 
-def up(
-    host: Host = "127.0.0.1",
-    port: Port = 8765,
-    browser: Annotated[bool, typer.Option(help="Open the sign-in link in a browser.")] = True,
-) -> None:
-    """Migrate, run the web and worker processes, and print the sign-in link."""
-    _allow_host(host)
-    load(migrate=False)
+def _open_in_browser(link: str) -> None:
+    # Without a display, a text browser would take over the terminal and spend the link.
+    if os.uname().sysname == "Darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
+        webbrowser.open(link)
+
+
+def _supervise(host: str, port: int, *, browser: bool, first_page: Callable[[], str] = str) -> None:
     from django.db import connection
 
     from agentbox.database import prepare_database
     from agentbox.doctor import sandbox_finding
-    from agentbox.locks import home_in_use, sole_supervisor
+    from agentbox.locks import home_in_use
 
-    with sole_supervisor(), home_in_use(), listen(host, port) as listener:
+    with home_in_use(), listen(host, port) as listener:
         prepare_database()
+        page = first_page()
 
         def started() -> None:
-            link = _announce(address_of(listener, host))
+            link = _announce(address_of(listener, host), page)
             connection.close()
             if not (sandbox := sandbox_finding()).ok:
                 print(f"{sandbox.detail}\n", flush=True)
-            # Without a display, a text browser would take over the terminal and spend the link.
-            if browser and (
-                os.uname().sysname == "Darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ)
-            ):
-                threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+            if browser:
+                threading.Thread(target=_open_in_browser, args=[link], daemon=True).start()
 
         supervise(listener, stop_request(), started=started)
+
+
+def up(host: Host = "127.0.0.1", port: Port = 8765, browser: Browser = True) -> None:
+    """Migrate, run the web and worker processes, and print the sign-in link."""
+    _allow_host(host)
+    load(migrate=False)
+    from agentbox.locks import sole_supervisor
+
+    with sole_supervisor():
+        _supervise(host, port, browser=browser)
+
+
+def _start_demo() -> str:
+    """Returns its page."""
+    from agentbox.demo import demo_action
+    from works.actor import Actor
+
+    work = demo_action(Actor("cli"))()
+    print("The demo has started. Its agents are scripted, so it needs no key and no network.", flush=True)
+    return f"/works/{work.id}/"
+
+
+def demo(host: Host = "127.0.0.1", port: Port = 8765, browser: Browser = True) -> None:
+    """Like `up`, with a demo Work already started. If Agent-Box is running, start the demo there."""
+    _allow_host(host)
+    load(migrate=False)
+    from agentbox.database import prepare_database
+    from agentbox.locks import last_address, sole_supervisor
+
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(sole_supervisor())
+        except EnvironmentFault:
+            prepare_database()
+            link = _announce(last_address(), _start_demo())
+            if browser:
+                _open_in_browser(link)
+        else:
+            _supervise(host, port, browser=browser, first_page=_start_demo)
 
 
 def web(

@@ -2,8 +2,9 @@
 
 from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_GET, require_POST
 
 from agentbox import access
@@ -16,7 +17,9 @@ def sign_in(request: HttpRequest) -> HttpResponse:
     if code and access.spend_sign_in_link(code):
         auth.login(request, access.owner())
     if request.user.is_authenticated:
-        return redirect("board")
+        page = request.GET.get("next", "")
+        ours = page.startswith("/") and url_has_allowed_host_and_scheme(page, allowed_hosts=None)
+        return HttpResponseRedirect(page) if ours else redirect("board")
     return render(request, "sign_in.html", {"spent": bool(code)}, status=403 if code else 200)
 
 
