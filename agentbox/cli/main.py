@@ -12,9 +12,10 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-for command in (serving.up, serving.demo, serving.web, serving.worker, serving.login):
-    app.command()(command)
-for command in (upkeep.doctor, upkeep.backup, upkeep.restore):
+for command in (
+    *(serving.up, serving.demo, serving.web, serving.worker, serving.login),
+    *(upkeep.doctor, upkeep.backup, upkeep.restore),
+):
     app.command()(command)
 app.add_typer(tokens.app, name="token")
 app.add_typer(agents.harness_app, name="harness")

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from django.db import transaction
 
@@ -78,7 +79,7 @@ def _ensure_profile(name: str, branch: str, speed: int, actor: Actor) -> None:
 
 def _ensure_project(checkout: Checkout, actor: Actor) -> Project:
     tools = [str(PYTHON.parent), os.path.dirname(shutil.which("git") or "/usr/bin/git"), "/usr/bin", "/bin"]
-    settings = {
+    settings: dict[str, Any] = {
         "checks": [{"name": "tests", "command": f"{PYTHON.name} -m unittest"}],
         "env": {"PATH": os.pathsep.join(dict.fromkeys(tools)), "PYTHONDONTWRITEBYTECODE": "1"},
         "read_paths": INSTALLATION,

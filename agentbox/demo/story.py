@@ -146,7 +146,7 @@ async def _review(turn: Turn) -> None:
     await turn.read("README.md")
     passed, _ = await turn.run(CHECK)
     # For each criterion: its name, whether it is met, the evidence for and against, and where to look.
-    judged = [
+    judged: list[tuple[str, bool, str, str, dict[str, str | int]]] = [
         (
             "Shares add up",
             passed and ADD_TESTS.is_made,
