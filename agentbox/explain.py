@@ -1,9 +1,21 @@
 """A Work's provenance as one document: who ran what, how, at which commit, and why."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from agentbox.api import outputs
+from agentbox.causes import chain_of, origin_of
 from works.models import Attempt, Work
+
+
+@dataclass(frozen=True)
+class Difference:
+    """In one setting of the resolution. None stands for a setting that an Attempt did not have."""
+
+    setting: str
+    before: Any
+    now: Any
 
 
 def explain_work(work: Work) -> dict[str, Any]:
@@ -27,8 +39,7 @@ def explain_work(work: Work) -> dict[str, Any]:
 
 
 def _explain_attempt(attempt: Attempt, artifacts: list[Any]) -> dict[str, Any]:
-    resolution, request_id = attempt.resolution, attempt.job.request_id
-    origin = attempt.work.ledger.filter(request_id=request_id).earliest("pk")
+    resolution = attempt.resolution
     return {
         **outputs.AttemptOutput(attempt).data,
         "harness": resolution["harness"],
@@ -36,13 +47,39 @@ def _explain_attempt(attempt: Attempt, artifacts: list[Any]) -> dict[str, Any]:
         "model": resolution["model"],
         "capabilities": resolution["capabilities"],
         "enforcement": resolution["sandbox"],
+        "differences": [asdict(difference) for difference in differences(attempt)],
         "commits": [artifact["locator"] for artifact in artifacts if artifact["kind"] == "commit"],
         "artifacts": artifacts,
         "approvals": outputs.ApprovalOutput(attempt.approvals.order_by("created_at"), many=True).data,
         "cause": {
             "job": attempt.job.id,
-            "request_id": request_id,
-            "actor": origin.actor,
+            "request_id": attempt.job.request_id,
+            "actor": origin_of(attempt).actor,
             "handoff": attempt.input_handoff.reason,
+            "chain": [{"at": link.at, "text": link.text, "detail": link.detail} for link in chain_of(attempt)],
         },
     }
+
+
+def settings_of(attempt: Attempt) -> dict[str, Any]:
+    """The resolution, flattened. The evidence for capabilities is left out, as it is prose and no setting."""
+    return {name: value for name, value in _flat(attempt.resolution) if not name.startswith("capabilities.evidence.")}
+
+
+def differences(attempt: Attempt) -> list[Difference]:
+    """From the Attempt before, whatever its Role."""
+    previous = attempt.input_handoff.from_attempt
+    if previous is None:
+        return []
+    before, now = settings_of(previous), settings_of(attempt)
+    return [
+        Difference(name, before.get(name), now.get(name)) for name in now | before if before.get(name) != now.get(name)
+    ]
+
+
+def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}.")
+        else:
+            yield f"{prefix}{name}", value

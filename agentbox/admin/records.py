@@ -1,14 +1,12 @@
 """Registers each record with the columns, filters and search that an auditor needs."""
 
-import json
 from typing import Any
 
-from django.contrib import admin
 from django.db import models
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.utils.html import format_html
 
+from agentbox.admin.attempts import Explained
+from agentbox.admin.read_only import ReadOnly, column
+from agentbox.admin.site import site
 from agentbox.models import AnsweredRequest, Token
 from runs.models import Approval, Cooldown, Job, Lease, Release, ReleaseStep, Rule, Worker
 from works.models import (
@@ -27,87 +25,183 @@ from works.models import (
     Work,
 )
 
-
-class AuditSite(admin.AdminSite):
-    site_header = site_title = "Agent-Box audit"
-    index_title = "Records"
-
-    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
-        return redirect("sign-in")
+__all__ = ["site"]
 
 
-site = AuditSite(name="admin")
-
-
-class ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
-    actions = None
-    show_full_result_count = False
-
-    def has_add_permission(self, request: HttpRequest) -> bool:
-        return False
-
-    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
-        return False
-
-
-def _indented(field: models.JSONField) -> Any:
-    @admin.display(description=field.verbose_name)
-    def show(record: models.Model) -> str:
-        return format_html("<pre>{}</pre>", json.dumps(getattr(record, field.name), indent=2, ensure_ascii=False))
-
-    return staticmethod(show)
-
-
-def _register(model: type[models.Model], columns: str, filters: str = "", search: str = "") -> None:
-    shown = [field for field in model._meta.fields if field.name != "digest" or model is not Token]
-    structured = {f"show_{field.name}": _indented(field) for field in shown if isinstance(field, models.JSONField)}
-    fields = [f"show_{field.name}" if isinstance(field, models.JSONField) else field.name for field in shown]
+def _register(
+    topic: str,
+    model: type[models.Model],
+    about: str,
+    *,
+    columns: str,
+    filters: str = "",
+    search: str = "",
+    base: type[ReadOnly] = ReadOnly,
+    **more: Any,
+) -> None:
+    fields = {field.name: field for field in model._meta.fields}
     options = {
-        "list_display": columns.split(),
-        "list_filter": filters.split(),
-        "search_fields": ["pk__exact", *search.split()],
+        "topic": topic,
+        "about": about,
+        "list_display": [column(model, name) for name in columns.split()],
+        "list_select_related": [name for name in columns.split() if name in fields and fields[name].is_relation],
+        "list_filter": [*filters.split(), *({"created_at"} & set(fields))],
+        "search_fields": ["pk__exact", *search.split(), *(["work__id__exact"] if "work" in fields else [])],
         "ordering": ["-created_at"] if "created_at" in fields else None,
-        "fields": fields,
-        "readonly_fields": fields,
     }
-    site.register(model, type(f"{model.__name__}Admin", (ReadOnly,), options | structured))
+    site.register(model, type(f"{model.__name__}Admin", (base,), options | more))
 
 
-_register(Project, "name path target_branch created_at removed_at", search="name path")
-_register(Profile, "name harness model base_url", "harness", "name model")
 _register(
-    Work, "id title project status reason phase created_at", "status phase workflow project", "objective task_ref"
+    "Works",
+    Work,
+    "What was asked for",
+    columns="title project status reason phase created_at",
+    filters="status phase workflow project",
+    search="objective task_ref",
 )
-_register(Binding, "work role profile revision changed_by changed_at", "role", "work__id__exact profile")
 _register(
+    "Works",
     Attempt,
-    "id work number role profile status outcome created_at",
-    "status role failure_class",
-    "work__id__exact profile",
+    "Each run of an agent, with why and how it ran",
+    columns="id work number role profile status outcome created_at",
+    filters="status role outcome failure_class",
+    search="profile work__objective",
+    base=Explained,
 )
-_register(Decision, "work number kind actor text created_at", "kind", "work__id__exact text")
-_register(Handoff, "id work from_role to_role reason created_at", "to_role", "work__id__exact")
-_register(ArtifactRef, "id work kind producer digest created_at", "kind", "work__id__exact digest__exact")
-_register(CheckRun, "name work revision status exit_code created_at", "status", "work__id__exact name")
 _register(
-    LedgerEntry,
-    "created_at entity entity_id action actor request_id",
-    "",
-    "entity_id__exact correlation_id__exact request_id__exact",
+    "Works",
+    Decision,
+    "What every later agent is told",
+    columns="text work kind actor created_at",
+    filters="kind",
+    search="text actor",
 )
-_register(Integration, "id work status authorised_by commit created_at", "status", "work__id__exact commit")
-_register(Portfolio, "id name created_by created_at", search="name")
-_register(Edit, "work number kind status actor commit created_at", "kind status", "work__id__exact commit")
-_register(Release, "id project name status revision created_at", "status project", "name revision")
-_register(ReleaseStep, "release action status authorised_by revision created_at", "action status", "revision")
-_register(Rule, "pattern project created_by created_at revoked_at", "project", "pattern")
-_register(Job, "id kind status work created_at", "kind status", "work__id__exact")
-_register(Lease, "resource job owner token expires_at")
-_register(Worker, "id host pid seen_at")
-_register(Approval, "id work kind status answered_by created_at", "status", "work__id__exact title")
-_register(Cooldown, "account until reset_is_known")
-_register(Token, "name scope created_at revoked_at", "scope", "name")
-_register(AnsweredRequest, "key status created_at")
+_register(
+    "Works",
+    Handoff,
+    "What one Attempt passed to the next",
+    columns="id work from_role to_role reason created_at",
+    filters="to_role reason",
+)
+_register(
+    "Works",
+    Binding,
+    "Which Profile has which Role",
+    columns="profile work role revision changed_by changed_at",
+    filters="role",
+    search="profile",
+)
+_register(
+    "Works",
+    Edit,
+    "The revisions of direct edits",
+    columns="summary work number kind status actor commit created_at",
+    filters="kind status",
+    search="summary commit",
+)
+_register("Works", Portfolio, "Named sets of Works", columns="name created_by created_at", search="name")
+
+_register(
+    "Evidence",
+    LedgerEntry,
+    "Every change, with who made it",
+    columns="action entity entity_id work actor request_id created_at",
+    filters="entity",
+    search="entity_id__exact request_id__exact causation_id__exact actor__exact action__exact",
+    ordering=["-pk"],
+)
+_register(
+    "Evidence",
+    Approval,
+    "What agents asked to do, and who answered",
+    columns="title work kind status answered_by created_at",
+    filters="status kind",
+    search="title detail answered_by",
+)
+_register(
+    "Evidence",
+    CheckRun,
+    "Each check at an exact commit",
+    columns="name project work revision status exit_code created_at",
+    filters="status project",
+    search="name revision",
+)
+_register(
+    "Evidence",
+    ArtifactRef,
+    "Prompts, plans, patches and logs, with their digests",
+    columns="id work kind producer digest created_at",
+    filters="kind",
+    search="digest__startswith locator",
+)
+_register(
+    "Evidence",
+    Integration,
+    "Merges, and who authorised them",
+    columns="id work status authorised_by commit created_at",
+    filters="status",
+    search="commit head_sha",
+)
+_register(
+    "Evidence",
+    Release,
+    "Releases and their conditions",
+    columns="name project status revision created_at",
+    filters="status project",
+    search="name revision",
+)
+_register(
+    "Evidence",
+    ReleaseStep,
+    "Tags, pushes and publications",
+    columns="action release status authorised_by revision created_at",
+    filters="action status",
+    search="revision",
+)
+
+_register(
+    "Settings",
+    Project,
+    "Repositories, also removed ones",
+    columns="name path target_branch created_at removed_at",
+    search="name path",
+)
+_register(
+    "Settings",
+    Profile,
+    "Ways to run an agent",
+    columns="name harness model base_url",
+    filters="harness",
+    search="name model",
+)
+_register(
+    "Settings",
+    Rule,
+    "What is always allowed, or once was",
+    columns="pattern project created_by created_at revoked_at",
+    filters="project",
+    search="pattern",
+)
+_register(
+    "Settings",
+    Token,
+    "Who may use the API",
+    columns="name scope created_at revoked_at",
+    filters="scope",
+    search="name",
+    hidden=("digest",),
+)
+
+_register(
+    "Queue",
+    Job,
+    "Everything that was queued",
+    columns="id kind status work reason created_at",
+    filters="kind status",
+    search="request_id__exact",
+)
+_register("Queue", Lease, "What running Jobs hold", columns="resource job owner token expires_at", search="resource")
+_register("Queue", Worker, "Worker processes", columns="id host pid seen_at", search="host")
+_register("Queue", Cooldown, "Accounts that ran out of quota", columns="account until detail", search="account")
+_register("Queue", AnsweredRequest, "Idempotency keys and their first answers", columns="key status created_at")

@@ -1,0 +1,64 @@
+"""An Attempt's Explain page."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import URLPattern, path, reverse
+from django.utils.html import format_html
+
+from agentbox import explain
+from agentbox.admin import values
+from agentbox.admin.read_only import ReadOnly
+from agentbox.causes import chain_of
+from agentbox.web.capabilities import capability_rows
+from runs.acp.eventlog import EventReader
+from works import artifacts
+from works.models import Attempt
+
+EVENTS_AT_ONCE = 5000
+
+
+class Explained(ReadOnly):
+    def get_urls(self) -> list[URLPattern]:
+        view = self.admin_site.admin_view(self.explain_view)
+        return [path("<str:object_id>/explain/", view, name="explain"), *super().get_urls()]
+
+    def get_list_display(self, request: HttpRequest) -> list[Any]:
+        return [*self.list_display, "explain_link"]
+
+    @admin.display(description="why")
+    def explain_link(self, attempt: Attempt) -> str:
+        return format_html('<a href="{}">Explain</a>', reverse("admin:explain", args=[attempt.id]))
+
+    def explain_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        attempt: Attempt = self.find(request, object_id)
+        stored = list(attempt.artifacts.order_by("created_at"))
+        prompt = next(artifact for artifact in stored if artifact.kind == artifacts.Kind.PROMPT)
+        context = {
+            "opts": self.opts,
+            "attempt": attempt,
+            "previous": attempt.input_handoff.from_attempt,
+            "following": attempt.work.attempts.filter(number=attempt.number + 1).first(),
+            "chain": [(link, values.address_of(link.record)) for link in chain_of(attempt)],
+            "differences": [
+                (each.setting, values.as_text(each.before), values.as_text(each.now))
+                for each in explain.differences(attempt)
+            ],
+            "settings": [(name, values.as_text(value)) for name, value in explain.settings_of(attempt).items()],
+            "capabilities": capability_rows(attempt.resolution["capabilities"]),
+            "prompt": artifacts.read_text(prompt),
+            "later_prompts": _later_prompts(attempt),
+            "approvals": attempt.approvals.order_by("created_at"),
+            "artifacts": [(artifact, artifacts.is_broken(artifact)) for artifact in stored],
+        }
+        return render(request, "admin/explain.html", context)
+
+
+def _later_prompts(attempt: Attempt) -> list[str]:
+    """Messages, notes and reminders that it was sent in later turns. Only its event log holds them."""
+    reader, prompts = EventReader(attempt.events_path, 0), []
+    while events := reader.read(EVENTS_AT_ONCE):
+        prompts += [event["text"] for event in events if event["type"] == "prompt"]
+    return prompts

@@ -1,0 +1,33 @@
+"""Django's admin, with no way to sign in or to change anything."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import URLPattern, URLResolver
+
+
+class AuditSite(admin.AdminSite):
+    site_header = site_title = index_title = "Audit"
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("sign-in")
+
+    def get_urls(self) -> list[URLResolver | URLPattern]:
+        return [url for url in super().get_urls() if not (getattr(url, "name", "") or "").startswith("password")]
+
+    def get_app_list(self, request: HttpRequest, app_label: str | None = None) -> list[Any]:
+        """Groups by topic in place of Django's apps, in the order of registration."""
+        entries = {entry["model"]: entry for app in super().get_app_list(request, app_label) for entry in app["models"]}
+        topics: dict[str, list[Any]] = {}
+        for model, options in self._registry.items():
+            if model in entries:
+                topics.setdefault(options.topic, []).append(entries[model] | {"about": options.about})  # type: ignore[attr-defined]
+        return [{"name": topic, "models": models} for topic, models in topics.items()]
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> HttpResponse:  # type: ignore[override]
+        return redirect("admin:index")
+
+
+site = AuditSite(name="admin")

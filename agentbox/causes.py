@@ -1,0 +1,73 @@
+"""Why an Attempt ran: the chain of records from a request to it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db import models
+
+from runs.models import Job
+from works.models import Attempt, CheckRun, Decision, LedgerEntry
+
+# These inform an agent, but make nothing run.
+_NOT_CAUSES = (Decision.Kind.DESIGN, Decision.Kind.QUESTION)
+_HANDED_OVER = {
+    "start": "as the Work's first Attempt",
+    "replacement": "in place of the agent before",
+    "resume": "to go on where the Attempt before left off",
+}
+
+
+@dataclass(frozen=True)
+class Link:
+    at: datetime
+    text: str
+    detail: str
+    record: models.Model
+
+
+def origin_of(attempt: Attempt) -> LedgerEntry:
+    """The first change that the Attempt's request made to the Work."""
+    return attempt.work.ledger.filter(request_id=attempt.job.request_id).earliest("pk")
+
+
+def chain_of(attempt: Attempt) -> list[Link]:
+    """Oldest first. It begins with the Work's creation, and skips to the request if that came later."""
+    work, job, origin = attempt.work, attempt.job, origin_of(attempt)
+    creation = work.ledger.earliest("pk")
+    requests = [Link(creation.created_at, f"{creation.actor} created the Work", work.title, creation)]
+    if origin != creation:
+        requests.append(Link(origin.created_at, f"{origin.actor} made it go on", f"Request {job.request_id}", origin))
+    jobs = work.jobs.filter(request_id=job.request_id, created_at__lt=job.created_at).select_related("attempt")
+    decisions = work.decisions.filter(created_at__lte=attempt.created_at).exclude(kind__in=_NOT_CAUSES)
+    # A Decision is stored just before its ledger row, which may be the origin.
+    decisions = decisions.filter(pk__in=work.ledger.filter(pk__gte=origin.pk, entity="decision").values("entity_id"))
+    between = [
+        *filter(None, map(_result_of, jobs)),
+        *map(_checked, work.check_runs.filter(job_id__in=jobs.values("id"))),
+        *(Link(d.created_at, f"{d.get_kind_display()}, by {d.actor}", d.text, d) for d in decisions),
+    ]
+    handoff = attempt.input_handoff
+    why = _HANDED_OVER.get(handoff.reason, f"after the {handoff.from_role.title()}")
+    last = Link(
+        attempt.created_at, f"{attempt.profile} started as the {attempt.get_role_display()}, {why}", "", handoff
+    )
+    return [*requests, *sorted(between, key=lambda link: link.at), last]
+
+
+def _result_of(job: Job) -> Link | None:
+    if attempt := job.attempt:
+        text = f"Attempt {attempt.number}, {attempt.profile} as the {attempt.get_role_display()}"
+        ending = (attempt.get_outcome_display() or attempt.get_status_display()).lower()
+        detail = attempt.failure_detail or (attempt.report or {}).get("summary", "")
+        return Link(attempt.ended_at or attempt.created_at, f"{text}: {ending}", detail, attempt)
+    at = job.ended_at or job.created_at
+    if job.status == Job.Status.FAILED and job.kind != Job.Kind.CHECK:
+        return Link(at, f"The {job.kind} Job failed", job.reason, job)
+    if (job.kind, job.status) == (Job.Kind.PREPARE, Job.Status.SUCCEEDED):
+        return Link(at, "The worktree was prepared", "", job)
+    return None
+
+
+def _checked(run: CheckRun) -> Link:
+    text = f"The check “{run.name}” at {run.revision[:8]}: {run.get_status_display().lower()}"
+    return Link(run.ended_at or run.created_at, text, run.detail, run)

@@ -1,0 +1,51 @@
+"""A capability report as the rows of a table, in the user's words."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from works.vocabulary import Capability
+
+_LABELS: dict[str, str] = {
+    Capability.HEADLESS: "Runs unattended",
+    Capability.SESSION_RESUME: "Resumes a session",
+    Capability.WORKSPACE_READ: "Reads files",
+    Capability.WORKSPACE_WRITE: "Writes files",
+    Capability.TERMINAL: "Runs commands",
+    Capability.MCP: "Uses MCP servers",
+    Capability.BACKGROUND: "Leaves processes running",
+    Capability.USER_APPROVAL: "Asks before it acts",
+    Capability.NETWORK_CONTROL: "Has its network limited",
+    Capability.SANDBOX_ENFORCEMENT: "Is sandboxed",
+}
+_ANSWERS = {"available": "Yes", "degraded": "Partly", "unsupported": "No"}
+
+
+@dataclass(frozen=True)
+class CapabilityRow:
+    name: str
+    label: str
+    level: str
+    answer: str
+    need: str
+    evidence: str
+    source: str
+
+
+def capability_rows(report: dict[str, Any]) -> list[CapabilityRow]:
+    """`report` is a CapabilityReport as it is stored."""
+    rows = []
+    for name, support in report["evidence"].items():
+        withheld = name in report["available"] and name not in report["effective"]
+        provider = "" if support["provider"] == "none" else f"{support['provider']} {support['version']}".strip()
+        rows.append(
+            CapabilityRow(
+                name=name,
+                label=_LABELS.get(name, name),
+                level="withheld" if withheld else support["level"],
+                answer="Switched off" if withheld else _ANSWERS[support["level"]],
+                need="Gap accepted" if name in report["accepted"] else "Required" if name in report["required"] else "",
+                evidence=support["evidence"],
+                source=" · ".join(filter(None, (provider, support["scope"]))),
+            )
+        )
+    return rows
