@@ -41,6 +41,8 @@ def login(name: str) -> None:
     """Run the agent's own sign-in for a Profile's account."""
     load()
     from runs.handshake import sign_in
+    from works import ledger
+    from works.actor import Actor
     from works.models import Profile
     from works.profiles import require_profiles
 
@@ -51,4 +53,5 @@ def login(name: str) -> None:
             "name", f"{name} uses the key in {profile.api_key_env}. Clear its api_key_env to sign in instead."
         )
     sign_in(profile)
+    ledger.note(profile, "signed_in", Actor("cli"))
     print(f"{name} is signed in. Retry any Work that waits for it.")

@@ -33,6 +33,7 @@ class Session:
         self.transport = PipeTransport(process, plan.masker)
         self.config_options: list[Any] = []
         self.in_turn = False
+        self._opened_with: Any = None
         self._process = process
         self._plan = plan
         self._recorder = recorder
@@ -70,7 +71,11 @@ class Session:
         selector = next((o for o in self.config_options if "model" in (o.category, o.id)), None)
         entries = getattr(selector, "options", [])
         choices = [choice for entry in entries for choice in getattr(entry, "options", [entry])]
-        return [{"id": choice.value, "name": choice.name} for choice in choices]
+        offered = [(choice.value, choice.name) for choice in choices]
+        # Some agents still list them as an earlier draft of ACP did.
+        with suppress(KeyError, TypeError):
+            offered = offered or [(m["modelId"], m["name"]) for m in self._opened_with["models"]["availableModels"]]
+        return [{"id": self._plan.harness.model_setting(str(value)), "name": str(name)} for value, name in offered]
 
     def start_problem(self) -> Failure | None:
         """Why waiting any longer for the session to open is pointless."""
@@ -110,7 +115,7 @@ class Session:
             if not resumed:
                 answer = await self._agent.new_session(**where, **launch.session_meta)
             session_id = resume if resumed else answer.session_id
-            self.config_options = answer.config_options or []
+            self.config_options, self._opened_with = answer.config_options or [], self.transport.last_result
             await self._configure(session_id)
         self.id = session_id
         return resumed

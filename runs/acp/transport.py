@@ -23,6 +23,8 @@ class PipeTransport:
         self._pipes: list[asyncio.BaseTransport] = []
         self.heard_at = time.monotonic()
         self.has_spoken = False
+        # Whole, with the fields that the SDK no longer knows and drops.
+        self.last_result: Any = None
         # The first line that was not a message, and when it came.
         self.garbage = ""
         self.garbage_at: float | None = None
@@ -53,6 +55,7 @@ class PipeTransport:
                 message = None
             if isinstance(message, dict) and ("method" in message or "result" in message or "error" in message):
                 self.heard_at, self.has_spoken = time.monotonic(), True
+                self.last_result = message.get("result", self.last_result)
                 return message
             if line.strip() and self.garbage_at is None:
                 self.garbage = self._masker.text(line.decode(errors="replace")).strip()[:200]

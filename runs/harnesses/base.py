@@ -98,6 +98,10 @@ class Harness:
                 "options", "Agent-Box sets the mode, so that approvals reach you. Use approval_policy instead."
             )
 
+    def model_setting(self, offered: str) -> str:
+        """What a Profile's `model` must be to get the model that the agent offers under this id."""
+        return offered
+
     def unasked_tools(self, profile: Profile) -> str:
         """What it runs without asking, other than reads."""
         return ""

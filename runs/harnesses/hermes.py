@@ -63,6 +63,10 @@ class Hermes(Harness):
                 "base_url", "Hermes needs an endpoint, or the name of one of its providers in options.provider."
             )
 
+    def model_setting(self, offered: str) -> str:
+        """It puts its provider and a colon first."""
+        return offered.split(":", 1)[-1]
+
     def configure(self, request: LaunchRequest) -> Launch:
         profile = request.profile
         model: dict[str, Any] = {"provider": profile.options.get("provider", "custom"), "default": profile.model}

@@ -42,6 +42,9 @@ class OpenCode(Harness):
         if not profile.model or not (profile.base_url or "/" in profile.model):
             raise Invalid("model", "OpenCode needs a model: its name at your endpoint, or else provider/model.")
 
+    def model_setting(self, offered: str) -> str:
+        return offered.removeprefix("agentbox/")
+
     def configure(self, request: LaunchRequest) -> Launch:
         profile = request.profile
         provider, model = ("agentbox", profile.model) if profile.base_url else profile.model.split("/", 1)

@@ -62,7 +62,7 @@ class Package:
         if process.returncode:
             raise EnvironmentFault(
                 f"Installing {self.name} {self.version} failed: {last_line} "
-                "Check the network and the free disk space, then run the command again."
+                "Check the network and the free disk space, then install it again."
             )
 
 

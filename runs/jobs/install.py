@@ -1,6 +1,4 @@
-"""Installs an agent's tested version. The Job's result holds the last line of progress."""
-
-import time
+"""Installs an agent's tested version. The Job's result names the step that it is at."""
 
 from runs.claims import Claim
 from runs.failures import Failure
@@ -9,21 +7,16 @@ from runs.models import Job
 from works import home, ledger
 from works.masking import without_credentials
 
-PROGRESS_INTERVAL_S = 1
-
 
 def run(claim: Claim) -> None:
-    harness, shown_at = HARNESSES[claim.job.arguments["harness"]], 0.0
+    harness = HARNESSES[claim.job.arguments["harness"]]
     assert harness.package
 
     def show(line: str) -> None:
-        nonlocal shown_at
-        if time.monotonic() - shown_at >= PROGRESS_INTERVAL_S:
-            shown_at = time.monotonic()
+        # The package manager's own lines are indented. There are hundreds, and each would be a ledger row.
+        if not line.startswith(" "):
             with claim.transaction():
-                ledger.change(
-                    claim.job, "progressed", claim.actor, result={"progress": without_credentials(line.strip())}
-                )
+                ledger.change(claim.job, "progressed", claim.actor, result={"progress": line})
 
     harness.package.install(home.harnesses(), show)
     with claim.transaction():

@@ -179,4 +179,7 @@ def test_a_probe_makes_a_real_handshake(box, real, harness):
     assert job["status"] == "succeeded", job["reason"]
     assert job["result"]["agent"]["version"]
     assert "session_resume" in job["result"]["capabilities"]["available"]
+    offered = [model["id"] for model in job["result"]["models"]]
+    # Gemini lists only Google's own models.
+    assert box.get(f"profiles/{profile}/")["model"] in offered or (harness == "gemini" and offered)
     assert not server.requests
