@@ -72,9 +72,10 @@ def dependency_wait(work: Work) -> Wait | None:
         if failure := failure_of(dependency):
             fix = "This Work goes on by itself once that one is mended or superseded, or no longer a dependency."
             return Wait(Reason.DEPENDENCY_FAILED, f"It needs {dependency.mention}, which {failure}.\n{fix}")
-    if missing:
-        return Wait(Reason.DEPENDENCY, f"It goes on after {mentions(missing)}, once merged or done without changes.")
-    return None
+    if not missing:
+        return None
+    goal = "merged" if all(each.writes for each in missing) else "finished, and merged if there are changes"
+    return Wait(Reason.DEPENDENCY, f"It waits for {mentions(missing)} to be {goal}.")
 
 
 def lacks_a_dependency(work: Work) -> bool:

@@ -28,13 +28,15 @@ def audit(storm):
             "was not merged exactly once": repo.git("log", "--format=%H", f"--grep=Agentbox-Work: {work.id}", "main")
             != record["merged_sha"],
             "was merged without its files": not written <= repo.files("main"),
-            "had two agents in its worktree": notes.with_suffix(".company").exists(),
             "committed what a check left": "litter" in saved,
             "has a gap or a repeat in an event log": any(
                 numbers != list(range(1, len(numbers) + 1)) for numbers in sequences
             ),
         }
         broken += [f"{work.id} {fault}" for fault, happened in faults.items() if happened]
+
+    broken += [f"{path.stem} had two processes in its worktree" for path in storm.notes.glob("*.company")]
+    broken += [fault for releaser in storm.releasers for fault in releaser.broken_promises()]
 
     # A frozen worker may be the only one left, or hold the database's write lock, so those deaths count apart.
     delays, with_a_freeze = [], []
@@ -81,6 +83,8 @@ def audit(storm):
             f"{storm.faults.total()} ({', '.join(f'{name} {count}' for name, count in storm.faults.most_common())})"
         ),
         "Works": len(box.works),
+        "Releases": sum(len(releaser.releases) for releaser in storm.releasers),
+        "Steps of releases": dict(box.sql("SELECT status, count(*) FROM runs_releasestep GROUP BY status")),
         "Attempts": dict(box.sql("SELECT status, count(*) FROM works_attempt GROUP BY status")),
         "Files that agents finished writing": files,
         "Retries by a person, after three failures in a row": storm.retries.total(),

@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 import psutil
 
+from tests.chaos.releasing import Releaser
 from tests.support.repos import Repo
 from tests.support.script import ask, pause, python, report
 from tests.support.waiting import eventually, processes_naming
@@ -41,10 +42,16 @@ class Storm:
             "env": {"NOTES": str(self.notes)},
             "write_paths": [str(self.notes)],
             "setup_command": "sleep 0.3",
-            "checks": [{"name": "slow", "command": CHECK}],
+            "checks": [
+                {"name": "slow", "command": CHECK},
+                {"name": "last", "command": "sleep 0.5", "stage": "release"},
+            ],
             "attempt_silence_s": 5,
         }
-        self.projects = [box.project(repo, max_agents=OPEN_WORKS, **settings) for repo in self.repos]
+        self.releasers = [Releaser(box, repo, self.notes) for repo in self.repos]
+        self.projects = [
+            box.project(each.repo, max_agents=OPEN_WORKS, **settings, **each.settings) for each in self.releasers
+        ]
         executing = ALONE + WRITE_THREE + ask() + WRITE_THREE + report("implemented")
         self.executors = [box.agent(executing, resumes=bool(n % 2), stubborn=n == 2) for n in range(3)]
         self.planner = box.agent(ALONE + pause(0.3) + report("planned"))
@@ -85,7 +92,10 @@ class Storm:
 
     def calm_down(self):
         eventually(
-            lambda: self.tend(create=False) and not self.open_works() and not self.frozen,
+            lambda: (
+                self.tend(create=False)
+                and not (self.open_works() or self.frozen or any(each.is_busy for each in self.releasers))
+            ),
             timeout=300,
             describe=self.describe,
         )
@@ -96,6 +106,7 @@ class Storm:
                 (work["id"], work["status"], work["reason_detail"], work["integration"], work["cleanup_detail"])
                 for work in self.open_works()
             ]
+            + [each.releases[-1].failing() for each in self.releasers if each.is_busy]
         )
 
     def open_works(self):
@@ -128,6 +139,8 @@ class Storm:
             elif (work["integration"] or {}).get("status") == "blocked":
                 self.retries[f"blocked: {work['integration']['detail']}"] += 1
                 self.box.http.post(f"works/{work['id']}/integrate/")
+        for releaser, project in zip(self.releasers, self.projects, strict=True):
+            releaser.tend(project, create)
         if create and len(works) < OPEN_WORKS:
             number = len(self.box.works)
             roles = {"planner": self.planner, "reviewer": self.reviewer} if number % 2 else {}
@@ -161,7 +174,9 @@ class Storm:
             "SELECT DISTINCT work_id, pid FROM runs_job j JOIN runs_lease l ON l.job_id = j.id JOIN runs_worker w ON "
             "l.owner_id = w.id"
         )
-        self.deaths += [(datetime.now(UTC), work) for work, owner in self.box.sql(query) if pid in (None, owner)]
+        self.deaths += [
+            (datetime.now(UTC), work) for work, owner in self.box.sql(query) if work and pid in (None, owner)
+        ]
 
     def kill_an_agent(self, pick):
         if agent := self.agent(pick):

@@ -99,20 +99,6 @@ def test_a_message_reopens_a_completed_work_even_after_cleanup(box, repo):
     assert [check["stale"] for check in work.list("checks")] == [True, False]
 
 
-def test_a_project_runs_no_more_agents_than_its_limit(box, repo):
-    project, agent = box.project(repo, max_agents=1), box.agent(until_released() + implement())
-    first = box.work(project, executor=agent).hangs()
-    second, urgent = box.work(project, executor=agent), box.work(project, executor=agent, priority=0)
-    eventually(lambda: [len(work.list("jobs")) for work in (second, urgent)] == [2, 2])
-    assert (second["status"], second["reason"]) == ("queued", "capacity")
-
-    first.release()
-
-    urgent.hangs()
-    assert second.attempts() == []
-    assert second.do("stop")["status"] == "stopped"
-
-
 def test_line_comments_reach_the_executor_as_findings_even_if_the_reviewer_heard_them_first(box, repo):
     executor = box.agent(implement(), implement("new.txt", "better\n"))
     reviewer = box.agent(until_released() + report("approved") * 2, report("approved"))

@@ -196,7 +196,10 @@ class Box:
             "workflow": "explore" if explorer else "plan_execute_review" if planner else "quick",
             "bindings": {role: profile for role, profile in roles.items() if profile},
         }
-        self.works.append(WorkHandle(self, self.post("works/", 201, **(body | fields))["id"]))
+        return self.handle(self.post("works/", 201, **(body | fields))["id"])
+
+    def handle(self, work_id):
+        self.works.append(WorkHandle(self, work_id))
         return self.works[-1]
 
     def cancel_open_works(self):

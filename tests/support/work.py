@@ -125,3 +125,14 @@ class WorkHandle:
 
     def clean_up(self, **options):
         return self.box.ended_job(self.do("cleanup", **options)["job"])
+
+    def queues(self, reason):
+        def held():
+            work = self.read()
+            return work if (work["status"], work["reason"]) == ("queued", reason) and work["queue"] else None
+
+        return eventually(held, describe=self.describe)
+
+    def edit(self, *operations, **fields):
+        """Returns the Job that applied or refused them."""
+        return self.box.ended_job(self.do("edit", operations=operations, **fields)["job"])

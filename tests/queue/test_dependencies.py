@@ -1,0 +1,147 @@
+import pytest
+
+from tests.support.overlapping import most_at_once
+from tests.support.repos import Repo
+from tests.support.script import implement, pause, report, say, shell, until_released, write
+from tests.support.waiting import eventually
+
+
+def test_29_a_dependency_that_is_added_later_is_waited_for_and_a_cycle_is_refused(box, repo):
+    project = box.project(repo, max_agents=2)
+    a, other = (box.work(project, executor=box.agent(until_released() + implement(name))).hangs() for name in "ax")
+    b, *rest = (box.work(project, executor=box.agent(pause(0.3) + implement(name))) for name in "bcde")
+
+    assert b.do("depend", depends_on=[a.id])["reason"] == "dependency"
+
+    rest[0].do("depend", depends_on=[b.id])
+    refusal = a.do("depend", 400, depends_on=[rest[0].id])
+    assert f"{a.id} → {rest[0].id} → {b.id} → {a.id}" in refusal["detail"]
+    assert "cycle" in a.do("depend", 400, depends_on=[a.id])["detail"]
+    assert a["depends_on"] == []
+    rest[0].do("depend", depends_on=[])
+    a.release()
+    other.release()
+    for work in (a, other, *rest):
+        work.completes()
+    assert b.queues("dependency")["queue"]["ahead"] == [a.id]
+
+    merged = a.merge()["commit"]
+
+    assert b.completes()["base_sha"] == merged
+    assert most_at_once([attempt for work in (a, b, other, *rest) for attempt in work.attempts()]) == 2
+
+
+def test_a_work_that_has_begun_keeps_its_commits_and_catches_up_with_a_new_dependency(box, repo):
+    project = box.project(repo, checks=[{"name": "has a", "command": "test -e a"}])
+    b = box.work(project, executor=box.agent(until_released() + implement("b"))).hangs()
+    a = box.work(project, executor=box.agent(implement("a")))
+    b.do("depend", depends_on=[a.id])
+    b.release()
+    b.queues("dependency")
+
+    merged = a.merge()["commit"]
+
+    done = b.completes()
+    assert (done["base_sha"], repo.files(done["head_sha"])) == (merged, {"README.md", "a", "b"})
+    assert [check["status"] for check in b.list("checks")] == ["passed"]
+
+
+def test_a_finished_work_merges_only_after_its_dependency(box, repo):
+    project = box.project(repo)
+    a, b = (box.work(project, executor=box.agent(implement(name))) for name in "ab")
+    b.completes()
+    b.do("depend", depends_on=[a.id])
+
+    b.do("integrate")
+
+    eventually(lambda: a.id in b["integration"]["detail"])
+    merged = a.merge()["commit"]
+    assert b.integration("merged")["onto"] == merged
+
+
+def test_an_answer_is_handed_to_the_work_that_depends_on_it(box, repo):
+    project, agent = box.project(repo), box.agent(implement())
+    question = box.work(project, explorer=box.agent(say("The cache is the cause.") + report("explored", "Found it")))
+
+    work = box.work(project, executor=agent, depends_on=[question.id])
+
+    work.completes()
+    assert "Found it" in work.prompts(agent)[0]
+    assert "The cache is the cause." in work.prompts(agent)[0]
+
+
+@pytest.fixture
+def chain(box, tmp_path):
+    """Schema, SDK and client, each in its own repository. The schema's agent gives up the first time."""
+    repos = [Repo.create(tmp_path / name) for name in ("schema", "sdk", "client")]
+    portfolio, works = box.post("portfolios/", 201, name="Add a field")["id"], []
+    for repo in repos:
+        name = repo.path.name
+        runs = [*([report("failed")] if not works else []), write(name) + report("implemented", f"The {name} has it")]
+        options = {"depends_on": [work.id for work in works[-1:]], "merge_when_green": True}
+        project = box.project(repo, checks=[{"name": "ok", "command": "true"}])
+        works.append(box.work(project, executor=box.agent(*runs), portfolio=portfolio, **options))
+    return f"portfolios/{portfolio}/", repos, works
+
+
+def test_a_portfolio_stops_at_a_failure_runs_in_order_once_mended_and_can_be_reverted(box, chain):
+    portfolio, repos, (schema, sdk, client) = chain
+    schema.waits("failed")
+    for work, needed in ((sdk, schema), (client, sdk)):
+        eventually(lambda work=work: work["reason"] == "dependency_failed")
+        assert (work["status"], needed.id in work["reason_detail"], work.attempts()) == ("waiting", True, [])
+    box.work(sdk["project"], executor=box.agent(implement("unrelated"))).merge()
+    assert box.get(portfolio)["status"] == "failed"
+    assert "No merged Work" in box.post(f"{portfolio}revert/", 409)["detail"]
+
+    schema.do("retry")
+
+    client.integration("merged")
+    for work, needed in ((sdk, schema), (client, sdk)):
+        merge_job = next(job for job in needed.list("jobs") if job["kind"] == "integrate")
+        assert merge_job["ended_at"] < work.attempts("created_at")[0]
+        assert f"merged as {needed['merged_sha']}" in work.artifacts("handoff")[0]
+    assert "The schema has it" in sdk.artifacts("handoff")[0]
+    assert [box.get(portfolio)[name] for name in ("status", "works")] == ["done", [schema.id, sdk.id, client.id]]
+
+    repos[0].commit({"later": "kept"})
+    reverts = [box.handle(work_id) for work_id in box.post(f"{portfolio}revert/", 202)["works"][3:]]
+
+    assert [revert["reverts"] for revert in reverts] == [client.id, sdk.id, schema.id]
+    reverts[0].completes()
+    assert ("client" in repos[2].files("main"), reverts[1]["reason"]) == (True, "dependency")
+    for revert in reverts:
+        revert.merge()
+    assert [repo.files("main") - {"README.md"} for repo in repos] == [{"later"}, {"unrelated"}, set()]
+    assert box.get(portfolio)["status"] == "reverted"
+
+
+def test_superseding_a_work_moves_its_dependents_and_its_place_in_the_portfolio(box, chain):
+    portfolio, _, (schema, sdk, client) = chain
+    schema.waits("failed")
+    assert "cycle" in schema.do("supersede", 400, by=client.id)["detail"]
+    assert (schema["status"], schema["superseded_by"]) == ("waiting", None)
+    client.do("stop")
+
+    better = box.work(schema["project"], executor=box.agent(implement()), supersedes=schema.id, merge_when_green=True)
+
+    assert (schema["status"], schema["superseded_by"], sdk["depends_on"]) == ("cancelled", better.id, [better.id])
+    sdk.integration("merged")
+    assert (client["status"], box.get(portfolio)["status"]) == ("stopped", "open")
+    assert better.id in box.get(portfolio)["works"]
+
+
+def test_a_revert_that_conflicts_waits_for_a_person(box, repo):
+    work = box.work(repo, executor=box.agent(shell("echo two > README.md") + report("implemented")))
+    work.merge()
+    repo.commit({"README.md": "three\n"})
+    portfolio = box.post("portfolios/", 201, name="One", works=[work.id])["id"]
+
+    revert = box.handle(box.post(f"portfolios/{portfolio}/revert/", 202)["works"][1])
+
+    assert "Conflict markers are left in: README.md" in revert.waits("edit")
+    sha = revert.read("file/", path="README.md")["sha256"]
+    revert.edit({"op": "write", "path": "README.md", "sha256": sha, "content": "mended\n"})
+    revert.do("finalize")
+    revert.merge()
+    assert repo.show("main", "README.md") == "mended"
