@@ -1,19 +1,39 @@
-"""The pages' forms. They only turn what was typed into the API's request, which is validated as any other."""
+"""What the pages' forms are made of. They only turn what was typed into the API's request, validated as any other."""
 
+import json
 import re
-import shlex
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
+from django.forms.boundfield import BoundField
 
-from runs.harnesses import HARNESSES
-from works.models import Profile, Project
-from works.vocabulary import ApprovalPolicy, Role
-from works.workflow import WORKFLOWS
+# For commands, paths and names, which a phone's keyboard must leave alone.
+CODE: dict[str, Any] = {"class": "mono", "spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
 
 
 def line(label: str = "", help_text: str = "", **attrs: Any) -> forms.CharField:
     return forms.CharField(label=label or None, help_text=help_text, required=False, widget=forms.TextInput(attrs))
+
+
+def switch(label: str) -> forms.BooleanField:
+    return forms.BooleanField(label=label, required=False)
+
+
+def count(label: str, help_text: str = "", *, initial: int | None) -> forms.IntegerField:
+    return forms.IntegerField(label=label, help_text=help_text, initial=initial, required=bool(initial), min_value=1)
+
+
+def advised_by(address: str) -> dict[str, str]:
+    """The attributes of an input under which the `.advice` at `address` is shown, as the user types."""
+    return {
+        "hx-get": address,
+        "hx-trigger": "load, input delay:250ms",
+        "hx-target": "next [aria-live]",
+        "hx-select": ".advice",
+        "hx-sync": "this:queue last",
+    }
 
 
 class Text(forms.CharField):
@@ -34,129 +54,82 @@ class Lines(Text):
         return [entry.strip() for entry in super().to_python(value).split("\n") if entry.strip()]
 
 
+class Variables(Lines):
+    """Lines of NAME=value. `$OTHER` stands for a secret, and a value in quotes is a JSON string."""
+
+    def __init__(self, label: str, help_text: str = "") -> None:
+        how = "One NAME=value a line. For a secret write NAME=$KEY, and put KEY in secrets.env."
+        super().__init__(label, f"{help_text} {how}".strip(), rows=2, **CODE)
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, dict):
+            return value
+        return "\n".join(f"{name}={self._spelt(each)}" for name, each in value.items())
+
+    def to_python(self, value: Any) -> Any:
+        variables: dict[str, Any] = {}
+        for number, entry in enumerate(super().to_python(value), 1):
+            name, equals, text = (part.strip() for part in entry.partition("="))
+            if not equals:
+                raise forms.ValidationError(f"Line {number} has no =. Write it as NAME=value.")
+            try:
+                plain = json.loads(text) if text.startswith('"') else text
+            except ValueError as error:
+                raise forms.ValidationError(f"The quotes in line {number} do not enclose the whole value.") from error
+            variables[name] = {"from_env": text[1:]} if re.fullmatch(r"\$\w+", text) else plain
+        return variables
+
+    @staticmethod
+    def _spelt(value: Any) -> str:
+        if isinstance(value, dict):
+            return f"${value['from_env']}"
+        plain = value.isprintable() and value == value.strip() and not value.startswith(('"', "$"))
+        return value if plain else json.dumps(value)
+
+
+class Minutes(forms.FloatField):
+    """Typed as minutes, and stored as seconds."""
+
+    def __init__(self, label: str, help_text: str = "", *, initial: int) -> None:
+        super().__init__(label=f"{label}, in minutes", help_text=help_text, initial=initial)
+
+    def prepare_value(self, value: Any) -> Any:
+        return f"{value / 60:.10g}" if isinstance(value, int) else value
+
+    def clean(self, value: Any) -> int:
+        minutes = super().clean(value)
+        if not 0 < minutes <= 365 * 24 * 60:
+            raise forms.ValidationError("Give more than 0, and at most a year.")
+        return max(1, round(minutes * 60))
+
+
+@dataclass(frozen=True)
+class Group:
+    """Untitled, it is always shown. With a title it folds."""
+
+    title: str
+    # Each with the class of its width.
+    fields: list[tuple[BoundField, str]]
+    is_open: bool
+
+
 class Page(forms.Form):
-    # The fields that fold away.
-    advanced: tuple[str, ...] = ()
+    # The browser can't point at an empty field in a folded group, so it would refuse the form without a word.
+    use_required_attribute = False
+    # By title, the names of the fields. A name may end in `:half` or `:third` to share its row.
+    layout: dict[str, str]
+    # Fields whose group starts open.
+    unfolded: Collection[str] = ()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.label_suffix = ""
 
-    @property
-    def advanced_has_errors(self) -> bool:
-        return any(name in self.errors for name in self.advanced)
+    def groups(self) -> Iterator[Group]:
+        for title, names in self.layout.items():
+            entries = (entry.partition(":") for entry in names.split())
+            fields = [(self[name], width) for name, _, width in entries if name in self.fields]
+            yield Group(title, fields, any(field.errors or field.name in self.unfolded for field, _ in fields))
 
-
-class ProjectForm(Page):
-    path = line("Repository", "The full path of a Git checkout on this machine.", placeholder="~/code/my-project")
-    checks = Lines("Checks", "One shell command a line. A Work is done only when all pass.", placeholder="pytest")
-    setup_command = Text("Setup command", "Runs once in each new worktree.", rows=1, placeholder="npm ci")
-    name = line()
-    target_branch = line(help_text="By default, the branch that is checked out.")
-    copy_files = Lines(
-        "Ignored files to copy", "One pattern a line. They are never committed.", rows=2, placeholder=".env"
-    )
-    advanced = ("name", "target_branch", "copy_files")
-
-    @staticmethod
-    def initial_for(project: Project) -> dict[str, Any]:
-        plain = {name: getattr(project, name) for name in ("setup_command", "name", "target_branch", "copy_files")}
-        commands = [check["command"] for check in project.checks if "\n" not in check["command"]]
-        return plain | {"path": f"{project.path}/{project.subpath}".rstrip("/"), "checks": commands}
-
-    def as_request(self, project: Project | None) -> dict[str, Any]:
-        """A check that the form can't show whole, or whose line is unchanged, keeps its settings."""
-        known = {check["command"]: check for check in project.checks} if project else {}
-        commands = dict.fromkeys([*self.cleaned_data["checks"], *(command for command in known if "\n" in command)])
-        checks = [
-            known.get(command)
-            or {"name": command if len(command) <= 100 else f"{command[:90]}... {index}", "command": command}
-            for index, command in enumerate(commands, 1)
-        ]
-        return self.cleaned_data | {"checks": checks}
-
-
-class ProfileForm(Page):
-    name = line(placeholder="claude")
-    harness = forms.ChoiceField(
-        label="Agent", choices=[(h.name, h.label if h.package else "Another ACP agent") for h in HARNESSES.values()]
-    )
-    api_key_env = line(
-        "Key variable",
-        "Its name, not the key. Leave it empty to use the agent's own sign-in.",
-        placeholder="ANTHROPIC_API_KEY",
-    )
-    model = line(help_text="Hermes and OpenCode need one. The others have a default.")
-    base_url = line("Endpoint", "Only for another provider than the agent's own.")
-    command = line(help_text="Starts another ACP agent, or your own copy of this one.")
-    instructions = Text(help_text="Put before every prompt.")
-    read_paths = Lines("Extra readable paths", "One a line.", rows=2)
-    advanced = ("command", "instructions", "read_paths")
-
-    @classmethod
-    def initial_for(cls, profile: Profile) -> dict[str, Any]:
-        return {name: getattr(profile, name) for name in cls.base_fields} | {"command": shlex.join(profile.command)}
-
-    def clean_command(self) -> list[str]:
-        try:
-            return shlex.split(self.cleaned_data["command"])
-        except ValueError as error:
-            raise forms.ValidationError(f"{error}. Write it as you would in a shell.") from error
-
-
-class WorkForm(Page):
-    objective = Text(rows=5, autofocus=True, placeholder="What should be true when this is done?")
-    criteria = Lines("Acceptance criteria", "One a line. The Reviewer judges by these and adds none.")
-    project = forms.ChoiceField()
-    workflow = forms.ChoiceField(choices=[(name, table.label) for name, table in WORKFLOWS.items()])
-    agent = forms.ChoiceField(required=False)
-    planner = forms.ChoiceField(required=False)
-    executor = forms.ChoiceField(required=False)
-    reviewer = forms.ChoiceField(required=False)
-    fallback = forms.ChoiceField(
-        required=False, help_text="Takes over by itself when an agent fails or runs out of quota."
-    )
-    approval_policy = forms.ChoiceField(
-        label="Tool calls", required=False, choices=[("", "The Project's policy"), *ApprovalPolicy.choices]
-    )
-    allowed_paths = Lines(help_text="One pattern a line. Empty allows the whole repository.", rows=2)
-    plan_approval = forms.BooleanField(label="Wait for me to accept the plan", required=False)
-    merge_when_green = forms.BooleanField(label="Merge it once checks and review have passed", required=False)
-    resume_after_quota = forms.BooleanField(label="Go on by itself when a quota is back", required=False)
-    advanced = (
-        "planner",
-        "executor",
-        "reviewer",
-        "fallback",
-        "approval_policy",
-        "allowed_paths",
-        "plan_approval",
-        "merge_when_green",
-        "resume_after_quota",
-    )
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        projects = list(Project.objects.filter(removed_at=None).order_by("name"))
-        profiles = [(name, name) for name in Profile.objects.order_by("name").values_list("name", flat=True)]
-        has_defaults = any(project.bindings for project in projects)
-        choices = {
-            "project": [(project.id, f"{project.name} ({project.target_branch})") for project in projects],
-            "agent": [("", "The Project's defaults"), *profiles] if has_defaults else profiles,
-            "fallback": [("", "The Project's, if any"), *profiles],
-            **{role: [("", "The agent above"), *profiles] for role in ("planner", "executor", "reviewer")},
-        }
-        for name, options in choices.items():
-            self.fields[name].choices = options  # type: ignore[attr-defined]
-
-    def as_request(self) -> dict[str, Any]:
-        typed = dict(self.cleaned_data)
-        agent, fallback = typed.pop("agent"), typed.pop("fallback")
-        bindings = {role: profile for role in Role.values if (profile := typed.pop(role, "") or agent)}
-        # A list pasted from Markdown brings its bullets and boxes along.
-        criteria = [re.sub(r"^([-*+•]|\d+[.)])\s+(\[[ xX]\]\s+)?", "", criterion) for criterion in typed["criteria"]]
-        return {name: value for name, value in typed.items() if value} | {
-            "criteria": criteria,
-            "bindings": bindings,
-            "fallbacks": {role: [fallback] for role in Role.values if fallback},
-        }
+    def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
+        self.fields[name].choices = choices  # type: ignore[attr-defined]

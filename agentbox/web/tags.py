@@ -11,9 +11,11 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.timesince import timesince
 
+from agentbox.demo import is_scripted
 from agentbox.web.icons import ICONS
 
 register = template.Library()
+register.filter(is_scripted)
 
 # Control characters, and marks that change the direction of text or take no room.
 _INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")

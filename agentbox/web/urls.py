@@ -2,18 +2,33 @@
 
 from django.urls import path
 
-from agentbox.web import attention, setup, sign_in, steering, work, works
+from agentbox.web import agents, attention, board, disk, first_run, projects, sign_in, steering, work, works
 
 urlpatterns = [
-    path("", works.board, name="board"),
+    path("", board.board, name="board"),
     path("sign-in/", sign_in.sign_in, name="sign-in"),
     path("sign-out/", sign_in.sign_out, name="sign-out"),
-    path("projects/", setup.projects, name="projects"),
-    path("projects/<str:project_id>/", setup.projects, name="project"),
-    path("agents/", setup.agents, name="agents"),
-    path("agents/<str:name>/", setup.agents, name="agent"),
-    path("agents/<str:name>/test/", setup.test_agent, name="test-agent"),
+    path("demo/", first_run.start_demo, name="demo"),
+    path("projects/", projects.index, name="projects"),
+    path("projects/new/", projects.add, name="add-project"),
+    path("projects/new/suggestions/", projects.suggestions, name="project-suggestions"),
+    path("projects/<str:project_id>/", projects.show, name="project"),
+    path("projects/<str:project_id>/settings/", projects.settings, name="project-settings"),
+    path("projects/<str:project_id>/check/", projects.check, name="project-check"),
+    path("projects/<str:project_id>/rules/<str:rule_id>/revoke/", projects.revoke, name="revoke-rule"),
+    path("projects/<str:project_id>/withdraw-gaps/", projects.withdraw_gaps, name="withdraw-gaps"),
+    path("projects/<str:project_id>/remove/", projects.remove, name="remove-project"),
+    path("projects/<str:project_id>/disk/", disk.show, name="project-disk"),
+    path("projects/<str:project_id>/clean-up/", disk.clean_up, name="project-clean-up"),
+    path("agents/", agents.index, name="agents"),
+    # No Profile's name begins with a dash.
+    path("agents/-/new/", agents.add, name="add-agent"),
+    path("agents/<str:name>/", agents.show, name="agent"),
+    path("agents/<str:name>/test/", agents.test, name="test-agent"),
+    path("agents/<str:name>/install/", agents.install, name="install-agent"),
+    path("agents/<str:name>/remove/", agents.remove, name="remove-agent"),
     path("works/new/", works.new_work, name="new-work"),
+    path("works/new/same-task/", works.same_task, name="same-task"),
     path("attention/", attention.attention, name="attention"),
     path("works/<str:work_id>/", work.show, name="work"),
     path("works/<str:work_id>/<str:action>/", steering.steer, name="steer"),

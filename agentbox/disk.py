@@ -1,0 +1,54 @@
+"""How much of the disk a Project's Works take."""
+
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from works.models import Project, Work
+
+PATIENCE_S = 10
+
+
+@dataclass
+class DiskUse:
+    # What a cleanup would free, for each Work that still has a worktree.
+    worktrees: list[tuple[Work, int]] = field(default_factory=list)
+    # Logs and artifacts, which stay.
+    records: int = 0
+    # False if the count was given up, so that the figures are lower bounds.
+    complete: bool = True
+
+    @property
+    def in_worktrees(self) -> int:
+        return sum(size for _, size in self.worktrees)
+
+
+def disk_use(project: Project) -> DiskUse:
+    use, deadline = DiskUse(), time.monotonic() + PATIENCE_S
+
+    def size(*folders: Path) -> int:
+        return sum(_bytes_in(folder, deadline) for folder in folders)
+
+    for work in project.works.exclude(base_sha="").exclude(cleanup=Work.Cleanup.DONE):
+        folder = work.folder
+        use.worktrees.append((work, size(folder.tree, folder.home, folder.agents, folder.scratch)))
+    use.worktrees.sort(key=lambda entry: -entry[1])
+    use.records = size(project.folder.path)
+    for work in project.works.only("id", "project").iterator():
+        use.records += size(work.folder.artifacts, work.folder.handoffs, work.folder.logs)
+    use.complete = time.monotonic() < deadline
+    return use
+
+
+def _bytes_in(folder: Path, deadline: float) -> int:
+    """Follows no link. Files come and go meanwhile, since agents are at work."""
+    total = 0
+    for parent, folders, files in os.walk(folder):
+        if time.monotonic() >= deadline:
+            break
+        for name in (*folders, *files):
+            with suppress(OSError):
+                total += os.lstat(os.path.join(parent, name)).st_blocks * 512
+    return total

@@ -1,0 +1,121 @@
+"""The list of agents, an agent's page, and their buttons."""
+
+import json
+from collections.abc import Callable
+
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from agentbox import demo, intake
+from agentbox.doctor import sandbox_finding
+from agentbox.readiness import is_set, readiness_of
+from agentbox.web.capabilities import capability_rows
+from agentbox.web.first_run import next_page, offers
+from agentbox.web.going import press
+from agentbox.web.profile_form import ProfileForm
+from agentbox.web.submitting import submit
+from agentbox.web.usage import total_of
+from runs.harnesses import HARNESSES
+from runs.resolution import offered_capabilities
+from runs.sandbox.provider import probe
+from runs.upkeep import request_install, request_probe
+from works import home
+from works.actor import Actor
+from works.capabilities import assess
+from works.models import Attempt, Profile
+from works.profiles import account_limit, remove_profile
+
+# More models than this are offered only as the field's list.
+MODEL_BUTTONS = 12
+
+
+def _page_of(profile: Profile) -> str:
+    return reverse("agent", args=[profile.name])
+
+
+def _row(profile: Profile) -> dict[str, object]:
+    attempts = Attempt.objects.filter(profile=profile.name)
+    return {
+        "agent": readiness_of(profile),
+        "attempts": attempts.count(),
+        "running": attempts.filter(status=Attempt.Status.RUNNING).count(),
+        "usage": total_of(attempts.values_list("usage", flat=True)),
+        "limit": account_limit(profile),
+    }
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    profiles = list(Profile.objects.order_by("name"))
+    context = {
+        "rows": [_row(profile) for profile in profiles if not demo.is_scripted(profile.name)],
+        "scripted": [_row(profile) for profile in profiles if demo.is_scripted(profile.name)],
+        "offers": offers(),
+        "sandbox": sandbox_finding(),
+    }
+    return render(request, "agents/index.html", context)
+
+
+def _save(form: ProfileForm, actor: Actor, profile: Profile | None = None) -> Callable[[], str]:
+    store = intake.profile_action(form.cleaned_data, actor, profile)
+
+    @transaction.atomic
+    def act() -> str:
+        saved = store()
+        if readiness_of(saved).can_run:
+            request_probe(profile=saved, actor=actor)
+        return _page_of(saved) if profile else next_page(_page_of(saved))
+
+    return act
+
+
+def add(request: HttpRequest) -> HttpResponse:
+    harness = HARNESSES.get(request.GET.get("harness", "")) or next(iter(HARNESSES.values()))
+    name_is_free = harness.package and not Profile.objects.filter(name=harness.name).exists()
+    key = next((name for name in harness.key_variables if name.endswith("_API_KEY") and is_set(name)), "")
+    form = ProfileForm(
+        request.POST or None, harness=harness.name, name=harness.name if name_is_free else "", api_key_env=key
+    )
+    context = {"form": form, "secrets_file": home.secrets_file()}
+    return submit(request, form, lambda actor: _save(form, actor)) or render(request, "agents/add.html", context)
+
+
+def show(request: HttpRequest, name: str) -> HttpResponse:
+    profile = get_object_or_404(Profile, name=name)
+    form = ProfileForm(request.POST or None, profile)
+    if done := submit(request, form, lambda actor: _save(form, actor, profile)):
+        return done
+    findings = readiness_of(profile).findings
+    models = findings.get("models", [])
+    can_resume = "session_resume" in findings["capabilities"]["available"] if findings else None
+    offered = offered_capabilities(profile, probe(), can_resume=can_resume)
+    report = assess(required=(), offered=offered, accepted=(), withheld=()).model_dump()
+    context = _row(profile) | {
+        "profile": profile,
+        "form": form,
+        # Only a handshake can tell about the others.
+        "capabilities": [row for row in capability_rows(report) if row.name in offered],
+        "models": models,
+        "model_buttons": [(model, json.dumps({"model": model["id"]})) for model in models[:MODEL_BUTTONS]],
+    }
+    return render(request, "agents/page.html", context)
+
+
+@require_POST
+def test(request: HttpRequest, name: str) -> HttpResponse:
+    profile = get_object_or_404(Profile, name=name)
+    return press(request, lambda actor: request_probe(profile=profile, actor=actor), to=_page_of(profile))
+
+
+@require_POST
+def install(request: HttpRequest, name: str) -> HttpResponse:
+    profile = get_object_or_404(Profile, name=name)
+    return press(request, lambda actor: request_install(harness=profile.harness, actor=actor), to=_page_of(profile))
+
+
+@require_POST
+def remove(request: HttpRequest, name: str) -> HttpResponse:
+    profile = get_object_or_404(Profile, name=name)
+    return press(request, lambda actor: remove_profile(profile=profile, actor=actor), to=reverse("agents"))

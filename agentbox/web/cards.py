@@ -1,0 +1,123 @@
+"""Which column a Work is in, and what its card says. Both follow from its records; nothing is dragged."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+from django.db.models import F, Prefetch, Q, QuerySet
+
+from agentbox.web.attention import needing_you
+from agentbox.web.usage import Total, total_of
+from runs.models import Approval
+from works.errors import EnvironmentFault
+from works.git.changes import changes_between
+from works.git.repository import Repository
+from works.models import Attempt, Integration, Work
+from works.vocabulary import Phase, Reason, Status
+
+_COMPLETED = Q(status=Status.COMPLETED)
+# Removing the worktree of a completed Work is how a person puts it away unmerged.
+_NOTHING_LEFT = ~Q(merged_sha="") | Q(head_sha=F("base_sha")) | Q(cleanup=Work.Cleanup.DONE)
+_MERGING = Q(
+    pk__in=Integration.objects.filter(status__in=(Integration.Status.QUEUED, Integration.Status.CHECKING)).values(
+        "work"
+    )
+)
+_STUCK = Q(pk__in=needing_you().values("pk"))
+
+FINISHED = Q(status=Status.CANCELLED) | (_COMPLETED & _NOTHING_LEFT & ~_MERGING & ~_STUCK)
+COLUMNS = {
+    "needs-you": _STUCK,
+    "working": Q(status=Status.RUNNING) | (_COMPLETED & _MERGING),
+    "queued": Q(status=Status.QUEUED),
+    "paused": Q(status__in=(Status.STOPPED, Status.DRAFT)),
+    "ready": _COMPLETED & ~_NOTHING_LEFT & ~_MERGING & ~_STUCK,
+    "finished": FINISHED,
+}
+_DOING: dict[str, str] = {
+    Phase.PLAN: "Planning",
+    Phase.EXECUTE: "Implementing",
+    Phase.CHECKS: "Running checks",
+    Phase.REVIEW: "Reviewing",
+    Phase.EXPLORE: "Exploring",
+    Phase.EDIT: "Applying an edit",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    work: Work
+    # A class for `.status`, its words, and what else there is to say.
+    tone: str
+    reason: str
+    detail: str
+    agent: str
+    # Each phase before `done`, as "past", "now" or "ahead".
+    progress: list[str]
+    lines: tuple[int, int] | None
+    usage: Total
+    approvals: list[Approval]
+
+
+def cards_of(works: QuerySet[Work], limit: int) -> list[Card]:
+    attempts = Attempt.objects.only("work", "number", "role", "profile", "status", "usage").order_by("number")
+    pending = Approval.objects.filter(status=Approval.Status.PENDING).order_by("created_at")
+    loaded = works.select_related("project").prefetch_related(
+        "integrations", "bindings", Prefetch("attempts", attempts), Prefetch("approvals", pending)
+    )
+    return [_card(work) for work in loaded[:limit]]
+
+
+def _card(work: Work) -> Card:
+    attempts = list(work.attempts.all())
+    bound = {binding.role: binding.profile for binding in work.bindings.all()}
+    authors = [attempt.profile for attempt in attempts if attempt.writes] or [attempt.profile for attempt in attempts]
+    phases: list[str] = list(work.table.phases)
+    at = phases.index(work.phase)
+    return Card(
+        work,
+        *_state(work),
+        agent=bound.get(work.role or "") or (authors[-1] if authors else ""),
+        progress=["past" if index < at else "now" if index == at else "ahead" for index in range(len(phases) - 1)],
+        lines=_lines(work),
+        # An Attempt that has only just begun has had no chance to report.
+        usage=total_of(a.usage for a in attempts if a.usage or a.status != Attempt.Status.RUNNING),
+        approvals=list(work.approvals.all()),
+    )
+
+
+def _state(work: Work) -> tuple[str, str, str]:
+    if work.merged_sha:
+        return "merged", "Merged", ""
+    if work.status == Status.COMPLETED:
+        if merge := work.integration:
+            return merge.status, merge.get_status_display(), merge.detail
+        if work.head_sha == work.base_sha:
+            return "completed", "Completed", ""
+        if work.cleanup == Work.Cleanup.DONE:
+            return "", "Not merged", ""
+        if work.result and work.verified:
+            passed = [words for key, words in (("checked", "checks"), ("reviewed", "review")) if work.result.get(key)]
+            return "passed", f"Passed {' and '.join(passed)}", ""
+        return "unverified", "Unverified", "No check and no review vouches for it."
+    if work.intent:
+        return "", "Stopping", ""
+    if work.status == Status.RUNNING:
+        return "running", _DOING.get(work.phase, "Running") if work.prepared else "Preparing the worktree", ""
+    if work.reason:
+        return work.status, work.get_reason_display(), "" if work.reason == Reason.APPROVAL else work.reason_detail
+    return "", "Superseded" if work.superseded_by_id else work.get_status_display(), ""
+
+
+def _lines(work: Work) -> tuple[int, int] | None:
+    if not work.head_sha or work.head_sha == work.base_sha:
+        return None
+    try:
+        return _count_lines(work.project.repository_at_a_glance, work.base_sha, work.head_sha)
+    except EnvironmentFault:
+        return None
+
+
+@lru_cache(maxsize=2048)
+def _count_lines(repository: Repository, base: str, head: str) -> tuple[int, int]:
+    changes = changes_between(repository, base, head)
+    return sum(change.additions or 0 for change in changes), sum(change.deletions or 0 for change in changes)

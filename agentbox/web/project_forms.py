@@ -1,0 +1,94 @@
+"""The forms for a Project and for one of its checks."""
+
+from typing import Any
+
+from django import forms
+
+from agentbox.web.forms import CODE, Lines, Minutes, Page, Text, Variables, count, line, switch
+from agentbox.web.own import own_profiles
+from works.checks import Check
+from works.models import Project
+from works.vocabulary import ApprovalPolicy, Role
+
+ROLES = (Role.PLANNER, Role.EXECUTOR, Role.REVIEWER)
+STAGES = {"work": "After each change", "integration": "Before a merge", "release": "Before a release"}
+NAME_LENGTH = 100
+
+
+class _Repository(Page):
+    path = line("Repository", "The full path of a Git checkout on this machine.", placeholder="~/code/app", **CODE)
+    setup_command = Text("Setup command", "Runs once in each new worktree.", rows=1, **CODE)
+    name = line(help_text="By default, the folder's.")
+    target_branch = line(help_text="By default, the one that is checked out.", **CODE)
+    copy_files = Lines(
+        "Ignored files to copy", "One pattern a line. They are never committed.", rows=2, placeholder=".env", **CODE
+    )
+
+
+class NewProjectForm(_Repository):
+    checks = Lines("Checks", "One shell command a line. A Work is done only when all pass.", **CODE)
+    layout = {"": "path checks setup_command", "More options": "name:half target_branch:half copy_files"}
+
+    def as_request(self) -> dict[str, Any]:
+        checks = [
+            {"name": command if len(command) <= NAME_LENGTH else f"{command[:90]}... {index}", "command": command}
+            for index, command in enumerate(dict.fromkeys(self.cleaned_data["checks"]), 1)
+        ]
+        return self.cleaned_data | {"checks": checks}
+
+
+class ProjectForm(_Repository):
+    merge_strategy = forms.ChoiceField(
+        label="Merge as", choices=[("squash", "One squashed commit"), ("merge", "A merge commit")]
+    )
+    env = Variables("Variables", "For setup, agents and checks.")
+    read_paths = Lines("Extra readable paths", "One a line.", rows=2, **CODE)
+    write_paths = Lines("Extra writable paths", "One a line, such as a package cache.", rows=2, **CODE)
+    planner = forms.ChoiceField(required=False)
+    executor = forms.ChoiceField(required=False)
+    reviewer = forms.ChoiceField(required=False)
+    approval_policy = forms.ChoiceField(label="Tool calls", choices=ApprovalPolicy.choices)
+    resume_after_quota = switch("Go on by itself when a quota is back")
+    serialize_overlapping = switch("Let Works that change the same files take turns")
+    max_agents = count("Agents at once", initial=2)
+    attempt_timeout_s = Minutes("Longest Attempt", "Then it is saved, and waits for a retry.", initial=4 * 3600)
+    attempt_silence_s = Minutes("Longest silence", "Then the agent is ended and resumed.", initial=20 * 60)
+    setup_timeout_s = Minutes("Longest setup", initial=30 * 60)
+    publish_command = Text("Publish command", "Runs when you authorise publishing a release.", rows=1, **CODE)
+    publish_env = Variables("Variables for publishing", "No agent and no check gets them.")
+    layout = {
+        "": "path name:third target_branch:third merge_strategy:third setup_command",
+        "Agents": "planner:third executor:third reviewer:third approval_policy resume_after_quota",
+        "Limits": "max_agents:half setup_timeout_s:half attempt_timeout_s:half attempt_silence_s:half "
+        "serialize_overlapping",
+        "Environment": "env copy_files read_paths:half write_paths:half",
+        "Releases": "publish_command publish_env",
+    }
+
+    def __init__(self, data: Any, project: Project) -> None:
+        initial = {name: getattr(project, name) for name in self.base_fields if name not in ROLES}
+        initial |= project.bindings | {"path": f"{project.path}/{project.subpath}".rstrip("/")}
+        super().__init__(data, initial=initial)
+        self.project = project
+        names = {*own_profiles().values_list("name", flat=True), *project.bindings.values()}
+        for role in ROLES:
+            self.offer(role, [("", "No default"), *((name, name) for name in sorted(names))])
+        for name in ("name", "target_branch"):
+            self.fields[name].help_text = ""
+
+    def as_request(self) -> dict[str, Any]:
+        """Only what changed, so that a Project whose repository is away can still be set up."""
+        typed = dict(self.cleaned_data)
+        bindings = self.project.bindings | {role.value: typed.pop(role) for role in ROLES}
+        changed = {name: value for name, value in typed.items() if value != self.initial[name]}
+        return changed | {"bindings": {role: name for role, name in bindings.items() if name}}
+
+
+class CheckForm(Page):
+    name = line(placeholder="tests")
+    command = Text(help_text="It runs in the sandbox, with bash.", rows=2, **CODE)
+    stage = forms.ChoiceField(label="Runs", choices=list(STAGES.items()))
+    network = forms.ChoiceField(choices=[("shared", "This machine's"), ("none", "None")])
+    timeout_s = Minutes("Time limit", initial=Check.model_fields["timeout_s"].default)
+    heavy = switch("It is heavy, so let it wait for other heavy checks")
+    layout = {"": "name command stage:third network:third timeout_s:third heavy"}

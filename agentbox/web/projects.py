@@ -1,0 +1,146 @@
+"""The list of Projects, a Project's page, and its forms."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from agentbox import intake
+from agentbox.api.inputs import CheckInput, validated
+from agentbox.project_health import project_findings
+from agentbox.suggestions import suggest
+from agentbox.web.first_run import next_page
+from agentbox.web.forms import advised_by
+from agentbox.web.going import press, then
+from agentbox.web.own import active_projects
+from agentbox.web.project_forms import STAGES, CheckForm, NewProjectForm, ProjectForm
+from agentbox.web.submitting import submit
+from runs.rules import revoke_rule, standing_rules
+from works.actor import Actor
+from works.checks import Check
+from works.errors import AgentBoxError, Invalid
+from works.git.discovery import discover
+from works.git.repository import Repository
+from works.models import Project
+from works.models.project import GLANCE_S
+from works.projects import change_project, remove_project
+from works.vocabulary import Status
+
+
+def _page_of(project: Project) -> str:
+    return reverse("project", args=[project.id])
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    is_open = ~Q(works__status__in=(Status.COMPLETED, Status.CANCELLED))
+    projects = active_projects().annotate(open_works=Count("works", filter=is_open))
+    rows = [(project, all(finding.ok for finding in project_findings(project))) for project in projects]
+    return render(request, "projects/index.html", {"rows": rows})
+
+
+def add(request: HttpRequest) -> HttpResponse:
+    form = NewProjectForm(request.POST or None)
+    form.fields["path"].widget.attrs |= {"autofocus": True, **advised_by(reverse("project-suggestions"))}
+
+    def prepare(actor: Actor) -> Callable[[], str]:
+        return then(intake.project_action(form.as_request(), actor), lambda project: next_page(_page_of(project)))
+
+    return submit(request, form, prepare) or render(request, "projects/add.html", {"form": form})
+
+
+@require_GET
+def suggestions(request: HttpRequest) -> HttpResponse:
+    """Empty while the path leads to no repository, since it may be half typed."""
+    try:
+        checkout = discover(request.GET.get("path", "").replace("\0", ""))
+        repository = Repository(checkout.git_dir, deadline_s=GLANCE_S)
+
+        @cache
+        def read(name: str) -> str | None:
+            path = str(PurePosixPath(checkout.subpath, name))
+            content = repository.read_file(f"refs/heads/{checkout.target_branch}", path)
+            return None if content is None else content.decode(errors="replace")
+
+        suggestion = suggest(read)
+    except AgentBoxError:
+        return HttpResponse()
+    fill = {"setup_command": suggestion.setup, "checks": "\n".join(suggestion.checks)}
+    context = {"checkout": checkout, "suggestion": suggestion, "fill": json.dumps(fill)}
+    return render(request, "projects/suggestions.html", context)
+
+
+def show(request: HttpRequest, project_id: str) -> HttpResponse:
+    project = get_object_or_404(active_projects(), pk=project_id)
+    checks = [Check.model_validate(entry) for entry in project.checks]
+    context = {
+        "project": project,
+        "checks": [(check, STAGES[check.stage]) for check in checks],
+        "limits": [
+            ("Longest Attempt", project.attempt_timeout_s / 60),
+            ("Longest silence", project.attempt_silence_s / 60),
+            ("Longest setup", project.setup_timeout_s / 60),
+        ],
+        "rules": standing_rules(project.id).order_by("created_at"),
+    }
+    return render(request, "projects/page.html", context)
+
+
+def settings(request: HttpRequest, project_id: str) -> HttpResponse:
+    project = get_object_or_404(active_projects(), pk=project_id)
+    form = ProjectForm(request.POST or None, project)
+    done = submit(request, form, lambda actor: then(intake.project_action(form.as_request(), actor, project), _page_of))
+    return done or render(request, "projects/settings.html", {"form": form, "project": project})
+
+
+def check(request: HttpRequest, project_id: str) -> HttpResponse:
+    """Adds a check, or changes or removes the one named in the query."""
+    project = get_object_or_404(active_projects(), pk=project_id)
+    name = request.GET.get("name")
+    known = next((entry for entry in project.checks if entry["name"] == name), None)
+    if name and not known:
+        raise Http404
+    form = CheckForm(request.POST or None, initial=known)
+
+    def store(new: dict[str, Any] | None, actor: Actor) -> Project:
+        project.refresh_from_db()
+        if new and new["name"] != name and any(entry["name"] == new["name"] for entry in project.checks):
+            raise Invalid("name", "The Project has a check of this name. Choose another.")
+        checks = [new if entry["name"] == name else entry for entry in project.checks] + ([] if known else [new])
+        return intake.project_action({"checks": list(filter(None, checks))}, actor, project)()
+
+    def prepare(actor: Actor) -> Callable[[], str]:
+        new = validated(CheckInput, form.cleaned_data)
+        return then(lambda: store(new, actor), _page_of)
+
+    if "remove" in request.POST:
+        return press(request, lambda actor: store(None, actor), to=_page_of(project))
+    context = {"form": form, "project": project, "known": known}
+    return submit(request, form, prepare) or render(request, "projects/check.html", context)
+
+
+@require_POST
+def revoke(request: HttpRequest, project_id: str, rule_id: str) -> HttpResponse:
+    project = get_object_or_404(active_projects(), pk=project_id)
+    rule = get_object_or_404(project.rules, pk=rule_id)
+    return press(request, lambda actor: revoke_rule(rule=rule, actor=actor), to=f"{_page_of(project)}#rules")
+
+
+@require_POST
+def withdraw_gaps(request: HttpRequest, project_id: str) -> HttpResponse:
+    project = get_object_or_404(active_projects(), pk=project_id)
+    return press(
+        request, lambda actor: change_project(project=project, accepted_gaps=[], actor=actor), to=_page_of(project)
+    )
+
+
+@require_POST
+def remove(request: HttpRequest, project_id: str) -> HttpResponse:
+    project = get_object_or_404(Project, pk=project_id)
+    return press(request, lambda actor: remove_project(project=project, actor=actor), to=reverse("projects"))

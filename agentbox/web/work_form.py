@@ -1,0 +1,126 @@
+"""The form for a new Work."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.db.models import Q
+from django.http import QueryDict
+from django.urls import reverse
+
+from agentbox.web.forms import CODE, Lines, Page, Text, advised_by, count, line, switch
+from agentbox.web.own import active_projects, own_profiles, own_projects
+from agentbox.web.tags import unmistakable
+from works.models import Portfolio, Work
+from works.vocabulary import ApprovalPolicy, Role, Status
+from works.workflow import WORKFLOWS
+
+PRIORITIES = ("P0, an outage", "P1, the usual", "P2, a follow-up", "P3, upkeep", "P4, when idle")
+OFFERED_DEPENDENCIES = 50
+_FROM_LINK = ("project", "workflow", "portfolio", "supersedes")
+_BULLET = re.compile(r"^([-*+•]|\d+[.)])\s+(\[[ xX]\]\s+)?")
+
+
+class WorkForm(Page):
+    objective = Text(rows=6, autofocus=True, placeholder="What should be true when this is done?")
+    criteria = Lines("Acceptance criteria", "One a line. The Reviewer judges by these and adds none.")
+    project = forms.ChoiceField()
+    workflow = forms.ChoiceField(choices=[(name, table.label) for name, table in WORKFLOWS.items()])
+    agent = forms.ChoiceField(required=False)
+
+    planner = forms.ChoiceField(required=False)
+    executor = forms.ChoiceField(required=False)
+    reviewer = forms.ChoiceField(required=False)
+    fallback = forms.ChoiceField(required=False, help_text="Takes over when an agent fails or runs out of quota.")
+    approval_policy = forms.ChoiceField(
+        label="Tool calls", required=False, choices=[("", "The Project's policy"), *ApprovalPolicy.choices]
+    )
+    plan_approval = switch("Wait for me to accept the plan")
+    merge_when_green = switch("Merge it once checks and review have passed")
+    resume_after_quota = switch("Go on by itself when a quota is back")
+
+    priority = forms.TypedChoiceField(choices=list(enumerate(PRIORITIES)), coerce=int, initial=1)
+    portfolio = forms.ChoiceField(required=False)
+    depends_on = forms.MultipleChoiceField(
+        label="Starts after these are merged", required=False, widget=forms.CheckboxSelectMultiple
+    )
+    serialize_overlapping = switch("Wait for Works that change the same files")
+    supersedes = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    task_ref = line("Task reference", "The ticket's id or address.", autocomplete="off")
+    base = line("Start from", "A branch, tag or commit. By default, the target.", **CODE)
+    target_branch = line("Merge into", "By default, the Project's branch.", **CODE)
+    max_rounds = count("Most rounds", "Then it waits for you.", initial=5)
+    allowed_paths = Lines(help_text="One pattern a line. Empty allows the whole repository.", rows=2, **CODE)
+
+    layout = {
+        "": "objective criteria project:third workflow:third agent:third",
+        "Agents and approvals": "planner:third executor:third reviewer:third fallback:half approval_policy:half "
+        "plan_approval merge_when_green resume_after_quota",
+        "Priority and dependencies": "priority:half portfolio:half depends_on serialize_overlapping",
+        "Ticket, branches and scope": "task_ref base:third target_branch:third max_rounds:third allowed_paths",
+    }
+
+    def __init__(self, data: QueryDict | None, link: QueryDict) -> None:
+        """`link` is the page's query, which may fill in some fields."""
+        given: dict[str, Any] = {name: link[name] for name in _FROM_LINK if link.get(name)}
+        given |= {"depends_on": link.getlist("depends_on")} if link.get("depends_on") else {}
+        self.superseded = Work.objects.filter(pk=(data or link).get("supersedes", "")).first()
+        super().__init__(data, initial=self._as_last_time() | self._as_superseded() | given)
+        self.unfolded = {"portfolio", "depends_on"} & set(given)
+        self.fields["task_ref"].widget.attrs |= advised_by(reverse("same-task"))
+
+        projects = list(active_projects())
+        profiles = [(name, name) for name in own_profiles().values_list("name", flat=True)]
+        self.has_agents = bool(profiles)
+        self.offer("project", [(p.id, unmistakable(f"{p.name} ({p.target_branch})")) for p in projects])
+        defaults = [("", "The Project's defaults")] if any(project.bindings for project in projects) else []
+        self.offer("agent", [*defaults, *profiles] or [("", "None yet")])
+        self.offer("fallback", [("", "The Project's, if any"), *profiles])
+        for role in (Role.PLANNER, Role.EXECUTOR, Role.REVIEWER):
+            self.offer(role, [("", "The agent above"), *profiles])
+        portfolios = [(p.id, unmistakable(p.name)) for p in Portfolio.objects.order_by("-created_at")]
+        self.offer("portfolio", [("", "None"), *portfolios])
+        self.offer("depends_on", dependencies := self._dependencies())
+        for name, choices in (("portfolio", portfolios), ("depends_on", dependencies)):
+            if not choices:
+                del self.fields[name]
+
+    @staticmethod
+    def _as_last_time() -> dict[str, Any]:
+        last = Work.objects.filter(project__in=own_projects()).order_by("created_at").last()
+        if last is None:
+            return {"project": own_projects().values_list("id", flat=True).first()}
+        binding = None if last.project.bindings else last.bindings.order_by("role").first()
+        return {"project": last.project_id, "agent": binding.profile if binding else ""}
+
+    def _as_superseded(self) -> dict[str, Any]:
+        if not (old := self.superseded):
+            return {}
+        same = {name: getattr(old, name) for name in ("objective", "criteria", "workflow", "task_ref", "priority")}
+        return same | {"project": old.project_id, "portfolio": old.portfolio_id}
+
+    def _dependencies(self) -> list[tuple[str, str]]:
+        """Those that are chosen stay on offer, even if they have been merged since the page was loaded."""
+        unmerged = Work.objects.filter(merged_sha="", project__removed_at=None).exclude(status=Status.CANCELLED)
+        newest = unmerged.order_by("-created_at").values("pk")[:OFFERED_DEPENDENCIES]
+        chosen = self["depends_on"].value() or []
+        works = Work.objects.filter(Q(pk__in=newest) | Q(pk__in=chosen)).select_related("project")
+        return [
+            (work.id, unmistakable(f"{work.title} ({work.project.name})"))
+            for work in works.order_by("-created_at")
+            if work.id in chosen or not (work.is_delivered or work == self.superseded)
+        ]
+
+    def as_request(self) -> dict[str, Any]:
+        typed = dict(self.cleaned_data)
+        agent, fallback = typed.pop("agent"), typed.pop("fallback")
+        bindings = {role: profile for role in Role.values if (profile := typed.pop(role, "") or agent)}
+        return {name: value for name, value in typed.items() if value} | {
+            # A list pasted from Markdown brings its bullets and boxes along.
+            "criteria": [_BULLET.sub("", criterion) for criterion in typed["criteria"]],
+            "priority": typed["priority"],
+            "bindings": bindings,
+            "fallbacks": {role: [fallback] for role in Role.values if fallback},
+            "start": "draft" not in self.data,
+        }
