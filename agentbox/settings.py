@@ -99,6 +99,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
             ],
             "builtins": ["agentbox.web.tags"],
+            "libraries": {"coordination": "agentbox.web.coordination.tags"},
         },
     }
 ]

@@ -114,14 +114,14 @@ def _apply(operation: Operation, file: File | None) -> File | None:
         raise Invalid("path", f"There is no file {operation.path} to {operation.op}.")
     if operation.op == "delete":
         return None
-    old, new = (with_line_ends_of(file.content, text).encode() for text in (operation.old, operation.new))
+    old, new = (_with_line_ends_of(file.content, text).encode() for text in (operation.old, operation.new))
     if (count := file.content.count(old)) != 1:
         fix = "Add some of the text around it." if count else "Read the file again."
         raise Invalid("old", f"The text to replace must occur once in {operation.path}, not {count} times. {fix}")
     return File(file.content.replace(old, new), executable)
 
 
-def with_line_ends_of(content: bytes, text: str) -> str:
+def _with_line_ends_of(content: bytes, text: str) -> str:
     """So that an edit needn't know how a file ends its lines. Text for a file that mixes both stays as it is."""
     crlf = content.count(b"\r\n")
     if crlf not in (0, content.count(b"\n")):

@@ -75,7 +75,7 @@ def _card(work: Work) -> Card:
     at = phases.index(work.phase)
     return Card(
         work,
-        *_state(work),
+        *state_of(work),
         agent=bound.get(work.role or "") or (authors[-1] if authors else ""),
         progress=["past" if index < at else "now" if index == at else "ahead" for index in range(len(phases) - 1)],
         lines=_lines(work),
@@ -85,7 +85,7 @@ def _card(work: Work) -> Card:
     )
 
 
-def _state(work: Work) -> tuple[str, str, str]:
+def state_of(work: Work) -> tuple[str, str, str]:
     if work.merged_sha:
         return "merged", "Merged", ""
     if work.status == Status.COMPLETED:

@@ -1,6 +1,6 @@
 """The pages' routes."""
 
-from django.urls import path
+from django.urls import include, path
 
 from agentbox.web import agents, attention, board, disk, first_run, projects, sign_in, steering, work, works
 
@@ -8,6 +8,7 @@ urlpatterns = [
     path("", board.board, name="board"),
     path("sign-in/", sign_in.sign_in, name="sign-in"),
     path("sign-out/", sign_in.sign_out, name="sign-out"),
+    path("", include("agentbox.web.coordination.urls")),
     path("demo/", first_run.start_demo, name="demo"),
     path("projects/", projects.index, name="projects"),
     path("projects/new/", projects.add, name="add-project"),

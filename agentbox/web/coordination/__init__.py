@@ -1,0 +1,1 @@
+"""The pages about many Works at once: the queue, Portfolios, direct edits and releases."""

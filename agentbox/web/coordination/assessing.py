@@ -1,0 +1,33 @@
+"""Asks a few questions about a task, and recommends a workflow."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from works.assessment import assess
+from works.workflow import WORKFLOWS
+
+
+class AssessForm(forms.Form):
+    files = forms.CharField(
+        label="The files to change, if you know them",
+        required=False,
+        help_text="One per line.",
+        widget=forms.Textarea({"rows": 3, "class": "mono"}),
+    )
+    risk = forms.ChoiceField(label="Risk", choices=[(each, each.capitalize()) for each in ("low", "medium", "high")])
+    is_question = forms.BooleanField(label="It is a question, and changes nothing", required=False)
+    edits_known = forms.BooleanField(label="I know the exact edits", required=False)
+    needs_exploration = forms.BooleanField(label="The code has to be explored first", required=False)
+    has_dependencies = forms.BooleanField(label="It builds on other Works", required=False)
+
+
+def show(request: HttpRequest) -> HttpResponse:
+    form = AssessForm(request.GET or None, label_suffix="")
+    context: dict[str, object] = {"form": form}
+    if form.is_valid():
+        facts = form.cleaned_data
+        files = [line.strip() for line in facts.pop("files").splitlines() if line.strip()]
+        assessment = assess(files=files, changes_files=not facts.pop("is_question"), **facts)
+        context |= {"assessment": assessment, "label": WORKFLOWS[assessment.workflow].label}
+    return render(request, "coordination/assess.html", context)

@@ -1,0 +1,61 @@
+"""Edits one file of a direct edit in the browser."""
+
+import re
+from collections.abc import Callable
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from agentbox.api.coordination_inputs import EditInput
+from agentbox.api.inputs import validated
+from agentbox.web.going import then
+from agentbox.web.submitting import submit
+from runs.editing import ShownFile, batch_action, show_file
+from works.actor import Actor
+from works.errors import AgentBoxError
+from works.models import Work
+
+
+class FileForm(forms.Form):
+    content = forms.CharField(
+        required=False,
+        strip=False,
+        widget=forms.Textarea({"class": "mono editor", "spellcheck": "false", "wrap": "off", "autofocus": True}),
+    )
+    summary = forms.CharField(required=False, max_length=200, label="What changed", label_suffix="")
+    sha256 = forms.CharField(required=False, widget=forms.HiddenInput)
+    crlf = forms.BooleanField(required=False, widget=forms.HiddenInput)
+
+
+def _obstacle(file: ShownFile) -> str:
+    """What a text area would not give back as it was."""
+    if file.content is None or "\0" in file.content:
+        return "This file is not UTF-8 text."
+    if len(endings := set(re.findall(r"\r\n|\r|\n", file.content))) > 1 or endings == {"\r"}:
+        return "This file has line ends that a browser would change."
+    return "This file holds a secret, which is not shown." if file.masked else ""
+
+
+def edit(request: HttpRequest, work_id: str) -> HttpResponse:
+    work, path = get_object_or_404(Work, pk=work_id), request.GET.get("path", "").strip()
+    context: dict[str, object] = {"work": work, "path": path}
+    form = FileForm(request.POST or None)
+    if not form.is_bound:
+        try:
+            if file := show_file(work, path):
+                form.initial = {"content": file.content, "sha256": file.sha256, "crlf": "\r\n" in (file.content or "")}
+                context["obstacle"] = _obstacle(file)
+        except AgentBoxError as error:
+            return render(request, "coordination/file.html", context | {"refusal": error.detail})
+
+    def prepare(actor: Actor) -> Callable[[], str]:
+        typed = form.cleaned_data
+        content = re.sub(r"\r?\n", "\r\n" if typed["crlf"] else "\n", typed["content"])
+        change = {"op": "delete"} if "delete" in request.POST else {"op": "write", "content": content}
+        operation = change | {"path": path, "sha256": typed["sha256"] or None}
+        fields = validated(EditInput, {"operations": [operation], "summary": typed["summary"]})
+        return then(batch_action(work=work, actor=actor, **fields), lambda _: reverse("work", args=[work.id]))
+
+    return submit(request, form, prepare) or render(request, "coordination/file.html", context | {"form": form})

@@ -1,0 +1,103 @@
+"""Portfolios, and the graph of one."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from agentbox.api.coordination_inputs import AddWorksInput, PortfolioInput
+from agentbox.api.inputs import validated
+from agentbox.web.coordination.ordering import open_works
+from agentbox.web.going import press, then
+from agentbox.web.submitting import in_place
+from runs import portfolios
+from works.actor import Actor
+from works.models import Portfolio, Work
+
+# The size of a node and of the gaps between nodes, as the stylesheet has them.
+WIDTH, HEIGHT, ACROSS, DOWN = 232, 112, 48, 12
+SHOWN = 100
+
+_STANDINGS = {
+    "empty": ("", "Empty"),
+    "open": ("running", "Under way"),
+    "failed": ("waiting", "Stopped at a failure"),
+    "done": ("merged", "Done"),
+    "reverted": ("", "Reverted"),
+}
+
+
+def _page_of(portfolio: Portfolio) -> str:
+    return reverse("portfolio", args=[portfolio.id])
+
+
+def _summary(portfolio: Portfolio) -> dict[str, Any]:
+    works = portfolios.members(portfolio)
+    tone, words = _STANDINGS[portfolios.standing_of(works)]
+    own = [work for work in works if not work.reverts_id and not work.superseded_by_id]
+    done = sum(work.is_delivered for work in own)
+    return {"portfolio": portfolio, "works": works, "tone": tone, "words": words, "done": done, "total": len(own)}
+
+
+def index(request: HttpRequest) -> HttpResponse:
+    def prepare(actor: Actor) -> Callable[[], str]:
+        fields = validated(PortfolioInput, {"name": request.POST.get("name", "")})
+        return then(partial(portfolios.create_portfolio, actor=actor, **fields), _page_of)
+
+    if request.method == "POST":
+        return in_place(request, prepare)
+    rows = [_summary(portfolio) for portfolio in Portfolio.objects.order_by("-created_at")[:SHOWN]]
+    return render(request, "coordination/portfolios.html", {"rows": rows})
+
+
+def _graph(works: list[Work]) -> dict[str, Any]:
+    stages = portfolios.in_stages(works)
+    corner = {
+        work.id: (column * (WIDTH + ACROSS), row * (HEIGHT + DOWN))
+        for column, stage in enumerate(stages)
+        for row, work in enumerate(stage)
+    }
+    edges = []
+    for work in works:
+        for needed in (each for each in work.depends_on.all() if each.id in corner):
+            (x1, y1), (x2, y2) = corner[needed.id], corner[work.id]
+            x1, y1, y2 = x1 + WIDTH, y1 + HEIGHT // 2, y2 + HEIGHT // 2
+            curve = f"M{x1} {y1}C{x1 + ACROSS // 2} {y1} {x2 - ACROSS // 2} {y2} {x2} {y2}m-6-4 6 4-6 4"
+            edges.append((curve, needed.is_delivered))
+    return {"stages": stages, "edges": edges}
+
+
+def show(request: HttpRequest, portfolio_id: str) -> HttpResponse:
+    context = _summary(get_object_or_404(Portfolio, pk=portfolio_id))
+    works = [work for work in context["works"] if not work.superseded_by_id]
+    reverted = {work.reverts_id for work in works if work.status != "cancelled"}
+    context |= {
+        "graph": _graph([work for work in works if not work.reverts_id]),
+        "reverts": _graph([work for work in works if work.reverts_id]),
+        "superseded": [work for work in context["works"] if work.superseded_by_id],
+        "can_revert": any(work.merged_sha and not work.reverts_id and work.id not in reverted for work in works),
+        "choices": [work for work in open_works() if not work.portfolio_id],
+    }
+    return render(request, "coordination/portfolio.html", context)
+
+
+@require_POST
+def add(request: HttpRequest, portfolio_id: str) -> HttpResponse:
+    portfolio, typed = get_object_or_404(Portfolio, pk=portfolio_id), {"works": request.POST.getlist("add")}
+    return press(
+        request,
+        lambda actor: portfolios.add_works(portfolio=portfolio, actor=actor, **validated(AddWorksInput, typed)),
+        to=_page_of(portfolio),
+    )
+
+
+@require_POST
+def revert(request: HttpRequest, portfolio_id: str) -> HttpResponse:
+    portfolio = get_object_or_404(Portfolio, pk=portfolio_id)
+    return press(
+        request, lambda actor: portfolios.prepare_reverts(portfolio=portfolio, actor=actor), to=_page_of(portfolio)
+    )

@@ -1,0 +1,48 @@
+"""What runs, what waits, and why."""
+
+from collections import Counter
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from runs.dispatch.needs import HEAVY_CHECKS, resource_of
+from runs.dispatch.outlook import outlook
+from runs.dispatch.planner import AGENTS, project_slots
+from runs.models import Job, Lease
+from runs.recovery import live_workers
+
+SHOWN = 200
+
+_DOING: dict[str, str] = {
+    Job.Kind.PREPARE: "Prepare",
+    Job.Kind.ATTEMPT: "Agent",
+    Job.Kind.CHECK: "Checks",
+    Job.Kind.INTEGRATE: "Merge",
+    Job.Kind.CLEANUP: "Clean up",
+    Job.Kind.PROBE: "Test an agent",
+    Job.Kind.INSTALL: "Install an agent",
+}
+
+
+def _doing(job: Job) -> str:
+    return _DOING.get(job.kind, job.get_kind_display())
+
+
+def show(request: HttpRequest) -> HttpResponse:
+    used = Counter(map(resource_of, Lease.objects.values_list("resource", flat=True)))
+    active = sum(resource.startswith(project_slots("")) for resource in used)
+    running = Job.objects.filter(status__in=Job.OPEN).exclude(admitted_at=None).select_related("work", "project")
+    places = outlook()
+    context = {
+        "meters": [
+            ("Agents", used[AGENTS], settings.AGENTBOX_MAX_AGENTS),
+            ("Heavy checks", used[HEAVY_CHECKS], settings.AGENTBOX_MAX_HEAVY_CHECKS),
+            ("Active Projects", active, settings.AGENTBOX_MAX_ACTIVE_PROJECTS),
+        ],
+        "has_worker": bool(live_workers()),
+        "running": [(job, _doing(job)) for job in running.order_by("admitted_at")],
+        "waiting": [(place, _doing(place.job)) for place in places[:SHOWN]],
+        "count": len(places),
+    }
+    return render(request, "coordination/queue.html", context)

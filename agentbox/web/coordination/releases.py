@@ -1,0 +1,83 @@
+"""A release's page and its forms."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from agentbox import intake
+from agentbox.web.going import then
+from agentbox.web.submitting import in_place
+from runs.models import Release, ReleaseStep
+from runs.releases import gate
+from runs.releases.conditions import LABELS
+from runs.releases.manifest import left_out
+from works.actor import Actor
+
+Action = ReleaseStep.Action
+
+
+def _page_of(release: Release) -> str:
+    return reverse("release", args=[release.id])
+
+
+@require_POST
+def create(request: HttpRequest, project_id: str) -> HttpResponse:
+    typed = {"project": project_id, "name": request.POST.get("name"), "required": request.POST.getlist("required")}
+    response = in_place(request, lambda actor: then(intake.release_action(typed, actor), _page_of))
+    if response.status_code == 204:
+        response["HX-Redirect"] = _page_of(Release.objects.filter(project=project_id).latest("created_at"))
+    return response
+
+
+def show(request: HttpRequest, release_id: str) -> HttpResponse:
+    release = get_object_or_404(Release.objects.select_related("project"), pk=release_id)
+    project, is_open = release.project, release.status in Release.OPEN
+    latest = {step.action: step for step in release.steps.filter(revision=release.revision)}
+    offers = [
+        (Action.TAG, f"Tag this commit as {release.name}, on this machine.", ""),
+        (
+            Action.PUSH,
+            f"Push it and its tag to {project.remote_url}, never by force.",
+            _lack(project.remote_url, "origin"),
+        ),
+        (Action.PUBLISH, project.publish_command, _lack(project.publish_command, "publish command")),
+    ]
+    context = {
+        "release": release,
+        "is_open": is_open,
+        "is_busy": gate.is_busy(release),
+        "may_ship": release.status != Release.Status.ABANDONED and not gate.obstacles(release),
+        "conditions": [each | {"label": LABELS[each["name"]]} for each in release.conditions],
+        "steps": [(action, what, lack, latest.get(action)) for action, what, lack in offers],
+        "evidence": release.evidence.order_by("created_at"),
+        "required": release.required.order_by("created_at"),
+        "left_out": left_out(release) if is_open else [],
+    }
+    return render(request, "coordination/release.html", context)
+
+
+def _lack(setting: str, name: str) -> str:
+    return "" if setting else f"The Project has no {name}."
+
+
+@require_POST
+def act(request: HttpRequest, release_id: str, action: str) -> HttpResponse:
+    release, posted = get_object_or_404(Release, pk=release_id), request.POST
+    required = {*release.required.values_list("id", flat=True), *posted.getlist("add")} - set(posted.getlist("remove"))
+    typed: dict[str, dict[str, Any]] = {
+        "authorize": {"actions": posted.getlist("actions"), "revision": posted.get("revision")},
+        "require": {"required": list(required)},
+        "recheck": {},
+        "abandon": {},
+    }
+    if action not in typed:
+        raise Http404
+
+    def prepare(actor: Actor) -> Callable[[], str]:
+        return then(intake.release_step_action(action, release, typed[action], actor), lambda _: _page_of(release))
+
+    return in_place(request, prepare)

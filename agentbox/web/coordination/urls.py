@@ -1,0 +1,22 @@
+"""Their routes."""
+
+from django.urls import path
+
+from agentbox.web.coordination import assessing, editor, ordering, portfolios, queue, releases, running
+
+urlpatterns = [
+    path("queue/", queue.show, name="queue"),
+    path("assess/", assessing.show, name="assess"),
+    path("portfolios/", portfolios.index, name="portfolios"),
+    path("portfolios/<str:portfolio_id>/", portfolios.show, name="portfolio"),
+    path("portfolios/<str:portfolio_id>/add/", portfolios.add, name="portfolio-add"),
+    path("portfolios/<str:portfolio_id>/revert/", portfolios.revert, name="portfolio-revert"),
+    path("projects/<str:project_id>/run/", running.on_project, name="project-run"),
+    path("projects/<str:project_id>/releases/", releases.create, name="new-release"),
+    path("releases/<str:release_id>/", releases.show, name="release"),
+    path("releases/<str:release_id>/<str:action>/", releases.act, name="release-action"),
+    path("jobs/<str:job_id>/cancel/", running.cancel, name="cancel-job"),
+    path("works/<str:work_id>/run/", running.on_work, name="work-run"),
+    path("works/<str:work_id>/dependencies/", ordering.change_dependencies, name="work-dependencies"),
+    path("works/<str:work_id>/file/", editor.edit, name="work-file"),
+]
