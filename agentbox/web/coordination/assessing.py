@@ -9,7 +9,7 @@ from works.workflow import WORKFLOWS
 
 
 class AssessForm(forms.Form):
-    files = forms.CharField(
+    paths = forms.CharField(
         label="The files to change, if you know them",
         required=False,
         help_text="One per line.",
@@ -27,7 +27,7 @@ def show(request: HttpRequest) -> HttpResponse:
     context: dict[str, object] = {"form": form}
     if form.is_valid():
         facts = form.cleaned_data
-        files = [line.strip() for line in facts.pop("files").splitlines() if line.strip()]
+        files = [line.strip() for line in facts.pop("paths").splitlines() if line.strip()]
         assessment = assess(files=files, changes_files=not facts.pop("is_question"), **facts)
         context |= {"assessment": assessment, "label": WORKFLOWS[assessment.workflow].label}
     return render(request, "coordination/assess.html", context)
