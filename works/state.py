@@ -125,10 +125,8 @@ class WorkState(BaseModel):
 
 def work_state(work: Work) -> WorkState:
     attempts = list(work.attempts.defer("resolution").order_by("number"))
-    reports = [(a.role, Report.model_validate(a.report)) for a in attempts if a.report]
-    latest = reports[-1][1] if reports else None
-    judged = (Outcome.APPROVED, Outcome.NEEDS_FIX, Outcome.NEEDS_REPLAN)
-    review = next((r for role, r in reversed(reports) if role == Role.REVIEWER and r.outcome in judged), None)
+    latest = next((Report.model_validate(each.report) for each in reversed(attempts) if each.report), None)
+    review = last_review(attempts)
     return WorkState(
         id=work.id,
         project=work.project.name,
@@ -147,10 +145,7 @@ def work_state(work: Work) -> WorkState:
         plan=current_plan(work),
         dependencies=[_dependency(each) for each in work.depends_on.order_by("created_at")],
         decisions=[_decision(work, decision) for decision in work.decisions.order_by("number")],
-        open_findings=[
-            *(review.findings if review and review.outcome != Outcome.APPROVED else []),
-            *map(Finding.model_validate, open_comments(work)),
-        ],
+        open_findings=open_findings(work, review),
         verdicts=review.criteria if review else [],
         open_questions=latest.open_questions if latest else [],
         next_actions=latest.next_actions if latest else [],
@@ -162,6 +157,18 @@ def work_state(work: Work) -> WorkState:
         approval_policy=work.approval_policy,
         attempts=[_attempt(attempt) for attempt in attempts],
     )
+
+
+def last_review(attempts: list[Attempt]) -> Report | None:
+    """Of a Work's Attempts, in order."""
+    judged = (Outcome.APPROVED, Outcome.NEEDS_FIX, Outcome.NEEDS_REPLAN)
+    reports = (Report.model_validate(a.report) for a in reversed(attempts) if a.report and a.role == Role.REVIEWER)
+    return next((report for report in reports if report.outcome in judged), None)
+
+
+def open_findings(work: Work, review: Report | None) -> list[Finding]:
+    demanded = review.findings if review and review.outcome != Outcome.APPROVED else []
+    return [*demanded, *map(Finding.model_validate, open_comments(work))]
 
 
 def current_plan(work: Work) -> str | None:

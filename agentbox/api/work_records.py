@@ -1,6 +1,5 @@
 """The reading routes under works/{id}/."""
 
-import codecs
 from typing import Any
 
 from django.http import Http404
@@ -15,9 +14,8 @@ from rest_framework.utils.urls import replace_query_param
 from agentbox.api import outputs
 from agentbox.api.base import Resource
 from agentbox.explain import explain_work
-from works.git.changes import Change, changes_between, patch_between
-from works.models import Work
-from works.secrets import masker_for
+from works.git.changes import changes_between
+from works.patches import patch_page
 from works.state import WorkState, work_state
 
 PATCH_PAGE_BYTES = 512 << 10
@@ -75,23 +73,14 @@ class WorkRecords(Resource):
             change = next((change for change in changes if change.path == query["path"]), None)
             if change is None:
                 raise Http404(f"{query['path']} is not among the changed files.")
-            patch, following = _patch_page(work, old, new, change, offset)
+            patch, following = patch_page(work, old, new, change, offset=offset, size=PATCH_PAGE_BYTES)
             page = {"path": change.path, "patch": patch}
         else:
             end = offset + query["limit"]
             files = [
-                {name: value for name, value in vars(change).items() if name != "raw_paths"}
+                {name: value for name, value in vars(change).items() if name not in ("new_blob", "raw_paths")}
                 for change in changes[offset:end]
             ]
             page, following = {"results": files, "count": len(changes)}, end if end < len(changes) else None  # type: ignore[dict-item]
         link = replace_query_param(request.build_absolute_uri(), "offset", following) if following else None
         return Response({"base_sha": old or None, "head_sha": new or None, **page, "next": link})
-
-
-def _patch_page(work: Work, old: str, new: str, change: Change, offset: int) -> tuple[str, int | None]:
-    """A page ends neither inside a character nor inside a secret."""
-    window = patch_between(work.project.repository, old, new, only=change, offset=offset, size=PATCH_PAGE_BYTES)
-    masker, is_last = masker_for(work), len(window) < PATCH_PAGE_BYTES
-    text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(window, is_last)
-    page = (text if is_last else text[: masker.safe_length(text)]).encode(errors="surrogateescape")
-    return masker.text(page.decode(errors="replace")), None if is_last else offset + len(page)

@@ -1,6 +1,7 @@
 """An Attempt's events from any sequence number, and word of which Works have changed."""
 
 import asyncio
+import re
 import time
 from typing import Any
 from urllib.parse import parse_qs
@@ -9,7 +10,8 @@ from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 
 from agentbox.live.ledger_poller import poller
-from runs.acp.eventlog import EventReader
+from agentbox.web.work.transcript import Transcript, window
+from runs.acp.eventlog import Event, EventReader
 from works.models import Attempt
 
 TAIL_INTERVAL_S = 0.025
@@ -48,18 +50,24 @@ class AttemptEvents(_Stream):
     async def connect(self) -> None:
         self._attempts = Attempt.objects.filter(pk=self.scope["url_route"]["kwargs"]["attempt_id"])
         attempt = await database_sync_to_async(self._attempts.first)()
-        after = parse_qs(self.scope["query_string"].decode("latin-1")).get("after", ["0"])[0]
-        if attempt is None or not after.isdecimal() or len(after) > 18:
+        after = parse_qs(self.scope["query_string"].decode("latin-1")).get("after", [""])[0]
+        if attempt is None or not re.fullmatch(r"\d{0,18}", after):
             await self.close()
             return
-        self._reader = EventReader(attempt.events_path, int(after))
+        self._reader = EventReader(attempt.events_path, await self.begin(attempt, int(after) if after else None))
         await super().connect()
+
+    async def begin(self, attempt: Attempt, after: int | None) -> int:
+        return after or 0
+
+    async def frame(self, events: list[Event]) -> dict[str, Any]:
+        return {"events": events}
 
     async def stream(self) -> None:
         ended, ask_again_at = False, 0.0
         while True:
             if events := self._reader.read(EVENTS_PER_FRAME):
-                await self.send_json({"events": events})
+                await self.send_json(await self.frame(events))
                 await asyncio.sleep(0)
             elif ended:
                 await self.close(code=1000)
@@ -69,6 +77,19 @@ class AttemptEvents(_Stream):
                 ask_again_at = time.monotonic() + 1
             else:
                 await asyncio.sleep(TAIL_INTERVAL_S)
+
+
+class AttemptBlocks(AttemptEvents):
+    """The same as HTML for the timeline. Without a cursor, it begins near the end."""
+
+    async def begin(self, attempt: Attempt, after: int | None) -> int:
+        self._transcript = Transcript(attempt)
+        self._start = (await asyncio.to_thread(window, attempt))[0] if after is None else after
+        return self._start
+
+    async def frame(self, events: list[Event]) -> dict[str, Any]:
+        blocks = await asyncio.to_thread(lambda: self._transcript.render(self._transcript.add(events)))
+        return {"start": self._start, "after": self._transcript.resume_after, "at": events[-1]["at"], "blocks": blocks}
 
 
 class Changes(_Stream):

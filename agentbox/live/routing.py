@@ -11,12 +11,13 @@ from django.http.request import split_domain_port, validate_host
 from django.urls import path, re_path
 
 from agentbox.access import token_in
-from agentbox.live.consumers import AttemptEvents, Changes
+from agentbox.live.consumers import AttemptBlocks, AttemptEvents, Changes
 
 _deny = WebsocketDenier.as_asgi()
 _router = URLRouter(
     [
         path("ws/attempts/<str:attempt_id>/", AttemptEvents.as_asgi()),
+        path("ws/attempts/<str:attempt_id>/blocks/", AttemptBlocks.as_asgi()),
         path("ws/changes/", Changes.as_asgi()),
         re_path("", _deny),
     ]

@@ -1,6 +1,5 @@
 """Template helpers."""
 
-import re
 from datetime import datetime, timedelta
 from uuid import uuid4
 
@@ -13,12 +12,12 @@ from django.utils.timesince import timesince
 
 from agentbox.demo import is_scripted
 from agentbox.web.icons import ICONS
+from agentbox.web.markdown import markdown
+from agentbox.web.text import legible, unmistakable
 
 register = template.Library()
-register.filter(is_scripted)
-
-# Control characters, and marks that change the direction of text or take no room.
-_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+for function in (is_scripted, unmistakable, legible, markdown):
+    register.filter(function)
 
 
 @register.simple_tag(takes_context=True)
@@ -39,12 +38,6 @@ def posts_to(route: str, *arguments: str) -> str:
     """The attributes of a form that is sent without leaving the page. Its view answers with `in_place`."""
     attributes = 'method="post" action="{0}" hx-post="{0}" hx-swap="none" hx-sync="this:drop" data-in-place'
     return format_html(attributes, reverse(route, args=arguments))
-
-
-@register.filter
-def unmistakable(text: str) -> str:
-    """Spell out the characters that could make a command look like another."""
-    return _INVISIBLE.sub(lambda match: f"<U+{ord(match[0]):04X}>", text)
 
 
 @register.filter

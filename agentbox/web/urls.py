@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from agentbox.web import agents, attention, board, disk, first_run, projects, sign_in, steering, work, works
+from agentbox.web import agents, attention, board, disk, first_run, projects, sign_in, steering, works
 
 urlpatterns = [
     path("", board.board, name="board"),
@@ -31,7 +31,7 @@ urlpatterns = [
     path("works/new/", works.new_work, name="new-work"),
     path("works/new/same-task/", works.same_task, name="same-task"),
     path("attention/", attention.attention, name="attention"),
-    path("works/<str:work_id>/", work.show, name="work"),
+    path("", include("agentbox.web.work.urls")),
     path("works/<str:work_id>/<str:action>/", steering.steer, name="steer"),
     path("approvals/<str:approval_id>/", steering.answer, name="answer"),
 ]

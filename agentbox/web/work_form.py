@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from agentbox.web.forms import CODE, Lines, Page, Text, advised_by, count, line, switch
 from agentbox.web.own import active_projects, own_profiles, own_projects
-from agentbox.web.tags import unmistakable
+from agentbox.web.text import unmistakable
 from works.models import Portfolio, Work
 from works.vocabulary import ApprovalPolicy, Role, Status
 from works.workflow import WORKFLOWS

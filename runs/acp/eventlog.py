@@ -88,12 +88,14 @@ class EventReader:
             return events
 
 
-def last_events(path: Path) -> list[Event]:
+def last_events(path: Path, *, size: int = 2 * PAGE_BYTES, upto: int | None = None) -> list[Event]:
+    """About `size` bytes of them, up to and including a sequence number or else to the end."""
     if not path.exists():
         return []
     with path.open("rb") as file:
-        file.seek(_line_start(file, max(0, path.stat().st_size - 2 * PAGE_BYTES)))
-        return [json.loads(line) for line in _whole_lines(file)]
+        end = _line_start(file, file.seek(0, os.SEEK_END)) if upto is None else _offset_after(file, upto)
+        start = file.seek(_line_start(file, max(0, end - size)))
+        return [json.loads(line) for line in file.read(end - start).splitlines()]
 
 
 def _whole_lines(file: BinaryIO) -> Iterator[bytes]:

@@ -20,6 +20,7 @@ class Change:
     # None for a binary file.
     additions: int | None
     deletions: int | None
+    new_blob: str
     raw_paths: tuple[bytes, ...] = field(repr=False)
 
 
@@ -28,9 +29,9 @@ def changes_between(repository: Repository, old: str, new: str) -> list[Change]:
     described, counts = [], []
     for entry in entries:
         if entry.startswith(b":"):
-            old_mode, new_mode, _, _, status = entry[1:].decode().split()
+            old_mode, new_mode, _, blob, status = entry[1:].decode().split()
             paths = tuple(next(entries) for _ in range(2 if status[0] == "R" else 1))
-            described.append((old_mode, new_mode, status[0], paths))
+            described.append((old_mode, new_mode, blob, status[0], paths))
         else:
             added, deleted, path = entry.split(b"\t", 2)
             if not path:  # A rename: its two names follow as entries of their own.
@@ -45,9 +46,10 @@ def changes_between(repository: Repository, old: str, new: str) -> list[Change]:
             new_mode=new_mode,
             additions=additions,
             deletions=deletions,
+            new_blob=blob,
             raw_paths=paths,
         )
-        for (old_mode, new_mode, status, paths), (additions, deletions) in zip(described, counts, strict=True)
+        for (old_mode, new_mode, blob, status, paths), (additions, deletions) in zip(described, counts, strict=True)
     ]
 
 

@@ -127,6 +127,10 @@ class Work(Record):
         return Phase.EDIT in self.table.phases
 
     @property
+    def takes_messages(self) -> bool:
+        return self.status != Status.CANCELLED and not self.merged_sha and not self.is_direct_edit
+
+    @property
     def is_delivered(self) -> bool:
         """Whether the Works that depend on it may start: it is merged, or had nothing to merge."""
         return bool(self.merged_sha) or (self.status == Status.COMPLETED and self.head_sha == self.base_sha)

@@ -1,0 +1,96 @@
+"""Colours code, and marks the words in which two lines differ."""
+
+import re
+from difflib import SequenceMatcher
+from functools import lru_cache
+from itertools import accumulate, pairwise
+
+from django.utils.html import escape
+from django.utils.safestring import SafeString, mark_safe
+from pygments.lexer import Lexer
+from pygments.lexers import find_lexer_class_by_name, find_lexer_class_for_filename
+from pygments.token import Token, is_token_subtype
+from pygments.util import ClassNotFound
+
+from agentbox.web.text import unmistakable
+
+# A line as pieces of text, each with its class.
+Line = list[tuple[str, str]]
+Span = tuple[int, int]
+
+# Lexers and the comparison of words take more than linear time.
+LONGEST_LINE = 500
+
+_CLASSES = (
+    (Token.Comment, "c"),
+    (Token.Keyword, "k"),
+    (Token.Operator.Word, "k"),
+    (Token.String, "s"),
+    (Token.Number, "d"),
+    *((kind, "n") for kind in (Token.Name.Function, Token.Name.Class, Token.Name.Tag, Token.Name.Builtin)),
+    (Token.Generic.Heading, "n"),
+    (Token.Generic.Subheading, "n"),
+    (Token.Generic.Inserted, "good"),
+    (Token.Generic.Deleted, "error"),
+)
+_WORDS = re.compile(r"\w+|\s+|.", re.DOTALL)
+
+
+@lru_cache(maxsize=256)
+def lexer_for_file(name: str) -> Lexer | None:
+    found = find_lexer_class_for_filename(name)
+    return found() if found else None
+
+
+@lru_cache(maxsize=256)
+def lexer_named(name: str) -> Lexer | None:
+    try:
+        return find_lexer_class_by_name(name)()
+    except ClassNotFound:
+        return None
+
+
+def colour(lines: list[str], lexer: Lexer | None) -> list[Line]:
+    plain = [[(line, "")] for line in lines]
+    if lexer is None or any(len(line) > LONGEST_LINE for line in lines):
+        return plain
+    coloured: list[Line] = [[]]
+    for _, kind, text in lexer.get_tokens_unprocessed("\n".join(lines) + "\n"):
+        name = next((name for family, name in _CLASSES if is_token_subtype(kind, family)), "")
+        first, *others = text.split("\n")
+        coloured[-1].append((first, name))
+        coloured += [[(other, name)] for other in others]
+    # A reviewer must see the file's own text, whatever a lexer makes of it.
+    is_faithful = ["".join(text for text, _ in line) for line in coloured[:-1]] == lines
+    return coloured[:-1] if is_faithful else plain
+
+
+def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
+    """Nothing for lines that have little in common, where marks would only be noise."""
+    if max(len(old), len(new)) > LONGEST_LINE:
+        return [], []
+    before, after = _WORDS.findall(old), _WORDS.findall(new)
+    left, right = ([0, *accumulate(map(len, words))] for words in (before, after))
+    changes = [
+        each for each in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if each[0] != "equal"
+    ]
+    removed = [(left[start], left[end]) for _, start, end, _, _ in changes]
+    added = [(right[start], right[end]) for _, _, _, start, end in changes]
+    kept = len(old.strip()) - sum(end - start for start, end in removed)
+    return (removed, added) if 5 * kept >= 2 * min(len(old.strip()), len(new.strip())) > 0 else ([], [])
+
+
+def as_html(line: Line, marks: list[Span] | None = None) -> SafeString:
+    html, at = [], 0
+    for text, name in line:
+        cuts = {at, at + len(text), *(edge for span in marks or [] for edge in span if at < edge < at + len(text))}
+        for start, end in pairwise(sorted(cuts)):
+            piece = str(escape(unmistakable(text[start - at : end - at])))
+            piece = f'<span class="{name}">{piece}</span>' if name else piece
+            html.append(f"<mark>{piece}</mark>" if any(a <= start < b for a, b in marks or []) else piece)
+        at += len(text)
+    return mark_safe("".join(html))
+
+
+def code(text: str, language: str) -> SafeString:
+    return mark_safe("\n".join(map(as_html, colour(text.removesuffix("\n").split("\n"), lexer_named(language)))))

@@ -1,0 +1,24 @@
+"""Makes what users, agents and commands wrote safe to look at."""
+
+import re
+
+# Control characters, and marks that change the direction of text or take no room.
+_INVISIBLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff]")
+_COLOURS = re.compile(r"\x1b\[[0-9;]*m")
+# Emoji and several scripts are spelled with these.
+_JOINERS = "\u200c\u200d"
+
+
+def _spelled(match: re.Match[str]) -> str:
+    return f"<U+{ord(match[0]):04X}>"
+
+
+def unmistakable(text: str) -> str:
+    """Spell out the characters that could make a command look like another."""
+    return _INVISIBLE.sub(_spelled, text)
+
+
+def legible(text: str) -> str:
+    """The same for prose and logs, where colours, line ends and joiners are harmless."""
+    plain = re.sub(r"\r\n?", "\n", _COLOURS.sub("", text))
+    return _INVISIBLE.sub(lambda match: match[0] if match[0] in _JOINERS else _spelled(match), plain)

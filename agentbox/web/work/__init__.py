@@ -1,0 +1,1 @@
+"""One Work's page: its header, its four tabs, and the parts that they load later."""

@@ -1,0 +1,126 @@
+"""The tab with the diff. It stays at the commits that it was opened with, and loads file by file."""
+
+import re
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from django.core import signing
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+
+from agentbox.web.highlighting import lexer_for_file
+from agentbox.web.work.diff import Place, rows_of
+from agentbox.web.work.header import find_work, render_tab
+from works.errors import EnvironmentFault
+from works.git.changes import Change, changes_between
+from works.git.repository import Repository
+from works.models import Work
+from works.patches import patch_page
+from works.report import Finding
+from works.state import last_review, open_findings
+
+FILES_PER_PAGE = 200
+PATCH_PAGE_BYTES = 48 << 10
+
+_MODES = {"100644": "a plain file", "100755": "executable", "120000": "a symbolic link", "160000": "a submodule"}
+
+
+@dataclass(frozen=True)
+class File:
+    change: Change
+    address: str
+    findings: list[Finding]
+
+    @property
+    def folder(self) -> str:
+        return self.change.path.rpartition("/")[0]
+
+    @property
+    def name(self) -> str:
+        return self.change.path.rpartition("/")[2]
+
+    @property
+    def new_kind(self) -> str:
+        """What a patch's lines don't say."""
+        old, new = self.change.old_mode, self.change.new_mode
+        return "" if old == new or (old, new) == ("000000", "100644") else _MODES.get(new, "")
+
+
+@lru_cache(maxsize=16)
+def _changes(repository: Repository, old: str, new: str) -> list[Change]:
+    """In the order of a file tree."""
+    changes = changes_between(repository, old, new) if old != new else []
+    return sorted(changes, key=lambda change: change.path.rpartition("/")[::2])
+
+
+def _address(work: Work, **part: Any) -> str:
+    """Signed, since the commits in it go to Git."""
+    return f"{reverse('work-diff', args=[work.id])}?part={signing.dumps(part, salt=work.id)}"
+
+
+def show(request: HttpRequest, work_id: str) -> HttpResponse:
+    work = find_work(work_id)
+    attempts = list(work.attempts.defer("resolution").order_by("number"))
+    old, new, chosen = work.base_sha, work.head_sha, None
+    if request.GET.get("attempt"):
+        chosen = get_object_or_404(work.attempts, pk=request.GET["attempt"])
+        old, new = chosen.head_before, chosen.head_after or chosen.head_before
+    try:
+        changes, fault = _changes(work.project.repository, old, new), ""
+    except EnvironmentFault as error:
+        changes, fault = [], error.detail
+    wanted = request.GET.get("q", "").strip()
+    matching = [(index, change) for index, change in enumerate(changes) if wanted.lower() in change.path.lower()]
+    page = Paginator(matching, FILES_PER_PAGE).get_page(request.GET.get("page"))
+    findings = open_findings(work, last_review(attempts))
+    files = [
+        File(change, _address(work, old=old, new=new, file=index), [f for f in findings if f.path == change.path])
+        for index, change in page
+    ]
+    return render_tab(
+        request,
+        work,
+        "changes",
+        seen=work.head_sha,
+        writers=[attempt for attempt in attempts if attempt.head_after not in ("", attempt.head_before)],
+        chosen=chosen,
+        old=old,
+        new=new,
+        fault=fault,
+        wanted=wanted,
+        page=page,
+        files=files,
+        file_count=len(changes),
+        added=sum(change.additions or 0 for change in changes),
+        removed=sum(change.deletions or 0 for change in changes),
+    )
+
+
+def header(request: HttpRequest, work_id: str) -> HttpResponse:
+    """All of the tab that is live."""
+    seen = request.GET.get("seen", "")
+    if not re.fullmatch("[0-9a-f]*", seen):
+        raise Http404("That is not a commit.")
+    return render_tab(request, find_work(work_id), "changes", seen=seen, header_only=True)
+
+
+def one_file(request: HttpRequest, work_id: str) -> HttpResponse:
+    work = find_work(work_id)
+    try:
+        part = signing.loads(request.GET.get("part", ""), salt=work.id)
+        change = _changes(work.project.repository, part["old"], part["new"])[part["file"]]
+        patch, following = patch_page(
+            work, part["old"], part["new"], change, offset=part.get("offset", 0), size=PATCH_PAGE_BYTES
+        )
+    except signing.BadSignature as error:
+        raise Http404("This is no part of the Work's changes.") from error
+    except EnvironmentFault as error:
+        return render(request, "work/diff.html", {"fault": error.detail})
+    rows, end = rows_of(patch, Place(**part.get("place", {})), lexer_for_file(PurePosixPath(change.path).name))
+    more = following and _address(work, **(part | {"offset": following, "place": asdict(end)}))
+    context = {"rows": rows, "more": more, "change": change, "can_comment": work.takes_messages}
+    return render(request, "work/diff.html", context)

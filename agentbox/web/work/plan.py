@@ -1,0 +1,39 @@
+"""The tab with the plan and its versions."""
+
+import difflib
+
+from django.http import Http404, HttpRequest, HttpResponse
+
+from agentbox.web.work.diff import rows_of
+from agentbox.web.work.header import find_work, render_tab
+from works.artifacts import read_text
+from works.models import ArtifactRef
+
+
+def show(request: HttpRequest, work_id: str) -> HttpResponse:
+    work = find_work(work_id)
+    versions = list(work.artifacts.filter(kind=ArtifactRef.Kind.PLAN).order_by("created_at"))
+    if not versions:
+        return render_tab(request, work, "plan")
+    asked = request.GET.get("version", versions[-1].id)
+    index = next((index for index, version in enumerate(versions) if version.id == asked), None)
+    if index is None:
+        raise Http404("This Work's plan has no such version.")
+    text = read_text(versions[index])
+    before = read_text(versions[index - 1]) if index else None
+    patch = "" if text is None or before is None else _patch(before, text)
+    return render_tab(
+        request,
+        work,
+        "plan",
+        versions=versions,
+        shown=versions[index],
+        number=index + 1,
+        is_newest=index == len(versions) - 1,
+        text=text,
+        rows=rows_of(patch)[0],
+    )
+
+
+def _patch(old: str, new: str) -> str:
+    return "".join(f"{line}\n" for line in difflib.unified_diff(old.splitlines(), new.splitlines(), lineterm=""))

@@ -1,0 +1,48 @@
+"""The facts beside the timeline, by which a person judges whether to trust the result."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+
+from agentbox.demo import is_scripted
+from agentbox.web.usage import rounded, total_of
+from agentbox.web.work.header import find_work, render_tab
+from agentbox.web.work.history import attempts_of
+from works.checks import declared_checks, latest_runs
+from works.models import Attempt, Profile, Work
+from works.state import last_review
+from works.vocabulary import Outcome, Role
+
+_REVIEWED = (Outcome.APPROVED, Outcome.NEEDS_FIX, Outcome.NEEDS_REPLAN)
+
+
+def show(request: HttpRequest, work_id: str) -> HttpResponse:
+    """On a narrow screen they have a tab of their own."""
+    work = find_work(work_id)
+    return render_tab(request, work, "details", **side_of(work, attempts_of(work)))
+
+
+def side_of(work: Work, attempts: list[Attempt]) -> dict[str, Any]:
+    review = last_review(attempts)
+    verdicts = {verdict.index: verdict for verdict in review.criteria} if review else {}
+    runs = {run.name: run for run in latest_runs(work)}
+    bindings = sorted(work.bindings.all(), key=lambda binding: work.table.roles.index(Role(binding.role)))
+    is_demo = any(is_scripted(binding.profile) for binding in bindings)
+    names = Profile.objects.order_by("name").values_list("name", flat=True)
+    return {
+        "bindings": bindings,
+        "profiles": [name for name in names if is_demo or not is_scripted(name)],
+        "criteria": [(text, verdicts.get(index)) for index, text in enumerate(work.criteria)],
+        "reviewed_at": next((each.head_before for each in reversed(attempts) if each.outcome in _REVIEWED), ""),
+        "checks": [(check, runs.get(check.name)) for check in declared_checks(work)],
+        "usage": total_of(each.usage for each in attempts if each.usage or each.status != Attempt.Status.RUNNING),
+        "context_fill": _context_fill(attempts[-1].usage or {}) if attempts else None,
+        "latest": attempts[-1] if attempts else None,
+    }
+
+
+def _context_fill(usage: dict[str, Any]) -> dict[str, Any] | None:
+    used, size = usage.get("context_used"), usage.get("context_size")
+    if used is None or not size:
+        return None
+    return {"percent": round(100 * used / size), "text": f"{rounded(used)} of {rounded(size)}"}

@@ -1,0 +1,25 @@
+"""The first tab: what has happened, what is happening, and what needs the user."""
+
+from django.http import HttpRequest, HttpResponse
+
+from agentbox.web.work.header import find_work, render_tab
+from agentbox.web.work.history import attempts_of, history_of
+from agentbox.web.work.side import side_of
+from runs.models import Approval
+
+# Older Attempts show only their result until they are opened.
+OPEN_ATTEMPTS = 2
+
+
+def show(request: HttpRequest, work_id: str) -> HttpResponse:
+    work = find_work(work_id)
+    attempts = attempts_of(work)
+    return render_tab(
+        request,
+        work,
+        "timeline",
+        history=history_of(work, attempts),
+        open_after=len(attempts) - OPEN_ATTEMPTS,
+        approvals=work.approvals.filter(status=Approval.Status.PENDING).order_by("created_at"),
+        **side_of(work, attempts),
+    )

@@ -1,0 +1,19 @@
+"""Its routes."""
+
+from django.urls import path
+
+from agentbox.web.work import changes, fragments, plan, provenance, side, timeline
+
+urlpatterns = [
+    path("works/<str:work_id>/", timeline.show, name="work"),
+    path("works/<str:work_id>/details/", side.show, name="work-details"),
+    path("works/<str:work_id>/plan/", plan.show, name="work-plan"),
+    path("works/<str:work_id>/changes/", changes.show, name="work-changes"),
+    path("works/<str:work_id>/changes/header/", changes.header, name="work-changes-header"),
+    path("works/<str:work_id>/changes/file/", changes.one_file, name="work-diff"),
+    path("works/<str:work_id>/provenance/", provenance.show, name="work-provenance"),
+    path("attempts/<str:attempt_id>/events/", fragments.all_events, name="all-events"),
+    path("attempts/<str:attempt_id>/events/<int:seq>/", fragments.one_event, name="one-event"),
+    path("attempts/<str:attempt_id>/upto/<int:seq>/", fragments.earlier, name="earlier-events"),
+    path("artifacts/<str:artifact_id>/", fragments.artifact, name="artifact"),
+]

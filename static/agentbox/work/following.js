@@ -1,0 +1,38 @@
+// Keeps the timeline at its end, unless the user has gone elsewhere in it.
+
+const pane = document.getElementById("timeline");
+const button = document.getElementById("to-latest");
+const isAtEnd = () => pane.scrollHeight - pane.scrollTop - pane.clientHeight < 24;
+let following = true;
+let top = 0;
+
+export const isFollowing = () => following;
+
+function follow(wanted) {
+  following = wanted;
+  if (following) pane.scrollTop = pane.scrollHeight;
+  top = pane.scrollTop;
+  button.hidden = following || isAtEnd();
+}
+
+// A scroll event can come after the content has grown, so only a move upwards counts as leaving the end.
+const noteScroll = () => (following = isAtEnd() || (following && pane.scrollTop >= top));
+
+pane.addEventListener("scroll", () => {
+  noteScroll();
+  top = pane.scrollTop;
+  button.hidden = following;
+});
+// What the user opens stays where they opened it.
+pane.addEventListener("click", ({ target }) => target.closest("summary, .earlier") && (following = false));
+button.addEventListener("click", () => follow(true));
+document.addEventListener("form:done", ({ target }) => target.closest(".conversation") && follow(true));
+// Following a link to where the page already is moves no focus by itself.
+document.addEventListener("click", ({ target }) => {
+  const hash = target.closest("a#next-step")?.hash;
+  if (hash) document.querySelector(hash)?.focus();
+});
+
+const observer = new ResizeObserver(() => follow(noteScroll()));
+observer.observe(document.getElementById("entries"));
+observer.observe(pane);
