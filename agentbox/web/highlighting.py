@@ -1,6 +1,7 @@
 """Colours code, and marks the words in which two lines differ."""
 
 import re
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import accumulate, pairwise
@@ -20,6 +21,9 @@ Span = tuple[int, int]
 
 # Lexers and the comparison of words take more than linear time.
 LONGEST_LINE = 500
+LOOKAHEAD = 5
+# In lines that share less, marks would only be noise.
+LEAST_LIKENESS = 0.4
 
 _CLASSES = (
     (Token.Comment, "c"),
@@ -65,19 +69,27 @@ def colour(lines: list[str], lexer: Lexer | None) -> list[Line]:
     return coloured[:-1] if is_faithful else plain
 
 
-def changed_words(old: str, new: str) -> tuple[list[Span], list[Span]]:
-    """Nothing for lines that have little in common, where marks would only be noise."""
-    if max(len(old), len(new)) > LONGEST_LINE:
-        return [], []
-    before, after = _WORDS.findall(old), _WORDS.findall(new)
-    left, right = ([0, *accumulate(map(len, words))] for words in (before, after))
-    changes = [
-        each for each in SequenceMatcher(None, before, after, autojunk=False).get_opcodes() if each[0] != "equal"
-    ]
-    removed = [(left[start], left[end]) for _, start, end, _, _ in changes]
-    added = [(right[start], right[end]) for _, _, _, start, end in changes]
-    kept = len(old.strip()) - sum(end - start for start, end in removed)
-    return (removed, added) if 5 * kept >= 2 * min(len(old.strip()), len(new.strip())) > 0 else ([], [])
+def changed_words(removed: list[str], added: list[str]) -> Iterator[tuple[int, list[Span], int, list[Span]]]:
+    """Pairs each removed line with the added one that it most likely became. Each comes as its index and its marks."""
+    free = 0
+    for index, old in enumerate(removed):
+        near = [(at, added[at]) for at in range(free, min(free + LOOKAHEAD, len(added)))]
+        pairs = [(_Comparison(old, new), at) for at, new in near if max(len(old), len(new)) <= LONGEST_LINE]
+        best, at = max(pairs, key=lambda pair: pair[0].likeness, default=(None, 0))
+        if best and best.likeness >= LEAST_LIKENESS:
+            yield index, best.removed, at, best.added
+            free = at + 1
+
+
+class _Comparison:
+    def __init__(self, old: str, new: str) -> None:
+        before, after = _WORDS.findall(old), _WORDS.findall(new)
+        left, right = ([0, *accumulate(map(len, words))] for words in (before, after))
+        steps = SequenceMatcher(None, before, after).get_opcodes()
+        self.removed = [(left[start], left[end]) for how, start, end, _, _ in steps if how != "equal"]
+        self.added = [(right[start], right[end]) for how, _, _, start, end in steps if how != "equal"]
+        kept = "".join(word for how, start, end, _, _ in steps if how == "equal" for word in before[start:end])
+        self.likeness = 2 * len("".join(kept.split())) / (len("".join((old + new).split())) or 1)
 
 
 def as_html(line: Line, marks: list[Span] | None = None) -> SafeString:

@@ -41,6 +41,11 @@ def posts_to(route: str, *arguments: str) -> str:
 
 
 @register.filter
+def who(actor: str) -> str:
+    return {"owner": "You", "worker": "Agent-Box", "recovery": "Agent-Box"}.get(actor) or unmistakable(actor)
+
+
+@register.filter
 def ago(moment: datetime) -> str:
     return "just now" if timezone.now() - moment < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago"
 

@@ -70,8 +70,8 @@ def _render_hunk(rows: list[Row], lexer: Lexer | None) -> None:
     runs = [list(run) for _, run in groupby(rows, key=lambda row: row.kind)]
     for removed, added in pairwise(runs):
         if (removed[0].kind, added[0].kind) == ("removed", "added"):
-            for before, after in zip(removed, added, strict=False):
-                marks[id(before)], marks[id(after)] = changed_words(before.text, after.text)
+            for before, gone, after, come in changed_words([row.text for row in removed], [row.text for row in added]):
+                marks[id(removed[before])], marks[id(added[after])] = gone, come
     # Each side is coloured as the code that it is, so that strings and comments span lines.
     for other_side in ("added", "removed"):
         side = [row for row in rows if row.kind != other_side]

@@ -18,6 +18,7 @@ def show(request: HttpRequest, work_id: str) -> HttpResponse:
         request,
         work,
         "timeline",
+        description=work.objective.strip().removeprefix(work.title).strip(),
         history=history_of(work, attempts),
         open_after=len(attempts) - OPEN_ATTEMPTS,
         approvals=work.approvals.filter(status=Approval.Status.PENDING).order_by("created_at"),
