@@ -11,9 +11,9 @@ from pydantic import TypeAdapter
 from runs.models import Job
 from runs.progress import open_job
 from runs.steering import is_busy, lock, reopen, resume
-from works import files
+from works import files, ledger
 from works.actor import Actor
-from works.edits import append_edit, pending_edits
+from works.edits import append_edit, pending_edits, refuse_finalizing
 from works.errors import Invalid, WrongState
 from works.models import Edit, Work
 from works.operations import Operation, editable_path, outcome_of, read_files
@@ -103,8 +103,12 @@ def finalize(*, work: Work, actor: Actor) -> Job | None:
 def _open(work: Work, actor: Actor, *, to: str) -> None:
     _require_direct_edit(work)
     lock(work, actor, to=to, also_when_completed=True)
-    if work.phase == Phase.CHECKS or pending_edits(work).filter(kind=Edit.Kind.FINALIZE).exists():
-        raise WrongState(f"You cannot {to} a Work that is being finalised. Let its checks end first.")
+    if work.phase != Phase.CHECKS and not pending_edits(work).filter(kind=Edit.Kind.FINALIZE).exists():
+        return
+    if is_busy(work) or work.in_queue:
+        raise WrongState(f"You cannot {to} a Work that is being finalised. Let its checks end, or stop it.")
+    refuse_finalizing(work, "The editing went on.", actor)
+    ledger.change(work, "moved", actor, phase=Phase.EDIT)
 
 
 def _carry_on(work: Work, actor: Actor) -> Job | None:

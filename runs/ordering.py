@@ -52,7 +52,7 @@ def supersede(*, work: Work, by: Work, actor: Actor, field: str = "by") -> Job |
     withdraw_merge(work, actor)
     set_dependencies(by, by.depends_on.exclude(pk=work.pk), actor, field=field)
     ledger.change(work, "superseded", actor, superseded_by=by)
-    ledger.change(by, "supersedes", actor, portfolio=by.portfolio or work.portfolio)
+    ledger.change(by, "supersedes", actor, portfolio=by.portfolio or work.portfolio, reverts=by.reverts or work.reverts)
     for dependent in work.dependents.select_for_update().filter(merged_sha=""):
         revoke_for_controller(dependent, actor)
         set_dependencies(dependent, dependent.depends_on.all(), actor, field=field)

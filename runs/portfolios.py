@@ -6,6 +6,7 @@ from itertools import groupby
 
 from django.db import transaction
 
+from runs.ordering import supersede
 from runs.progress import go_on
 from works import ledger
 from works.actor import Actor
@@ -77,6 +78,8 @@ def prepare_reverts(*, portfolio: Portfolio, actor: Actor) -> None:
         first = [reverts[key] for key, needed in builds_on.items() if work.id in needed]
         set_dependencies(reverts[work.id], first, actor)
     for work in originals:
+        for cancelled in work.reverted_by.filter(status=Status.CANCELLED, superseded_by=None):
+            supersede(work=cancelled, by=reverts[work.id], actor=actor)
         go_on(reverts[work.id], actor)
 
 

@@ -11,13 +11,13 @@ from works.git.discovery import untracked_files
 from works.git.submodules import check_out_submodules
 
 
-def furnish(site: Site, *, trusted: str, log: Path) -> ShellResult:
+def furnish(site: Site, *, trusted: str, log: Path, set_up: bool = True) -> ShellResult:
     """`trusted` is a commit that no agent has changed, which says where the submodules come from."""
     project = site.project
     check_out_submodules(site.worktree, base=trusted, head=site.head, checkout=Path(project.path))
     log.write_text(f"Checked out {site.head}.\n{_copy_files(site)}", errors="backslashreplace")
     result = ShellResult("passed")
-    if project.setup_command:
+    if project.setup_command and set_up:
         result = run_shell(site, project.setup_command, log=log, timeout_s=project.setup_timeout_s)
     saving.record_setup_files(site)
     return result

@@ -12,6 +12,7 @@ from runs.workspace import Workspace
 from works import files, ledger
 from works.decisions import decide
 from works.dependencies import lacks_a_dependency
+from works.edits import hold_for_conflicts
 from works.errors import EnvironmentFault
 from works.git.changes import changes_between
 from works.git.checkpoint import Edit, LeftOut, Snapshot, snapshot
@@ -174,8 +175,11 @@ def _merge_target(workspace: Workspace) -> None:
             phase = current.table.working_phase if current.conflicts else Phase.CHECKS
         # Setup runs again, since the target may have brought other dependencies or submodules.
         ledger.change(current, "target_merged", actor, **moved, phase=phase, merging_target=False, prepared=False)
-        conflicts = f" Resolve the conflicts in: {', '.join(current.conflicts)}" if current.conflicts else ""
-        text = f"{work.target_branch} at {tip[:12]} was merged into the worktree, and is the base now.{conflicts}"
+        hold_for_conflicts(current, actor)
+        text = f"{work.target_branch} at {tip[:12]} was merged into the worktree, and is the base now."
+        if current.conflicts:
+            text += f" Resolve the conflicts in: {', '.join(current.conflicts)}"
+            text += "\nSetup runs again once they are resolved." if workspace.project.setup_command else ""
         decide(current, Decision.Kind.SENT_BACK if work.merging_target else Decision.Kind.DEPENDENCY, text, actor)
 
 

@@ -15,7 +15,8 @@ def lock(work: Work, actor: Actor, *, to: str, also_when_completed: bool = False
     if work.status == Status.CANCELLED or work.intent == Intent.CANCEL:
         raise WrongState(f"You cannot {to} a cancelled Work. Create a new one with the base {work.branch}.")
     if work.status == Status.COMPLETED and not also_when_completed:
-        raise WrongState(f"You cannot {to} a completed Work. Send it a message to reopen it.")
+        reopening = "Edit a file" if work.is_direct_edit else "Send it a message"
+        raise WrongState(f"You cannot {to} a completed Work. {reopening} to reopen it, or clean it up to put it aside.")
     if work.project.removed_at:
         raise WrongState(f"You cannot {to} a Work whose Project was removed.")
     if work.merged_sha:

@@ -32,6 +32,17 @@ def refuse_pending(work: Work, why: str, actor: Actor) -> None:
         edit.operations_path.unlink(missing_ok=True)
 
 
+def refuse_finalizing(work: Work, why: str, actor: Actor) -> None:
+    for edit in pending_edits(work).filter(kind=Edit.Kind.FINALIZE):
+        ledger.change(edit, "refused", actor, status=Edit.Status.REFUSED, detail=why)
+
+
+def hold_for_conflicts(work: Work, actor: Actor) -> None:
+    """A conflict over a binary or a deleted file leaves no markers, so only a person can say that it is resolved."""
+    if work.conflicts:
+        refuse_finalizing(work, f"There are conflicts in: {', '.join(work.conflicts[:20])}", actor)
+
+
 def edit_wait(work: Work) -> Wait:
     last = work.edits.order_by("number").last()
     failing = [run.name for run in latest_runs(work) if run.status != CheckRun.Status.PASSED and not run.stale]

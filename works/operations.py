@@ -114,11 +114,25 @@ def _apply(operation: Operation, file: File | None) -> File | None:
         raise Invalid("path", f"There is no file {operation.path} to {operation.op}.")
     if operation.op == "delete":
         return None
+    _require_same_encoding(operation, file)
     old, new = (_with_line_ends_of(file.content, text).encode() for text in (operation.old, operation.new))
-    if (count := file.content.count(old)) != 1:
+    # Counting misses occurrences that overlap.
+    overlapping = file.content.find(old) != file.content.rfind(old)
+    if (count := max(file.content.count(old), 2 if overlapping else 0)) != 1:
         fix = "Add some of the text around it." if count else "Read the file again."
         raise Invalid("old", f"The text to replace must occur once in {operation.path}, not {count} times. {fix}")
     return File(file.content.replace(old, new), executable)
+
+
+def _require_same_encoding(operation: Operation, file: File) -> None:
+    """The new text is written as UTF-8, which would garble a file in another encoding."""
+    if b"\0" in file.content:
+        raise Invalid("path", f"{operation.path} is binary or UTF-16, so no text in it can be replaced.")
+    try:
+        file.content.decode()
+    except UnicodeDecodeError as error:
+        if not (operation.old + operation.new).isascii():
+            raise Invalid("new", f"{operation.path} is not UTF-8, so old and new must be ASCII text.") from error
 
 
 def _with_line_ends_of(content: bytes, text: str) -> str:

@@ -37,6 +37,11 @@ def _checked(settings: dict[str, Any], *, root: str, git_dir: str) -> dict[str, 
     return settings
 
 
+def _require_no_open_release(project: Project) -> None:
+    if release := project.releases.exclude(status__in=("released", "abandoned")).first():
+        raise WrongState(f"The release {release.name} is still open. Finish or abandon it first.")
+
+
 @transaction.atomic
 def add_project(*, checkout: Checkout, actor: Actor, **settings: Any) -> Project:
     actor.require_owner("change Projects")
@@ -50,6 +55,8 @@ def change_project(*, project: Project, actor: Actor, checkout: Checkout | None 
     actor.require_owner("change Projects")
     project = Project.objects.select_for_update().get(pk=project.pk)
     location = _location(checkout) if checkout else {}
+    if checkout and checkout.target_branch != project.target_branch:
+        _require_no_open_release(project)
     settings = _checked(
         settings, root=location.get("path", project.path), git_dir=location.get("git_dir", project.git_dir)
     )
@@ -65,6 +72,5 @@ def remove_project(*, project: Project, actor: Actor) -> None:
     unfinished = project.works.exclude(status__in=(Status.COMPLETED, Status.CANCELLED)).first()
     if unfinished:
         raise WrongState(f"The Work {unfinished.id} ({unfinished.title}) is still open. Finish or cancel it first.")
-    if release := project.releases.exclude(status__in=("released", "abandoned")).first():
-        raise WrongState(f"The release {release.name} is still open. Finish or abandon it first.")
+    _require_no_open_release(project)
     ledger.change(project, "removed", actor, removed_at=timezone.now())

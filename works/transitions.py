@@ -48,6 +48,8 @@ def follow_report(
         text = f"Conflict markers are left in: {', '.join(unresolved[:50])}"
         decide(work, Decision.Kind.SENT_BACK, text, actor, failure_class=FailureClass.IMPLEMENTATION)
         return _enter(work, Phase.EXECUTE, actor)
+    if report.outcome == Outcome.IMPLEMENTED:
+        close_conflicts(work, actor)
     if report.outcome == Outcome.IMPLEMENTED and not has_changes:
         detail = (
             f"The Executor changed nothing: {report.summary}\nAccept that, or send a message that says what to change."
@@ -58,6 +60,12 @@ def follow_report(
         text = "\n".join([f"{report.outcome}: {report.summary}", *map(str, report.findings), *unmet])
         decide(work, Decision.Kind.REVIEW, text, actor, attempt=attempt, failure_class=FailureClass.ACCEPTANCE)
     return follow(work, report.outcome, actor)
+
+
+def close_conflicts(work: Work, actor: Actor) -> None:
+    """Setup has waited for this."""
+    if work.conflicts:
+        ledger.change(work, "conflicts_resolved", actor, conflicts=[], prepared=False)
 
 
 def follow_checks(work: Work, failed: list[str], actor: Actor) -> Wait | None:

@@ -56,7 +56,8 @@ class Gates:
         if work.base_sha or not work.serialize_overlapping or (freeze and work.id in freeze.exempt):
             return None
         if blockers := [other for other in self.begun if may_collide(work, other)]:
-            detail = f"It may touch the same files as {mentions(blockers)}. It starts once that is merged or cancelled."
+            fix = "It starts once that is merged, cancelled or cleaned up."
+            detail = f"It may touch the same files as {mentions(blockers)}. {fix}"
             return Why(Reason.OVERLAP, detail, tuple(other.id for other in blockers))
         return None
 

@@ -14,7 +14,7 @@ from works.models import Profile
 from works.profiles import account_limit, account_of
 from works.vocabulary import Reason
 
-# Cleanups and commands of one Project at once. Each kind has its own, so that full agent slots delay neither.
+# Cleanups, commands and direct edits of one Project at once. Each kind has its own, so that agents delay none.
 SIDE_JOBS = 2
 UNLIMITED = sys.maxsize
 HEAVY_CHECKS = "heavy-checks"
@@ -53,7 +53,9 @@ def ticket_for(job: Job, profiles: Mapping[str, Profile]) -> Ticket:
     work, project = job.work, job.project
     needs = [Need(f"worktree:{work.id}")] if work else []
     foresees: list[str] = []
-    if work and project and job.kind in Job.CARRYING:
+    if work and work.is_direct_edit and job.kind in Job.CARRYING:
+        needs.append(Need(f"edit:{job.project_id}", SIDE_JOBS))
+    elif work and project and job.kind in Job.CARRYING:
         needs.append(Need(project_slots(project.id), project.max_agents))
         profile = next((profiles.get(b.profile) for b in work.bindings.all() if b.role == work.role), None)
         agent = [Need(account_slots(profile), account_limit(profile) or UNLIMITED)] if profile else []
@@ -62,10 +64,10 @@ def ticket_for(job: Job, profiles: Mapping[str, Profile]) -> Ticket:
             needs += agent
         elif not work.base_sha:
             foresees = [need.resource for need in agent]
-    elif job.kind == Job.Kind.INTEGRATE:
-        needs.append(Need(f"integration:{job.project_id}"))
-    elif job.kind == Job.Kind.RELEASE:
-        needs += [Need(f"release:{job.project_id}"), Need(f"integration:{job.project_id}")]
+    elif project and job.kind in (Job.Kind.INTEGRATE, Job.Kind.RELEASE):
+        # Projects in one repository move the same branches and the same checkout.
+        needs.append(Need(f"integration:{digest_of(project.git_dir)}"))
+        needs += [Need(f"release:{project.id}")] if job.kind == Job.Kind.RELEASE else []
     elif project:
         needs.append(Need(f"{job.kind}:{project.id}", SIDE_JOBS))
     else:

@@ -9,15 +9,16 @@ from runs.models import Job
 from runs.progress import conclude
 from runs.workspace import Workspace
 from works import ledger
-from works.edits import pending_edits, refuse_pending
+from works.edits import hold_for_conflicts, pending_edits, refuse_pending
 from works.errors import Invalid, WrongState
 from works.git.changes import changes_between
+from works.git.command import GitError
 from works.git.merging import undo_between, with_conflict_markers
 from works.git.rewriting import tree_with
 from works.models import Edit, Work
 from works.operations import outcome_of
 from works.scope import outside_scope
-from works.transitions import follow
+from works.transitions import close_conflicts, follow
 from works.vocabulary import Outcome
 
 
@@ -78,7 +79,11 @@ def _tree_of(workspace: Workspace, edit: Edit) -> tuple[str, list[str]]:
         raise WrongState("Its operations are no longer on this machine. Send them again.")
     outcome = outcome_of(work, OPERATIONS.validate_json(edit.operations_path.read_bytes()))
     files = {path: (file.content, file.executable) if file else None for path, file in outcome.items()}
-    return tree_with(workspace.worktree, work.head_sha, files), []
+    try:
+        return tree_with(workspace.worktree, work.head_sha, files), []
+    except GitError as error:
+        # Left pending, it would stand in the way of every later step.
+        raise WrongState(f"Git cannot store these files. {error.detail}") from error
 
 
 def _merged_span(work: Work) -> tuple[str, str]:
@@ -98,6 +103,8 @@ def _record(workspace: Workspace, edit: Edit) -> None:
     with claim.on_work() as work:
         ledger.change(edit, "applied", claim.actor, status=Edit.Status.APPLIED, paths=paths)
         ledger.change(work, "checkpoint", claim.actor, head_sha=head, changed_paths=overall, interruptions=0)
+        if edit.kind == Edit.Kind.REVERT:
+            hold_for_conflicts(work, claim.actor)
         claim.finish(Job.Status.SUCCEEDED, result={"edit": edit.id, "revision": edit.number, "commit": edit.commit})
         conclude(work, claim.actor)
     edit.operations_path.unlink(missing_ok=True)
@@ -114,6 +121,6 @@ def _finalize(workspace: Workspace, edit: Edit) -> None:
         raise WrongState(f"Conflict markers are left in: {', '.join(unresolved[:50])}")
     with claim.on_work() as current:
         ledger.change(edit, "applied", claim.actor, status=Edit.Status.APPLIED)
-        ledger.change(current, "finalized", claim.actor, conflicts=[])
+        close_conflicts(current, claim.actor)
         claim.finish(Job.Status.SUCCEEDED, result={"edit": edit.id})
         conclude(current, claim.actor, follow(current, Outcome.IMPLEMENTED, claim.actor))

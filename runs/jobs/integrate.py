@@ -129,7 +129,7 @@ def _try_to_merge(claim: Claim, integration: Integration) -> str:
         dropped_base = work.dropped_base(tip)
         merge = merge_commits(repository, head=integration.head_sha, tip=tip, dropped_base=dropped_base)
         if merge.conflicts:
-            names = ", ".join(merge.conflicts[:50]).encode(errors="replace").decode()
+            names = ", ".join(merge.conflicts[:50])
             raise _Refused(State.CONFLICT, f"It conflicts with {target} at {tip[:12]} in: {names}")
         if merge.tree == repository.tree_of(tip):
             # Someone merged it by hand, or made the same change.

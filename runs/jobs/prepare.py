@@ -34,7 +34,8 @@ def run(claim: Claim) -> None:
     worktree.verify()
 
     log = workspace.folder.artifacts / f"setup-{claim.job.id}.log"
-    result = furnish(workspace, trusted=work.base_sha, log=log)
+    # Conflict markers in a manifest or a lock file would fail setup before anyone could resolve them.
+    result = furnish(workspace, trusted=work.base_sha, log=log, set_up=not work.conflicts)
 
     stored = artifacts.describe_file(work, artifacts.Kind.SETUP_LOG, log)
     problem = setup_problem(result, log)

@@ -175,6 +175,7 @@ class Migration(migrations.Migration):
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ("name", models.CharField(help_text="Also the name of its tag.", max_length=100)),
+                ("branch", models.CharField(help_text="The Project's target when the release began.", max_length=255)),
                 ("created_by", models.CharField(max_length=200)),
                 (
                     "status",

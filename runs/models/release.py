@@ -21,6 +21,7 @@ class Release(Record):
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="releases")
     name = models.CharField(max_length=100, help_text="Also the name of its tag.")
+    branch = models.CharField(max_length=255, help_text="The Project's target when the release began.")
     created_by = models.CharField(max_length=200)
     required = models.ManyToManyField(Work, blank=True, related_name="required_by")
     draining = models.ManyToManyField(Work, blank=True, related_name="+", help_text="Under way when the freeze began.")

@@ -37,7 +37,8 @@ def create_release(
         raise WrongState(f"The release {other.name} of {project.name} is still open. Finish or abandon it first.")
     if project.releases.filter(name=name, status=Release.Status.RELEASED).exists():
         raise Invalid("name", f"{name} is released already. Choose another name.")
-    release = ledger.create(Release(project=project, name=name, created_by=actor.name), actor, "name", "status")
+    release = Release(project=project, name=name, branch=project.target_branch, created_by=actor.name)
+    ledger.create(release, actor, "name", "branch", "status")
     under_way = project.jobs.filter(status__in=Job.OPEN).exclude(work__base_sha="", admitted_at=None)
     open_edits = project.works.filter(workflow="direct_edit").exclude(base_sha="").exclude(phase=Phase.DONE)
     release.draining.set([*project.works.filter(pk__in=under_way.values("work")), *open_edits])
@@ -55,8 +56,8 @@ def _lock(release: Release, actor: Actor, *, to: str, also_when_released: bool =
 
 def _require(release: Release, works: Sequence[Work], actor: Actor) -> None:
     for work in works:
-        if (work.project_id, work.target_branch) != (release.project_id, release.project.target_branch):
-            raise Invalid("required", f"{work.mention} is not for {release.project.target_branch} of this Project.")
+        if (work.project_id, work.target_branch) != (release.project_id, release.branch):
+            raise Invalid("required", f"{work.mention} is not for {release.branch} of this Project.")
         if work.status == Status.CANCELLED:
             raise Invalid("required", f"{work.mention} was cancelled, so it will never be merged.")
     release.required.set(works)
@@ -95,9 +96,9 @@ def authorize(*, release: Release, actions: Sequence[str], revision: str = "", f
         raise Invalid("actions", f"{project.name} has no publish_command. Set one first.")
     if Action.PUBLISH in actions and release.steps.filter(action=Action.PUBLISH, status="done").exists():
         raise WrongState("This release is published already.")
+    gate.judge(release, facts, actor)
     if revision not in ("", release.revision):
         raise WrongState(f"The release is at {release.revision}, not {revision}. Look again.", code="head_moved")
-    gate.judge(release, facts, actor)
     if obstacles := gate.obstacles(release):
         raise WrongState(f"The release is not ready. {' '.join(obstacles)}", code="not_ready")
     if gate.is_busy(release):

@@ -44,6 +44,8 @@ class Condition:
 class GitFacts:
     tip: str
     conditions: list[Condition]
+    # The commits of required Works that were merged, and that the target has since been rewritten without.
+    dropped: tuple[str, ...] = ()
 
 
 def _condition(name: str, problem: str, otherwise: str) -> Condition:
@@ -60,6 +62,12 @@ def ask_git(project: Project, name: str) -> GitFacts:
         require_idle(repository, target)
         changes = local_changes(repository, Path(project.path))
         address, tagged = repository.push_address(), repository.resolve(f"refs/tags/{name}")
+        required = project.works.filter(required_by__status__in=Release.OPEN).exclude(merged_sha="")
+        dropped = tuple(
+            sha
+            for sha in list(required.values_list("merged_sha", flat=True))
+            if not (repository.resolve(sha) and repository.is_ancestor(sha, tip))
+        )
     except EnvironmentFault as error:
         return GitFacts("", [Condition("clean_checkout", False, error.detail)])
     dirty = f"{project.path} has changes: {', '.join(changes[:10])}. Commit, ignore or undo them."
@@ -75,10 +83,11 @@ def ask_git(project: Project, name: str) -> GitFacts:
             _condition("remote", moved if address != project.remote_url else "", address or "There is no remote."),
             _condition("tag", taken if tagged not in (None, tip) else "", f"{name} names no other commit."),
         ],
+        dropped,
     )
 
 
-def settledness(release: Release) -> list[Condition]:
+def settledness(release: Release, facts: GitFacts) -> list[Condition]:
     """Whether the target is about to move. What a freeze or a dependency holds back cannot move it."""
     freeze, project = Freeze(release), release.project
     jobs = project.jobs.filter(status__in=Job.OPEN).select_related("work")
@@ -93,9 +102,7 @@ def settledness(release: Release) -> list[Condition]:
     orphaned = [work for job, work in under_way if job.kind in Job.CARRYING and _is_orphaned(job)]
     merging = [work for job, work in under_way if job.kind == Job.Kind.INTEGRATE]
     begun = project.works.filter(workflow="direct_edit").exclude(base_sha="")
-    editing = list(begun.exclude(status__in=(Status.COMPLETED, Status.CANCELLED)))
-    required = list(release.required.order_by("created_at"))
-    missing = [work for work in required if not work.is_delivered]
+    editing = [w for w in begun.exclude(status__in=(Status.COMPLETED, Status.CANCELLED)) if not freeze.wait_of(w)]
     lost = f"The worker of {mentions(orphaned)} was lost. Its Job is being recovered." if orphaned else ""
     return [
         _condition(
@@ -107,12 +114,22 @@ def settledness(release: Release) -> list[Condition]:
         _condition(
             "no_direct_edit", f"Open: {mentions(editing)}. Finalise or cancel that." if editing else "", "None is open."
         ),
-        _condition(
-            "required_merged",
-            f"Not merged yet: {mentions(missing)}." if missing else "",
-            f"Merged: {mentions(required)}." if required else "None is required.",
-        ),
+        _required_merged(release, facts),
     ]
+
+
+def _required_merged(release: Release, facts: GitFacts) -> Condition:
+    required = list(release.required.order_by("created_at"))
+    missing = [work for work in required if not work.is_delivered]
+    problems = [f"Not merged yet: {mentions(missing)}."] if missing else []
+    problems += [
+        f"{work.mention} was merged as {work.merged_sha[:12]}, which {release.branch} no longer has. "
+        "Restore that commit, or no longer require the Work."
+        for work in required
+        if work.merged_sha in facts.dropped
+    ]
+    merged = f"Merged: {mentions(required)}." if required else "None is required."
+    return _condition("required_merged", " ".join(problems), merged)
 
 
 def _is_orphaned(job: Job) -> bool:
@@ -130,7 +147,8 @@ def runtime() -> Condition:
 
 
 def checks_digest(project: Project) -> str:
-    return digest_of([project.checks, project.setup_command, project.env, project.copy_files, project.accepted_gaps])
+    sandbox = [project.subpath, project.read_paths, project.write_paths, project.accepted_gaps]
+    return digest_of([project.checks, project.setup_command, project.env, project.copy_files, sandbox])
 
 
 def is_checked(release: Release, tip: str) -> bool:

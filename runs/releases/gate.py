@@ -23,7 +23,7 @@ def look_at(release: Release) -> None:
         return
     facts = ask_git(release.project, release.name)
     found = _conditions(release, facts)
-    shown = (facts.tip, [asdict(each) for each in found], _status(release, facts, found))
+    shown = (facts.tip or release.revision, [asdict(each) for each in found], _status(release, facts, found))
     if shown != (release.revision, release.conditions, release.status) or _checks_are_due(release, facts, found):
         with transaction.atomic():
             release.refresh_from_db(from_queryset=Release.objects.select_for_update())
@@ -41,7 +41,7 @@ def judge(release: Release, facts: GitFacts, actor: Actor) -> None:
     found = _conditions(release, facts)
     if _checks_are_due(release, facts, found):
         queue_for(release, actor, revision=facts.tip)
-    shown = {"revision": facts.tip, "conditions": [asdict(each) for each in found]}
+    shown = {"revision": facts.tip or release.revision, "conditions": [asdict(each) for each in found]}
     ledger.change(release, "judged", actor, status=_status(release, facts, found), **shown)
 
 
@@ -68,7 +68,7 @@ def withdraw_steps(release: Release, why: str, actor: Actor) -> None:
 def _conditions(release: Release, facts: GitFacts) -> list[Condition]:
     return [
         *facts.conditions,
-        *conditions.settledness(release),
+        *conditions.settledness(release, facts),
         conditions.runtime(),
         conditions.checks(release, facts.tip),
         conditions.steps(release, facts.tip),

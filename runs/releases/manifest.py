@@ -31,7 +31,7 @@ def write_manifest(release: Release, revision: str, evidence: list[CheckRun]) ->
         "format": FORMAT,
         "project": project.name,
         "name": release.name,
-        "branch": project.target_branch,
+        "branch": release.branch,
         "revision": revision,
         "tree": repository.tree_of(revision),
         "previous": {"name": previous.name, "revision": previous.revision} if previous else None,

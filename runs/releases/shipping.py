@@ -33,14 +33,12 @@ def _tag(step: ReleaseStep) -> str:
 
 
 def _push(step: ReleaseStep) -> str:
-    project = step.release.project
+    project, branch = step.release.project, step.release.branch
     if project.repository.push_address() != project.remote_url:
         raise EnvironmentFault(f"origin is no longer {project.remote_url}, so nothing was pushed.")
     tag = step.release.name if _is_tagged(step) else ""
-    push(project.repository, Path(project.path), sha=step.revision, branch=project.target_branch, tag=tag)
-    return (
-        f"{project.target_branch}{f' and {tag} are' if tag else ' is'} at {step.revision[:12]} on {project.remote_url}."
-    )
+    push(project.repository, Path(project.path), sha=step.revision, branch=branch, tag=tag)
+    return f"{branch}{f' and {tag} are' if tag else ' is'} at {step.revision[:12]} on {project.remote_url}."
 
 
 def _publish(claim: Claim, step: ReleaseStep) -> str:

@@ -139,9 +139,47 @@ def test_a_revert_that_conflicts_waits_for_a_person(box, repo):
 
     revert = box.handle(box.post(f"portfolios/{portfolio}/revert/", 202)["works"][1])
 
-    assert "Conflict markers are left in: README.md" in revert.waits("edit")
+    assert "conflicts in: README.md" in revert.waits("edit")
     sha = revert.read("file/", path="README.md")["sha256"]
     revert.edit({"op": "write", "path": "README.md", "sha256": sha, "content": "mended\n"})
     revert.do("finalize")
     revert.merge()
     assert repo.show("main", "README.md") == "mended"
+
+
+@pytest.mark.parametrize(
+    ("before", "merged", "later"),
+    [({}, "added", "changed later"), ({"file": b"\0one"}, "\0two", b"\0three")],
+    ids=["deleted and changed", "binary"],
+)
+def test_a_revert_whose_conflict_leaves_no_markers_waits_too(box, repo, before, merged, later):
+    repo.commit(before)
+    work = box.work(repo, executor=box.agent(implement("file", merged)))
+    work.merge()
+    repo.commit({"file": later})
+    portfolio = box.post("portfolios/", 201, name="One", works=[work.id])["id"]
+
+    revert = box.handle(box.post(f"portfolios/{portfolio}/revert/", 202)["works"][1])
+
+    assert "conflicts in: file" in revert.waits("edit")
+
+
+def test_a_cancelled_revert_is_prepared_again_in_its_place(box, repo):
+    project = box.project(repo)
+    first = box.work(project, executor=box.agent(implement("first")))
+    second = box.work(project, executor=box.agent(implement("second")), depends_on=[first.id])
+    first.merge()
+    second.merge()
+    repo.commit({"second": "changed later"})
+    route = f"portfolios/{box.post('portfolios/', 201, name='Two', works=[first.id, second.id])['id']}/"
+    dropped, waiting = map(box.handle, box.post(f"{route}revert/", 202)["works"][2:])
+    dropped.waits("edit")
+    dropped.do("cancel")
+    repo.commit({"second": "new\n"})
+    eventually(lambda: waiting["reason"] == "dependency_failed")
+
+    box.post(f"{route}revert/", 202)
+
+    box.handle(dropped["superseded_by"]).merge()
+    waiting.merge()
+    assert (repo.files("main"), box.get(route)["status"]) == ({"README.md"}, "reverted")

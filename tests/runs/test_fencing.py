@@ -4,8 +4,9 @@ import pytest
 from django.db.models import F
 from django.utils import timezone
 
-from runs import actions, dispatcher
+from runs import actions
 from runs.claims import Fenced, claim_job
+from runs.dispatch import dispatcher
 from runs.models import Job, Worker
 from runs.workspace import Workspace
 from works.actor import Actor

@@ -242,3 +242,44 @@ def test_merge_when_green_needs_evidence_and_no_controllers_word(box, repo):
 
     assert [work.completes()["integration"] for work in (unverified, steered)] == [None, None]
     assert repo.files("main") == {"README.md", "new.txt"}
+
+
+@pytest.mark.parametrize("name", ["package.json", "caf\udce9.json"], ids=["plain", "latin-1"])
+def test_a_conflict_that_breaks_setup_reaches_the_executor_and_setup_runs_once_it_is_mended(box, repo, name):
+    repo.commit({".gitignore": "installed\n", name: "old\n"})
+    checks = [{"name": "installed", "command": "cmp *.json installed"}]
+    project = box.project(repo, setup_command="! grep '<<<' *.json && cp *.json installed", checks=checks)
+    first = shell("echo mine | tee *.json installed") + report("implemented")
+    mended = shell("echo both | tee *.json") + report("implemented")
+    work = box.work(project, executor=box.agent(first, report("implemented"), mended))
+    work.completes()
+    repo.commit({name: "theirs\n"})
+    work.merge("conflict")
+
+    work.do("send-back")
+
+    work.merge()
+    assert (repo.path / name).read_text() == "both\n"
+    assert [check["status"] for check in work.list("checks")] == ["passed"] * 3
+
+
+def test_it_waits_for_a_git_command_that_holds_the_users_index(box, repo):
+    work = box.work(repo, executor=box.agent(implement()))
+    (lock := repo.path / ".git/index.lock").touch()
+
+    assert str(lock) in work.merge("blocked")["detail"]
+    lock.unlink()
+
+    assert work.integration("merged")["commit"] == repo.git("rev-parse", "HEAD")
+
+
+def test_projects_of_one_repository_share_its_merge_queue(box, repo, gated):
+    first, gate = gated
+    second = box.work(box.project(repo), executor=box.agent(implement("other.txt")))
+    second.completes()
+
+    second.do("integrate")
+
+    assert second["queue"]["ahead"] == [first.id]
+    gate.touch()
+    assert second.integration("merged")["onto"] == first["merged_sha"]

@@ -191,6 +191,66 @@ def test_a_push_is_never_forced_and_a_failure_stops_the_steps_after_it(box, repo
     assert (release["status"], release.failing(), remote.git("tag")) == ("released", {}, "v1")
 
 
+def test_a_push_goes_to_the_branch_that_was_released(box, repo, remote):
+    first, project = remote.git("rev-parse", "main"), box.project(repo)
+    repo.git("branch", "next")
+    remote.git("branch", "next")
+    tip = repo.commit({"ours": ""})
+    release = ReleaseHandle(box, project)
+    release.reaches("ready")
+    assert "v1 is still open" in box.patch(f"projects/{project}/", 409, target_branch="next")["detail"]
+    release.ship("tag")
+    box.patch(f"projects/{project}/", target_branch="next")
+
+    release.ship("push")
+
+    assert remote.git("rev-parse", "main", "next").split() == [tip, first]
+
+
+def test_a_required_work_that_the_target_has_lost_blocks_it(box, repo):
+    project = box.project(repo)
+    work = box.work(project, executor=box.agent(implement()))
+    merged = work.merge()["commit"]
+    repo.git("reset", "--hard", "main^")
+
+    release = ReleaseHandle(box, project, required=[work.id])
+
+    assert merged[:12] in release.is_held_by("required_merged")
+    repo.git("reset", "--hard", merged)
+    assert release.reaches("ready")["revision"] == merged
+
+
+def test_a_direct_edit_that_the_freeze_holds_does_not_block_it(box, repo):
+    project = box.project(repo)
+    edit = box.work(project, workflow="direct_edit")
+    edit.edit({"op": "write", "path": "one", "content": ""})
+    edit.do("finalize")
+    edit.completes()
+    release = ReleaseHandle(box, project)
+
+    edit.do("edit", operations=[{"op": "write", "path": "two", "content": ""}])
+
+    edit.queues("release_freeze")
+    release.reaches("ready")
+
+
+def test_a_moment_in_which_git_is_busy_does_not_restart_its_checks(box, repo, outside):
+    checks = [{"name": "slow", "command": f"until test -e {outside}/go; do sleep 0.1; done", "stage": "release"}]
+    project = box.project(repo, checks=checks, read_paths=[str(outside)])
+    release = ReleaseHandle(box, project)
+    eventually(lambda: box.all(f"projects/{project}/checks/"))
+    (lock := repo.path / ".git/HEAD.lock").touch()
+    assert "merge" not in release.failing()["clean_checkout"]
+    lock.unlink()
+    assert list(release.failing()) == ["checks"]
+
+    assert not box.get(f"jobs/{release['job']}/")["asked_to_end"]
+
+    (outside / "go").touch()
+    release.reaches("ready")
+    assert [check["status"] for check in box.all(f"projects/{project}/checks/")] == ["passed"]
+
+
 def test_a_publish_that_its_worker_did_not_outlive_is_not_repeated(own_box, repo, outside):
     box = own_box().up()
     command = f"echo ran >> {outside}/out; sleep 600"

@@ -30,6 +30,10 @@ class UserIsBusy(EnvironmentFault):
     """It passes by itself."""
 
 
+def _locked(lock: Path | str) -> UserIsBusy:
+    return UserIsBusy(f"It goes on when {lock} is gone. If no Git command is running, delete it.")
+
+
 def require_idle(repository: Repository, branch: str) -> None:
     """During a rebase or a bisect the branch looks as if it weren't checked out, and an abort would erase a merge."""
     for git_dir in (repository.git_dir, *repository.git_dir.glob("worktrees/*")):
@@ -41,12 +45,10 @@ def require_idle(repository: Repository, branch: str) -> None:
             # Git would update the files first, and only then find that it cannot move the branch.
             for lock in (git_dir / "HEAD.lock", repository.git_dir / f"refs/heads/{branch}.lock"):
                 if lock.exists():
-                    raise UserIsBusy(f"The merge goes on when {lock} is gone. If no Git command is running, delete it.")
+                    raise _locked(lock)
             for name, operation in _UNFINISHED.items():
                 if (git_dir / name).exists():
-                    raise UserIsBusy(
-                        f"You are in the middle of {operation} on {branch}. The merge goes on when that is over."
-                    )
+                    raise UserIsBusy(f"You are in the middle of {operation} on {branch}. It goes on when that is over.")
 
 
 def land(repository: Repository, branch: str, *, onto: str, candidate: str, main_checkout: Path) -> None:
@@ -70,6 +72,8 @@ def land(repository: Repository, branch: str, *, onto: str, candidate: str, main
     except GitError as error:
         if repository.branch_tip(branch) != onto:
             raise TargetMoved from error
+        if held := re.search(r"Unable to create '(.*index\.lock)': File exists", error.detail):
+            raise _locked(held[1]) from error
         # Git refuses an overlap before it writes anything. After any other failure it may have begun.
         begun = checkouts and not re.search("would be overwritten|would lose|not uptodate", error.detail)
         advice = f" See `git status` in {checkouts[0]}: files of the merge may be there already." if begun else ""

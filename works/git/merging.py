@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from works.git.command import GitError, fields
+from works.git.command import GitError, fields, readable
 from works.git.repository import Repository
 
 
@@ -30,7 +30,7 @@ def merge_commits(repository: Repository, *, head: str, tip: str, dropped_base: 
             raise
         tree, *conflicts = fields(error.output)
         # Some conflicts, such as over a renamed folder, belong to no one file.
-        return Merge(tree.decode(), [os.fsdecode(path) for path in conflicts if path] or ["."])
+        return Merge(tree.decode(), [readable(path) for path in conflicts if path] or ["."])
     return Merge(fields(output)[0].decode(), [])
 
 
@@ -41,8 +41,9 @@ def undo_between(repository: Repository, *, before: str, after: str, head: str) 
 
 
 def with_conflict_markers(repository: Repository, sha: str, paths: list[str]) -> list[str]:
+    """`paths` are a Merge's conflicts. Git cannot be given those that are not UTF-8, so it searches the whole tree."""
     if not paths:
         return []
-    specs = [f":(literal){path}" for path in paths]
-    found = repository.ask("grep", "-z", "-l", "-I", "-E", "-e", "^(<{7}|>{7}) [0-9a-f]{40}", sha, "--", *specs) or ""
-    return [entry.removeprefix(f"{sha}:") for entry in found.split("\0") if entry]
+    found = repository.ask("grep", "-z", "-l", "-I", "-E", "-e", "^(<{7}|>{7}) [0-9a-f]{40}", sha, "--") or ""
+    marked = (readable(entry).removeprefix(f"{sha}:") for entry in fields(os.fsencode(found)))
+    return [path for path in marked if path in paths or "." in paths]

@@ -1,7 +1,9 @@
 """Builds a tree from a commit and new contents for some of its files, without writing to the worktree."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
+from works.git.command import fields, readable
+from works.git.confined import ConfinedGit
 from works.git.worktree import Worktree
 
 
@@ -11,12 +13,20 @@ def tree_with(worktree: Worktree, head: str, files: Mapping[str, tuple[bytes, bo
         git.start_from(head)
         if deleted := b"".join(path.encode() + b"\0" for path, file in files.items() if file is None):
             git.run("update-index", "--force-remove", "-z", "--stdin", stdin=deleted)
-        entries = []
+        entries, verbatim = [], _stored_with_crlf(git, files)
         for path, file in files.items():
             if file:
-                blob = git.run("hash-object", "-w", "--stdin", f"--path={path}", stdin=file[0]).decode().strip()
+                filters = "--no-filters" if path in verbatim else f"--path={path}"
+                blob = git.run("hash-object", "-w", "--stdin", filters, stdin=file[0]).decode().strip()
                 entries += ["--cacheinfo", f"{'100755' if file[1] else '100644'},{blob},{path}"]
         git.run("update-index", "--add", *entries)
         tree = git.run("write-tree").decode().strip()
         git.export_tree(tree, known=worktree.repository.tree_of(head))
     return tree
+
+
+def _stored_with_crlf(git: ConfinedGit, paths: Iterable[str]) -> set[str]:
+    """`git add` keeps the line ends of these. `hash-object` reads no index, so it would convert every line."""
+    specs = [f":(literal,attr:!filter !working-tree-encoding){path}" for path in paths]
+    entries = (readable(entry).split("\t", 1) for entry in fields(git.run("ls-files", "--eol", "-z", "--", *specs)))
+    return {path for ends, path in entries if ends.startswith(("i/crlf", "i/mixed"))}
