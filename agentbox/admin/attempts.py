@@ -13,6 +13,7 @@ from agentbox.admin import values
 from agentbox.admin.read_only import ReadOnly
 from agentbox.causes import chain_of
 from agentbox.web.capabilities import capability_rows
+from agentbox.web.usage import total_of
 from runs.acp.eventlog import EventReader
 from works import artifacts
 from works.models import Attempt
@@ -39,11 +40,12 @@ class Explained(ReadOnly):
         context = {
             "opts": self.opts,
             "attempt": attempt,
+            "usage": total_of([attempt.usage]),
             "previous": attempt.input_handoff.from_attempt,
             "following": attempt.work.attempts.filter(number=attempt.number + 1).first(),
             "chain": [(link, values.address_of(link.record)) for link in chain_of(attempt)],
             "differences": [
-                (each.setting, values.as_text(each.before), values.as_text(each.now))
+                (each.setting, values.briefly(each.before), values.briefly(each.now))
                 for each in explain.differences(attempt)
             ],
             "settings": [(name, values.as_text(value)) for name, value in explain.settings_of(attempt).items()],

@@ -59,6 +59,13 @@ def as_text(value: Any) -> str:
     )
 
 
+def briefly(value: Any) -> str:
+    """Any JSON value, but of a digest only enough to tell it from another."""
+    if isinstance(value, str) and _DIGEST.fullmatch(value):
+        return format_html('<code title="{}">{}…</code>', value, value[:16])
+    return as_text(value)
+
+
 def _by_kind(record: models.Model, name: str) -> str:
     value = getattr(record, name)
     if isinstance(value, models.Model):

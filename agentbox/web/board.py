@@ -12,6 +12,7 @@ from agentbox.web.cards import COLUMNS, Card, cards_of
 from agentbox.web.first_run import first_run, is_first_run
 from agentbox.web.own import active_projects
 from runs.recovery import live_workers
+from runs.releases.freeze import open_releases
 from works.models import Work
 
 SHOWN = 50
@@ -50,6 +51,7 @@ def board(request: HttpRequest) -> HttpResponse:
         "nothing_found": bool(search or project) and not any(column.count for column in columns.values()),
         "has_work": Work.objects.exists(),
         "first_run": first_run() if is_first_run() else None,
+        "releases": open_releases().filter(project__removed_at=None).select_related("project").order_by("created_at"),
         "sandbox": sandbox_finding(),
         "no_worker": bool(columns["queued"].count or columns["working"].count) and not live_workers(),
     }

@@ -116,7 +116,7 @@ class Group:
 class Page(forms.Form):
     # The browser can't point at an empty field in a folded group, so it would refuse the form without a word.
     use_required_attribute = False
-    # By title, the names of the fields. A name may end in `:half` or `:third` to share its row.
+    # By title, the names of the fields. A name may end in `:half`, `:third` or `:quarter` to share its row.
     layout: dict[str, str]
     # Fields whose group starts open.
     unfolded: Collection[str] = ()

@@ -81,6 +81,7 @@ def show(request: HttpRequest, project_id: str) -> HttpResponse:
     checks = [Check.model_validate(entry) for entry in project.checks]
     context = {
         "project": project,
+        "problems": [finding for finding in project_findings(project) if not finding.ok],
         "checks": [(check, STAGES[check.stage]) for check in checks],
         "limits": [
             ("Longest Attempt", project.attempt_timeout_s / 60),

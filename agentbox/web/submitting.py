@@ -35,8 +35,8 @@ def messages_of(error: ValidationError | AgentBoxError) -> dict[str, list[str]]:
     return field_errors(error) if isinstance(error, ValidationError | Invalid) else {"": [error.detail]}
 
 
-def in_place(request: HttpRequest, prepare: Prepare) -> HttpResponse:
-    """For a form with `posts_to`. The page stays as it is, so a refusal is only its text."""
+def in_place(request: HttpRequest, prepare: Prepare, *, leads_on: bool = False) -> HttpResponse:
+    """For a form with `posts_to`. A refusal is only its text, and the page stays. With `leads_on`, success leaves it."""
     stays = "HX-Request" in request.headers
     try:
         onwards = perform(request, prepare)
@@ -45,7 +45,9 @@ def in_place(request: HttpRequest, prepare: Prepare) -> HttpResponse:
         if stays:
             return HttpResponse(refusal, status=409, content_type="text/plain; charset=utf-8")
         return render(request, "error.html", {"detail": refusal}, status=409)
-    return HttpResponse(status=204) if stays else onwards
+    return (
+        HttpResponse(status=204, headers={"HX-Redirect": onwards["Location"]} if leads_on else {}) if stays else onwards
+    )
 
 
 def submit(request: HttpRequest, form: forms.Form, prepare: Prepare) -> HttpResponse | None:

@@ -54,7 +54,7 @@ class WorkForm(Page):
     allowed_paths = Lines(help_text="One pattern a line. Empty allows the whole repository.", rows=2, **CODE)
 
     layout = {
-        "": "objective criteria project:third workflow:third agent:third",
+        "": "objective criteria project:quarter workflow:half agent:quarter",
         "Agents and approvals": "planner:third executor:third reviewer:third fallback:half approval_policy:half "
         "plan_approval merge_when_green resume_after_quota",
         "Priority and dependencies": "priority:half portfolio:half depends_on serialize_overlapping",

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_GET
 
 from agentbox import intake
 from agentbox.web.cards import FINISHED
+from agentbox.web.coordination.assessing import AssessForm
 from agentbox.web.going import then
 from agentbox.web.own import active_projects
 from agentbox.web.submitting import submit
@@ -23,7 +24,7 @@ def new_work(request: HttpRequest) -> HttpResponse:
     def prepare(actor: Actor) -> Callable[[], str]:
         return then(intake.work_action(form.as_request(), actor), lambda work: reverse("work", args=[work.id]))
 
-    context = {"form": form, "has_projects": active_projects().exists()}
+    context = {"form": form, "questions": AssessForm(label_suffix=""), "has_projects": active_projects().exists()}
     return submit(request, form, prepare) or render(request, "new_work.html", context)
 
 

@@ -1,4 +1,5 @@
 // A button with data-fill puts suggested values, given as JSON by field name, into its form.
+// A link with data-opens shows the dialog of that id in place of its page, so that what was typed stays.
 
 document.addEventListener("click", ({ target }) => {
   const button = target.closest("button[data-fill]");
@@ -6,6 +7,14 @@ document.addEventListener("click", ({ target }) => {
   for (const [name, value] of Object.entries(JSON.parse(button.dataset.fill))) {
     if (value) button.form.elements[name].value = value;
   }
+  button.closest("dialog")?.close();
+});
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[data-opens]");
+  if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  document.getElementById(link.dataset.opens).showModal();
 });
 
 document.querySelector('[aria-invalid="true"]')?.focus();

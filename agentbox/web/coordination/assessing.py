@@ -1,5 +1,7 @@
 """Asks a few questions about a task, and recommends a workflow."""
 
+import json
+
 from django import forms
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
@@ -24,10 +26,14 @@ class AssessForm(forms.Form):
 
 def show(request: HttpRequest) -> HttpResponse:
     form = AssessForm(request.GET or None, label_suffix="")
-    context: dict[str, object] = {"form": form}
+    context: dict[str, object] = {"questions": form, "in_dialog": "in_dialog" in request.GET}
     if form.is_valid():
         facts = form.cleaned_data
         files = [line.strip() for line in facts.pop("paths").splitlines() if line.strip()]
         assessment = assess(files=files, changes_files=not facts.pop("is_question"), **facts)
-        context |= {"assessment": assessment, "label": WORKFLOWS[assessment.workflow].label}
+        context |= {
+            "assessment": assessment,
+            "label": WORKFLOWS[assessment.workflow].label,
+            "fill": json.dumps({"workflow": assessment.workflow}),
+        }
     return render(request, "coordination/assess.html", context)

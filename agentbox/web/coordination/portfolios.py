@@ -11,15 +11,14 @@ from django.views.decorators.http import require_POST
 
 from agentbox.api.coordination_inputs import AddWorksInput, PortfolioInput
 from agentbox.api.inputs import validated
+from agentbox.web.coordination.graph import graph_of
 from agentbox.web.coordination.ordering import open_works
 from agentbox.web.going import press, then
 from agentbox.web.submitting import in_place
 from runs import portfolios
 from works.actor import Actor
-from works.models import Portfolio, Work
+from works.models import Portfolio
 
-# The size of a node and of the gaps between nodes, as the stylesheet has them.
-WIDTH, HEIGHT, ACROSS, DOWN = 232, 112, 48, 12
 SHOWN = 100
 
 _STANDINGS = {
@@ -49,26 +48,9 @@ def index(request: HttpRequest) -> HttpResponse:
         return then(partial(portfolios.create_portfolio, actor=actor, **fields), _page_of)
 
     if request.method == "POST":
-        return in_place(request, prepare)
+        return in_place(request, prepare, leads_on=True)
     rows = [_summary(portfolio) for portfolio in Portfolio.objects.order_by("-created_at")[:SHOWN]]
     return render(request, "coordination/portfolios.html", {"rows": rows})
-
-
-def _graph(works: list[Work]) -> dict[str, Any]:
-    stages = portfolios.in_stages(works)
-    corner = {
-        work.id: (column * (WIDTH + ACROSS), row * (HEIGHT + DOWN))
-        for column, stage in enumerate(stages)
-        for row, work in enumerate(stage)
-    }
-    edges = []
-    for work in works:
-        for needed in (each for each in work.depends_on.all() if each.id in corner):
-            (x1, y1), (x2, y2) = corner[needed.id], corner[work.id]
-            x1, y1, y2 = x1 + WIDTH, y1 + HEIGHT // 2, y2 + HEIGHT // 2
-            curve = f"M{x1} {y1}C{x1 + ACROSS // 2} {y1} {x2 - ACROSS // 2} {y2} {x2} {y2}m-6-4 6 4-6 4"
-            edges.append((curve, needed.is_delivered))
-    return {"stages": stages, "edges": edges}
 
 
 def show(request: HttpRequest, portfolio_id: str) -> HttpResponse:
@@ -76,8 +58,8 @@ def show(request: HttpRequest, portfolio_id: str) -> HttpResponse:
     works = [work for work in context["works"] if not work.superseded_by_id]
     reverted = {work.reverts_id for work in works if work.status != "cancelled"}
     context |= {
-        "graph": _graph([work for work in works if not work.reverts_id]),
-        "reverts": _graph([work for work in works if work.reverts_id]),
+        "graph": graph_of([work for work in works if not work.reverts_id]),
+        "reverts": graph_of([work for work in works if work.reverts_id]),
         "superseded": [work for work in context["works"] if work.superseded_by_id],
         "can_revert": any(work.merged_sha and not work.reverts_id and work.id not in reverted for work in works),
         "choices": [work for work in open_works() if not work.portfolio_id],

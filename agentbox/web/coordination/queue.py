@@ -6,18 +6,20 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from agentbox.web.cards import state_of
 from runs.dispatch.needs import HEAVY_CHECKS, resource_of
 from runs.dispatch.outlook import outlook
 from runs.dispatch.planner import AGENTS, project_slots
 from runs.models import Job, Lease
 from runs.recovery import live_workers
+from works.vocabulary import Status
 
 SHOWN = 200
 
 _DOING: dict[str, str] = {
-    Job.Kind.PREPARE: "Prepare",
-    Job.Kind.ATTEMPT: "Agent",
-    Job.Kind.CHECK: "Checks",
+    Job.Kind.PREPARE: "Prepare the worktree",
+    Job.Kind.ATTEMPT: "Run an agent",
+    Job.Kind.CHECK: "Run checks",
     Job.Kind.INTEGRATE: "Merge",
     Job.Kind.CLEANUP: "Clean up",
     Job.Kind.PROBE: "Test an agent",
@@ -26,6 +28,8 @@ _DOING: dict[str, str] = {
 
 
 def _doing(job: Job) -> str:
+    if job.admitted_at and job.work and job.work.status == Status.RUNNING:
+        return state_of(job.work)[1]
     return _DOING.get(job.kind, job.get_kind_display())
 
 

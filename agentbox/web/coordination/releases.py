@@ -1,6 +1,7 @@
 """A release's page and its forms."""
 
 from collections.abc import Callable
+from operator import itemgetter
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -27,10 +28,7 @@ def _page_of(release: Release) -> str:
 @require_POST
 def create(request: HttpRequest, project_id: str) -> HttpResponse:
     typed = {"project": project_id, "name": request.POST.get("name"), "required": request.POST.getlist("required")}
-    response = in_place(request, lambda actor: then(intake.release_action(typed, actor), _page_of))
-    if response.status_code == 204:
-        response["HX-Redirect"] = _page_of(Release.objects.filter(project=project_id).latest("created_at"))
-    return response
+    return in_place(request, lambda actor: then(intake.release_action(typed, actor), _page_of), leads_on=True)
 
 
 def show(request: HttpRequest, release_id: str) -> HttpResponse:
@@ -51,7 +49,10 @@ def show(request: HttpRequest, release_id: str) -> HttpResponse:
         "is_open": is_open,
         "is_busy": gate.is_busy(release),
         "may_ship": release.status != Release.Status.ABANDONED and not gate.obstacles(release),
-        "conditions": [each | {"label": LABELS[each["name"]]} for each in release.conditions],
+        "conditions": [
+            each | {"label": LABELS[each["name"]]} for each in sorted(release.conditions, key=itemgetter("ok"))
+        ],
+        "holding": sum(each["ok"] for each in release.conditions),
         "steps": [(action, what, lack, latest.get(action)) for action, what, lack in offers],
         "evidence": release.evidence.order_by("created_at"),
         "required": release.required.order_by("created_at"),

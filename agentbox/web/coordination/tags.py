@@ -1,27 +1,50 @@
 """Gathers what the coordination sections of a Work's and a Project's page show."""
 
+import re
 from typing import Any
 
 from django import template
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
-from agentbox.project_health import project_findings
+from agentbox.web.attention import STUCK_MERGES
 from agentbox.web.cards import state_of
 from agentbox.web.coordination.ordering import open_works
 from agentbox.web.coordination.running import recent_runs
+from agentbox.web.tags import unmistakable
+from agentbox.web.work_form import PRIORITIES
 from runs.dispatch.outlook import place_of
 from runs.models import Job
 from works.checks import ALL_STAGES, declared_checks
-from works.models import Integration, Project, Work
+from works.models import Project, Work
 from works.overlap import overlaps_of, unmerged_works
+from works.vocabulary import Status
 
 register = template.Library()
 
-PRIORITIES = ("P0 · Outage", "P1 · Normal", "P2 · Follow-up", "P3 · Repair", "P4 · Scan")
+_MENTION = re.compile(r"“([^“”]+)” \(([0-9a-z]{12})\)")
 
 
 @register.simple_tag
-def standing(work: Work) -> dict[str, str]:
-    return dict(zip(("tone", "words", "detail"), state_of(work), strict=True))
+def standing(work: Work) -> dict[str, Any]:
+    tone, words, detail = state_of(work)
+    return {"tone": tone, "words": words, "detail": detail, "needs_you": tone in (Status.WAITING, *STUCK_MERGES)}
+
+
+@register.filter
+def linking_works(text: str) -> SafeString:
+    """A sentence of ours, with a link in place of the id of each Work that it mentions."""
+    first, *rest = _MENTION.split(unmistakable(text))
+    mentions = zip(rest[::3], (reverse("work", args=[key]) for key in rest[1::3]), rest[2::3], strict=True)
+    return format_html("{}{}", first, format_html_join("", '“<a href="{1}">{0}</a>”{2}', mentions))
+
+
+@register.filter
+def subject(job: Job) -> str:
+    """What a Job without a Work is about."""
+    given = job.arguments
+    return str(given.get("check", {}).get("command") or given.get("profile") or given.get("harness") or "")
 
 
 @register.simple_tag
@@ -56,11 +79,9 @@ def flow_of(project: Project) -> dict[str, Any]:
         "-status", "priority", "created_at"
     )
     unmerged = [work for work in unmerged_works().filter(project=project) if work.writes]
-    refused = (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED, Integration.Status.BLOCKED)
     merging = [job.work for job in jobs]
-    merging += [w for w in unmerged if w not in merging and w.integration and w.integration.status in refused]
+    merging += [w for w in unmerged if w not in merging and w.integration and w.integration.status in STUCK_MERGES]
     return {
-        "problems": [finding for finding in project_findings(project) if not finding.ok],
         "merging": merging,
         "releases": project.releases.order_by("-created_at")[:10],
         "unmerged": unmerged,

@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from agentbox.web.coordination import assessing, editor, ordering, portfolios, queue, releases, running
+from agentbox.web.coordination import assessing, browsing, editor, ordering, portfolios, queue, releases, running
 
 urlpatterns = [
     path("queue/", queue.show, name="queue"),
@@ -18,5 +18,6 @@ urlpatterns = [
     path("jobs/<str:job_id>/cancel/", running.cancel, name="cancel-job"),
     path("works/<str:work_id>/run/", running.on_work, name="work-run"),
     path("works/<str:work_id>/dependencies/", ordering.change_dependencies, name="work-dependencies"),
+    path("works/<str:work_id>/browse/", browsing.files, name="work-files"),
     path("works/<str:work_id>/file/", editor.edit, name="work-file"),
 ]

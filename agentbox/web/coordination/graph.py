@@ -1,0 +1,69 @@
+"""Lays out Works by their dependencies, from left to right. No edge passes behind a Work."""
+
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from runs.portfolios import in_stages
+from works.models import Work
+
+# The size of a node and of a lane, and the gaps between them, as the stylesheet has them.
+WIDTH, HEIGHT, LANE, ACROSS, DOWN = 232, 104, 8, 56, 12
+
+
+@dataclass(eq=False)
+class Slot:
+    """A Work, or else the lane in which an earlier Work's edges cross this stage."""
+
+    source: Work
+    is_lane: bool
+    after: list["Slot"] = field(default_factory=list)
+    middle: int = 0
+
+
+@dataclass(frozen=True)
+class Graph:
+    stages: list[list[Slot]]
+    # Each a path, and whether the Work that it comes from is delivered.
+    edges: list[tuple[str, bool]]
+
+
+def graph_of(works: list[Work]) -> Graph:
+    stages = _slots(in_stages(works))
+    edges = []
+    for column, stage in enumerate(stages):
+        _arrange(stage)
+        edges += [(_path(start, end, column), start.source.is_delivered) for end in stage for start in end.after]
+    return Graph(stages, edges)
+
+
+def _slots(stages: list[list[Work]]) -> list[list[Slot]]:
+    last_needed = {
+        needed.id: column for column, stage in enumerate(stages) for work in stage for needed in work.depends_on.all()
+    }
+    columns: list[list[Slot]] = []
+    for column, stage in enumerate(stages):
+        before = {slot.source.id: slot for slot in columns[-1]} if columns else {}
+        nodes = [Slot(work, False, [before[n.id] for n in work.depends_on.all() if n.id in before]) for work in stage]
+        lanes = [Slot(slot.source, True, [slot]) for key, slot in before.items() if last_needed.get(key, 0) > column]
+        columns.append(nodes + lanes)
+    # What nothing depends on goes below the others of the first stage, out of the edges' way.
+    for first in columns[:1]:
+        first.sort(key=lambda slot: slot.source.id not in last_needed)
+    return columns
+
+
+def _arrange(stage: list[Slot]) -> None:
+    """Near to what they follow, so that few edges cross."""
+    stage.sort(key=lambda slot: fmean([each.middle for each in slot.after] or [0]))
+    top = 0
+    for slot in stage:
+        height = LANE if slot.is_lane else HEIGHT
+        slot.middle = top + height // 2
+        top += height + DOWN
+
+
+def _path(start: Slot, end: Slot, column: int) -> str:
+    right = column * (WIDTH + ACROSS)
+    left, bend = right - ACROSS, right - ACROSS // 2
+    curve = f"M{left} {start.middle}C{bend} {start.middle} {bend - 6} {end.middle} {right - 6} {end.middle}"
+    return f"{curve}h{WIDTH + 6}" if end.is_lane else f"{curve}h5m-4-4 4 4-4 4"
