@@ -8,7 +8,7 @@ SCRATCH := DATABASE_URL= AGENTBOX_HOME="$(CURDIR)/.venv/scratch-home"
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: run demo test quick lint chaos bench test-agents
+.PHONY: run demo test quick lint chaos bench screenshots test-agents
 
 run: .venv/.runtime
 	$(BIN)/agentbox up $(ARGS)
@@ -27,6 +27,9 @@ chaos: .venv/.development
 
 bench: .venv/.development
 	$(OFFLINE) -m bench $(ARGS)
+
+screenshots: .venv/.development
+	$(OFFLINE) -m tests.browser.screenshots docs/images
 
 lint: .venv/.development
 	$(BIN)/ruff check .

@@ -80,7 +80,7 @@ def draft_work(
 
 
 def _the_only_profile(role: str) -> str:
-    names = list(Profile.objects.values_list("name", flat=True)[:2])
+    names = list(Profile.objects.filter(for_demo=False).values_list("name", flat=True)[:2])
     if len(names) != 1:
         fix = "Name one in the bindings, or give the Project a default." if names else "Add a Profile first."
         raise Invalid("bindings", f"The {role} has no Profile. {fix}")

@@ -46,7 +46,7 @@ class ProfileOutput(Output):
 
     class Meta:
         model = Profile
-        fields = "__all__"
+        exclude = ("for_demo",)
 
     def get_account(self, profile: Profile) -> str:
         return account_of(profile)

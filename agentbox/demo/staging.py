@@ -70,8 +70,8 @@ def _ensure_profile(name: str, branch: str, speed: int, actor: Actor) -> None:
     }
     profile = Profile.objects.filter(name=name).first()
     if profile is None:
-        add_profile(name=name, harness="custom", actor=actor, **settings)
-    elif AGENT_MODULE in profile.command:
+        add_profile(name=name, harness="custom", for_demo=True, actor=actor, **settings)
+    elif profile.for_demo:
         change_profile(profile=profile, actor=actor, **settings)
     else:
         raise WrongState(f"The demo needs the name {name}, which one of your Profiles has. Remove that Profile first.")

@@ -2,7 +2,6 @@
 
 from django.db.models import QuerySet
 
-from agentbox import demo
 from agentbox.demo.repository import location
 from works.models import Profile, Project
 
@@ -16,4 +15,4 @@ def own_projects() -> QuerySet[Project]:
 
 
 def own_profiles() -> QuerySet[Profile]:
-    return Profile.objects.exclude(name__in=demo.PROFILES).order_by("name")
+    return Profile.objects.filter(for_demo=False).order_by("name")

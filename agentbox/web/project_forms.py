@@ -50,7 +50,7 @@ class ProjectForm(_Repository):
     approval_policy = forms.ChoiceField(label="Tool calls", choices=ApprovalPolicy.choices)
     resume_after_quota = switch("Go on by itself when a quota is back")
     serialize_overlapping = switch("Let Works that change the same files take turns")
-    max_agents = count("Agents at once", initial=2)
+    max_agents = count("Works at once", "Those that run setup, an agent or checks.", initial=2)
     attempt_timeout_s = Minutes("Longest Attempt", "Then it is saved, and waits for a retry.", initial=4 * 3600)
     attempt_silence_s = Minutes("Longest silence", "Then the agent is ended and resumed.", initial=20 * 60)
     setup_timeout_s = Minutes("Longest setup", initial=30 * 60)

@@ -87,6 +87,17 @@ def test_a_scripted_agent_leaves_other_work_alone(demo_box, first, repo):
     demo_box.request("DELETE", f"projects/{project}/", 204)
 
 
+def test_its_profiles_are_nobody_s_default(demo_box, first, repo):
+    project, mine = demo_box.project(repo), demo_box.profile(command=["my-agent"])
+
+    work = demo_box.work(project, start=False)
+
+    assert work["bindings"]["executor"]["profile"] == mine
+    work.do("cancel")
+    for route in (f"projects/{project}/", f"profiles/{mine}/"):
+        demo_box.request("DELETE", route, 204)
+
+
 def test_it_does_not_take_over_a_profile_of_the_same_name(own_box):
     box = own_box().up()
     box.profile(name="scripted-reviewer", command=["my-agent"])

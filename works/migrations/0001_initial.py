@@ -70,6 +70,12 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("read_paths", models.JSONField(blank=True, default=list)),
+                (
+                    "for_demo",
+                    models.BooleanField(
+                        default=False, help_text="It plays a part in the demo, and is nobody's default."
+                    ),
+                ),
             ],
             options={
                 "abstract": False,

@@ -22,6 +22,7 @@ class Profile(Record):
         null=True, blank=True, help_text="It starts while its account runs fewer agents."
     )
     read_paths = models.JSONField(default=list, blank=True)
+    for_demo = models.BooleanField(default=False, help_text="It plays a part in the demo, and is nobody's default.")
 
     def __str__(self) -> str:
         return self.name
