@@ -36,7 +36,7 @@ def messages_of(error: ValidationError | AgentBoxError) -> dict[str, list[str]]:
 
 
 def in_place(request: HttpRequest, prepare: Prepare, *, leads_on: bool = False) -> HttpResponse:
-    """For a form with `posts_to`. A refusal is only its text, and the page stays. With `leads_on`, success leaves it."""
+    """For a form with `posts_to`. A refusal is only its text, and the page stays. `leads_on` makes success leave."""
     stays = "HX-Request" in request.headers
     try:
         onwards = perform(request, prepare)

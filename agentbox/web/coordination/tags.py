@@ -12,7 +12,7 @@ from agentbox.web.attention import STUCK_MERGES
 from agentbox.web.cards import state_of
 from agentbox.web.coordination.ordering import open_works
 from agentbox.web.coordination.running import recent_runs
-from agentbox.web.tags import unmistakable
+from agentbox.web.text import unmistakable
 from agentbox.web.work_form import PRIORITIES
 from runs.dispatch.outlook import place_of
 from runs.models import Job
