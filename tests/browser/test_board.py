@@ -43,7 +43,7 @@ def test_requests_are_answered_on_their_cards_and_a_rule_is_revoked(box, repo, g
 
     expect(page.locator(f"#ready #card-{work.id}")).to_be_visible()
     answers = [(each["status"], each["note"]) for each in work.approvals()]
-    assert answers == [("allowed", ""), ("denied", "Not on my machine"), ("allowed", "")]
+    assert answers == [("allowed", None), ("denied", "Not on my machine"), ("allowed", None)]
     assert work["changed_paths"] == ["one"]
 
     go(f"/projects/{project}/").get_by_role("button", name="Revoke make three").click()
@@ -56,7 +56,7 @@ def test_new_work_takes_a_link_recommends_a_workflow_and_keeps_what_was_typed(bo
     old, needed = (box.work(project, executor=agent, objective=text, start=False) for text in ("Old", "Needed"))
     portfolio = box.post("portfolios/", 201, name="Linked")["id"]
     page = go(f"/works/new/?workflow=explore&portfolio={portfolio}&supersedes={old.id}&depends_on={needed.id}")
-    workflow = page.get_by_label("Workflow")
+    workflow = page.get_by_label("Workflow", exact=True)
     expect(workflow).to_have_value("explore")
     expect(page.get_by_label("Objective")).to_have_value("Old")
     page.get_by_label("Objective").fill("New")

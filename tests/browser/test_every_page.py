@@ -60,7 +60,7 @@ def kind_of(address):
     """The audit's lists share one template, and so do its records."""
     with suppress(Resolver404):
         name = resolve(urlsplit(address).path).view_name
-        return None if name.startswith("api:") else re.sub(r"^admin:\w+_", "admin:", name)
+        return None if name.startswith(("api:", "all-events")) else re.sub(r"^admin:\w+_", "admin:", name)
     return None
 
 

@@ -40,10 +40,8 @@ def test_the_demo_runs_to_a_merged_commit_by_clicks_alone_and_the_audit_explains
     prompt = page.locator("#artifacts li", has_text="Prompt")
     expect(prompt.locator(".status")).to_have_text("Verified")
 
-    digest = prompt.locator("code").get_attribute("title").split()[-1]
-    (stored,) = box.home.rglob(f"*{digest[2:]}*")
-    stored.chmod(0o600)
-    stored.write_text("Something else")
+    for stored in box.home.rglob("prompt-*.md"):
+        stored.write_text("Something else")
     page.reload()
     expect(prompt.locator(".status")).to_have_text("Missing or altered")
     expect(page.locator("#prompt")).to_contain_text("was altered, so it is not shown")

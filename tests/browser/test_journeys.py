@@ -38,7 +38,7 @@ def test_from_the_printed_link_to_a_merged_work(own_box, repo, tabs):
     page.get_by_role("link", name="Create a Work").click()
     page.get_by_label("Objective").fill("Add the approved file")
     page.get_by_label("Acceptance criteria").fill("- [ ] It exists\n\n- It is approved\n")
-    page.get_by_label("Workflow").select_option("quick")
+    page.get_by_label("Workflow", exact=True).select_option("quick")
     page.get_by_role("button", name="Start Work").click()
 
     expect(page.locator(".message")).to_have_text("Hanging.")

@@ -72,6 +72,7 @@ def test_a_replacement_is_a_seam_and_updates_keep_a_half_typed_message(box, repo
     page.get_by_text(f"{successor} took over from {first}.").click()
     expect(page.locator(".seam .card")).to_contain_text("half.txt")
     page.get_by_role("link", name="Provenance").click()
+    expect(page.locator(".in-lane")).to_have_count(2)
     for card, attempt in zip(page.locator(".in-lane").all(), work.attempts(), strict=True):
         expect(card).to_contain_text(attempt["profile"])
         expect(card).to_contain_text(attempt["head_after"][:7])

@@ -3,7 +3,7 @@
 import { refuse } from "../forms.js";
 import { morph } from "../morph.js";
 import { follow } from "../socket.js";
-import { isFollowing } from "./following.js";
+import { isFollowing, keepingPlace } from "./following.js";
 import { FAILED, fill, get, nodesOf } from "./unfold.js";
 
 // Beyond this, the oldest blocks of a stream leave the page. "Show earlier" brings them back.
@@ -49,7 +49,7 @@ class Events {
     this.blocks = [];
     this.earlier.firstChild.addEventListener("click", () => this.showEarlier());
     follow(() => `/ws/attempts/${container.dataset.attempt}/blocks/?after=${this.after ?? ""}`, {
-      onFrame: (frame) => this.add(frame),
+      onFrame: (frame) => keepingPlace(() => this.add(frame)),
     });
   }
 

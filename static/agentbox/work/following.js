@@ -18,6 +18,15 @@ function follow(wanted) {
 // A scroll event can come after the content has grown, so only a move upwards counts as leaving the end.
 const noteScroll = () => (following = isAtEnd() || (following && pane.scrollTop >= top));
 
+// When something above the end goes away, the browser scrolls up. That is not the user's move.
+export function keepingPlace(change) {
+  noteScroll();
+  change();
+  follow(following);
+}
+document.addEventListener("live:updating", noteScroll);
+document.addEventListener("live:updated", () => follow(following));
+
 pane.addEventListener("scroll", () => {
   noteScroll();
   top = pane.scrollTop;
