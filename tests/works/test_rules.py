@@ -70,7 +70,7 @@ def test_roles_and_policies_add_to_what_every_work_requires():
     ],
 )
 def test_allowed_paths_read_like_gitignore_lines(allowed, path, old_path, outside):
-    assert outside_scope([Change(path, old_path, "", "", "", 0, 0, ())], allowed) == outside
+    assert outside_scope([Change(path, old_path, "", "", "", 0, 0, "", ())], allowed) == outside
 
 
 def test_quoted_text_cannot_close_its_fence():
