@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from operator import attrgetter
 
 from django.db import models
 
 from runs.models import Job
+from schedules.models import Occurrence
 from works.models import Attempt, CheckRun, Decision, LedgerEntry
 
 # These inform an agent, but make nothing run.
@@ -35,6 +37,10 @@ def chain_of(attempt: Attempt) -> list[Link]:
     work, job, origin = attempt.work, attempt.job, origin_of(attempt)
     creation = work.ledger.earliest("pk")
     requests = [Link(creation.created_at, f"{creation.actor} created the Work", work.title, creation)]
+    # What an Occurrence does has its id for a request id.
+    for occurrence in Occurrence.objects.filter(pk__in=[work.occurrence, job.request_id]):
+        text = f"The Schedule “{occurrence.schedule.name}” decided: {occurrence.get_decision_display().lower()}"
+        requests.append(Link(occurrence.created_at, text, occurrence.reason, occurrence))
     if origin != creation:
         requests.append(Link(origin.created_at, f"{origin.actor} made it go on", f"Request {job.request_id}", origin))
     jobs = work.jobs.filter(request_id=job.request_id, created_at__lt=job.created_at).select_related("attempt")
@@ -51,7 +57,8 @@ def chain_of(attempt: Attempt) -> list[Link]:
     last = Link(
         attempt.created_at, f"{attempt.profile} started as the {attempt.get_role_display()}, {why}", "", handoff
     )
-    return [*requests, *sorted(between, key=lambda link: link.at), last]
+    by_time = attrgetter("at")
+    return [*sorted(requests, key=by_time), *sorted(between, key=by_time), last]
 
 
 def _result_of(job: Job) -> Link | None:

@@ -1,4 +1,4 @@
-"""Turns a request for a Project, Profile, Work or release into its action, for the API and the pages alike.
+"""Turns a request for a Project, Profile, Work, release or Schedule into its action, for the API and the pages alike.
 
 Each function checks the request and returns the action that stores it, so that Git is asked before the transaction.
 """
@@ -11,13 +11,18 @@ from typing import Any
 
 from agentbox.api.coordination_inputs import AuthorizeInput, ReleaseInput, RequireInput
 from agentbox.api.inputs import Input, ProfileInput, ProjectInput, WorkInput, validated
+from agentbox.api.schedule_inputs import ScheduleInput
 from runs.actions import create_work
 from runs.harnesses import HARNESSES
 from runs.models import Job, Release
 from runs.releases import actions as releases
 from runs.releases.conditions import ask_git
+from schedules.actions import add_schedule, change_schedule
+from schedules.models import Schedule
+from schedules.ticking import tip_of
 from works.actor import Actor
 from works.drafts import verify_revisions
+from works.errors import Invalid
 from works.git.discovery import discover
 from works.models import Profile, Project, Work
 from works.profiles import add_profile, change_profile
@@ -79,3 +84,14 @@ def release_step_action(name: str, release: Release, data: Any, actor: Actor) ->
     act, shape = RELEASE_ACTIONS[name]
     fields = validated(shape, data)
     return partial(act, release=release, facts=ask_git(release.project, release.name), actor=actor, **fields)
+
+
+def schedule_action(data: Any, actor: Actor, schedule: Schedule | None = None) -> Callable[[], Schedule]:
+    actor.require_owner("change Schedules")
+    fields = validated(ScheduleInput, data, partial=schedule is not None)
+    project, work = (schedule.project, schedule.work) if schedule else (fields["project"], {})
+    tip, problem = tip_of(Schedule(project=project, work=fields.get("work", work)))
+    if problem and fields.get("work", {}).get("target_branch"):
+        raise Invalid("work", f"target_branch: {problem}")
+    act = partial(change_schedule, schedule=schedule) if schedule else add_schedule
+    return partial(act, tip=tip, actor=actor, **fields)

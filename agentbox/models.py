@@ -1,4 +1,4 @@
-"""The gateway's own records: who may come in, and which requests it has answered."""
+"""The gateway's own records: who may come in, which requests it has answered, and what it has told a person."""
 
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
@@ -35,3 +35,22 @@ class AnsweredRequest(models.Model):
 
     def __str__(self) -> str:
         return self.key
+
+
+class Notification(Record):
+    class Status(models.TextChoices):
+        PENDING = "pending"
+        SENT = "sent"
+        FAILED = "failed"
+
+    key = models.CharField(max_length=64, unique=True, help_text="A digest of what it is about and where it goes.")
+    service = models.CharField(max_length=40, help_text="The scheme of its address. The rest is a secret.")
+    title = models.TextField()
+    body = models.TextField()
+    status = models.CharField(max_length=20, choices=Status, default=Status.PENDING)
+    tries = models.PositiveIntegerField(default=0)
+    not_before = models.DateTimeField(default=timezone.now)
+    detail = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.title

@@ -21,6 +21,7 @@ AGENTBOX_MIN_FREE_MEMORY_MB = positive_number("AGENTBOX_MIN_FREE_MEMORY_MB", 512
 AGENTBOX_PARK_AFTER_SECONDS = positive_number("AGENTBOX_PARK_AFTER_SECONDS", 600)
 AGENTBOX_LEASE_SECONDS = positive_number("AGENTBOX_LEASE_SECONDS", 15)
 AGENTBOX_BWRAP = os.environ.get("AGENTBOX_BWRAP", "bwrap")
+AGENTBOX_PUBLIC_URL = os.environ.get("AGENTBOX_PUBLIC_URL", "").rstrip("/")
 
 # Started from a Git hook or alias, these would point every Git command of ours at the user's own checkout.
 for _name in ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_NAMESPACE"):
@@ -50,6 +51,7 @@ USE_I18N = False
 
 INSTALLED_APPS = [
     "agentbox",
+    "schedules",
     "runs",
     "works",
     "django.contrib.admin.apps.SimpleAdminConfig",
@@ -153,6 +155,11 @@ SPECTACULAR_SETTINGS = {
         "ReleaseStatus": "runs.models.Release.Status",
         "ReleaseAction": "runs.models.ReleaseStep.Action",
         "ReleaseStepStatus": "runs.models.ReleaseStep.Status",
+        "ScheduleKind": "schedules.models.Schedule.Kind",
+        "ScheduleStatus": "schedules.models.Schedule.Status",
+        "OccurrenceStatus": "schedules.models.Occurrence.Status",
+        "OccurrenceDecision": "schedules.models.Occurrence.Decision",
+        "FindingStatus": "schedules.models.Finding.Status",
         "JobKind": "runs.models.Job.Kind",
     },
 }
@@ -163,5 +170,7 @@ LOGGING = {
     "formatters": {"json": {"()": "runs.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json", "level": "WARNING"}},
     "root": {"handlers": ["console"], "level": "INFO"},
-    "loggers": {name: {"level": "ERROR"} for name in ("django", "daphne", "huey")},
+    "loggers": {name: {"level": "ERROR"} for name in ("django", "daphne", "dotenv", "huey")}
+    # Its messages can quote an address, which holds a token.
+    | {"apprise": {"handlers": [], "propagate": False}},
 }

@@ -97,6 +97,9 @@ def retry_work(*, work: Work, actor: Actor) -> Job | None:
     if binding and (profile := Profile.objects.filter(name=binding.profile).first()):
         accounts.lift_cooldown(account_of(profile), actor)
     after = f" after: {Reason(work.reason).label}" if work.reason else ""
+    if work.reason == Reason.BUDGET:
+        actor.require_owner("take a Work out of its budget")
+        ledger.change(work, "budget_lifted", actor, budget=None)
     decide(work, Decision.Kind.RETRY, f"Retried the {work.phase} phase{after}.", actor)
     return resume(work, actor)
 

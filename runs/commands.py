@@ -25,7 +25,7 @@ def request_run(*, owner: Work | Project, check: str = "", command: str = "", ac
             choice = f"Use one of {', '.join(known)}." if known else "Add it to the Project first."
             raise Invalid("check", f"There is no check named {check}. {choice}")
         wanted = known[check].model_copy(update=options)
-    arguments: dict[str, Any] = {"check": wanted.model_dump()}
+    arguments: dict[str, Any] = {"checks": [wanted.model_dump()]}
     if isinstance(owner, Work):
         if not owner.head_sha:
             raise WrongState("This Work has no commit yet. Start it first.")

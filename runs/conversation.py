@@ -21,6 +21,7 @@ from runs.launch import LaunchPlan
 from runs.resolution import capability_report
 from runs.workspace import Workspace
 from works import ledger
+from works.budgets import budget_wait
 from works.capabilities import CapabilityGap
 from works.checks import declared_checks
 from works.decisions import undelivered_messages
@@ -30,6 +31,7 @@ from works.transitions import Wait
 from works.vocabulary import FailureClass, Outcome, Reason
 
 WATCH_INTERVAL_S = 0.2
+METER_INTERVAL_S = 1
 CANCEL_PATIENCE_S = 3
 
 
@@ -54,6 +56,7 @@ class Conversation:
         self._last_decision = last_decision
         self._resumable = _resumable(attempt)
         self._ending = False
+        self._active_s = self._metered_s = 0.0
         self._recorder = Recorder(EventWriter(attempt.events_path), plan.masker, plan.harness.refine_tool_call)
         policy = Policy(
             name=attempt.resolution["approval_policy"],
@@ -95,7 +98,7 @@ class Conversation:
 
     async def _watch(self, session: Session) -> Ending:
         project = self._workspace.project
-        active = silent = 0.0
+        silent = 0.0
         while True:
             before = time.monotonic()
             await asyncio.sleep(WATCH_INTERVAL_S)
@@ -103,14 +106,14 @@ class Conversation:
                 return ending
             # Neither waiting for a person counts, nor a time in which this process did not run.
             step = 0.0 if self._desk.waiting else min(time.monotonic() - before, 5 * WATCH_INTERVAL_S)
-            active += step
+            self._active_s += step
             silent = silent + step if session.in_turn and step and session.transport.heard_at < before else 0.0
             problem = self._recorder.log.problem
             if silent > project.attempt_silence_s:
                 problem = f"The agent was silent for {project.attempt_silence_s} s, the Project's attempt_silence_s."
             if failure := Failure(FailureClass.INFRASTRUCTURE, problem) if problem else session.start_problem():
                 return _failed(failure)
-            if active > project.attempt_timeout_s:
+            if self._active_s > project.attempt_timeout_s:
                 # Not resumed by itself: a limit that starts again would bound nothing.
                 detail = f"The agent ran for {project.attempt_timeout_s} s, the Project's attempt_timeout_s."
                 wait = Wait(Reason.FAILED, f"{detail} Its files are saved. Retry to give it as long again.")
@@ -125,7 +128,15 @@ class Conversation:
         elif interruption:
             return Ending(Attempt.Status.INTERRUPTED if interruption == SHUTDOWN else Attempt.Status.CANCELLED)
         bound = Binding.objects.filter(work_id=attempt.work_id, role=attempt.role, revision=attempt.binding_revision)
-        return None if bound.exists() else Ending(Attempt.Status.REPLACED)
+        return self._over_budget() if bound.exists() else Ending(Attempt.Status.REPLACED)
+
+    def _over_budget(self) -> Ending | None:
+        if not self._attempt.budget_id or self._active_s - self._metered_s < METER_INTERVAL_S:
+            return None
+        self._metered_s = self._active_s
+        self._store()
+        wait = budget_wait(self._attempt.budget_id, under_way=True)
+        return Ending(Attempt.Status.CANCELLED, wait=wait) if wait else None
 
     async def _talk(self, session: Session) -> Ending:
         try:
@@ -211,8 +222,9 @@ class Conversation:
 
     def _store(self, **fields: Any) -> None:
         """Kept at once, so that recovery finds it if this worker dies before the Attempt is settled."""
+        spent = {"usage": self._recorder.usage.as_record(), "active_s": round(self._active_s, 1)}
         with self._claim.transaction():
-            Attempt.objects.filter(pk=self._attempt.pk).update(usage=self._recorder.usage.as_record(), **fields)
+            Attempt.objects.filter(pk=self._attempt.pk).update(**spent, **fields)
         for name, value in fields.items():
             setattr(self._attempt, name, value)
 

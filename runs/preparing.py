@@ -9,6 +9,7 @@ from runs.site import Site
 from works import files
 from works.git.discovery import untracked_files
 from works.git.submodules import check_out_submodules
+from works.vocabulary import Grant
 
 
 def furnish(site: Site, *, trusted: str, log: Path, set_up: bool = True) -> ShellResult:
@@ -25,6 +26,8 @@ def furnish(site: Site, *, trusted: str, log: Path, set_up: bool = True) -> Shel
 
 def files_to_copy(site: Site) -> list[str]:
     project, checkout = site.project, Path(site.project.path)
+    if Grant.COPIED_FILES in site.withheld:
+        return []
     return [
         path
         for path in (untracked_files(checkout, project.copy_files) if project.copy_files else [])
@@ -37,6 +40,8 @@ def _copy_files(site: Site) -> str:
     project, checkout, paths = site.project, Path(site.project.path), files_to_copy(site)
     if not project.copy_files:
         return ""
+    if Grant.COPIED_FILES in site.withheld:
+        return f"The Schedule does not grant copied files, so there is no {', '.join(project.copy_files)}.\n"
     # Recorded first, so that no crash leaves a copy that a checkpoint would commit.
     site.note_copied(paths)
     for path in paths:

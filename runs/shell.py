@@ -31,7 +31,7 @@ class ShellResult:
 
 def command_environment(site: Site, **more: Mapping[str, Any]) -> Environment:
     own = site.work.env if site.work else {}
-    return Environment.of(system=system_environment(site.folder.home), project=site.project.env, work=own, **more)
+    return Environment.of(system=system_environment(site.folder.home), project=site.project_env, work=own, **more)
 
 
 def run_shell(

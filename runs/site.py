@@ -8,9 +8,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from runs.claims import Claim, Interrupted
+from runs.models import Job
 from runs.sandbox import tree_lock
 from runs.sandbox.mounts import Confinement
 from runs.sandbox.process import Command, Stream, running
@@ -22,7 +23,7 @@ from works.errors import EnvironmentFault
 from works.git.worktree import Worktree
 from works.home import WorkFolder
 from works.models import Project, Work
-from works.vocabulary import Capability
+from works.vocabulary import Capability, Grant
 
 # Checking out or saving a very large tree is slow, but it must not hang.
 GIT_DEADLINE_S = 15 * 60
@@ -57,6 +58,18 @@ class Site(ABC):
 
     @abstractmethod
     def note_copied(self, paths: list[str]) -> None: ...
+
+    @property
+    def withheld(self) -> list[str]:
+        """A merge is a person's request, and its checks get all that the target's would."""
+        job = self.claim.job
+        own = self.owner.withheld if isinstance(self.owner, Work) and job.kind != Job.Kind.INTEGRATE else []
+        return list(job.arguments.get("withheld", own))
+
+    @property
+    def project_env(self) -> dict[str, Any]:
+        granted = Grant.SECRETS not in self.withheld
+        return {name: value for name, value in self.project.env.items() if granted or isinstance(value, str)}
 
     @property
     def cwd(self) -> Path:

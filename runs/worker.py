@@ -28,13 +28,14 @@ SHUTDOWN_PATIENCE_S = 8.0
 
 
 class WorkerProcess:
-    def __init__(self) -> None:
+    def __init__(self, chores: Iterable[Callable[[], None]] = ()) -> None:
+        """`chores` are called every second, and must return at once."""
         self._shutting_down = threading.Event()
         self._job_ended = threading.Event()
         self._claims: dict[int, Claim] = {}
         self._recovery = Recovery()
         self._queue = Queue(self._run_job)
-        self._releases = Watcher()
+        self._chores = [self._recover, Watcher().look_around, *chores]
         self._dispatched_up_to: int | None = None
         self._record = Worker(host=socket.gethostname(), pid=os.getpid(), seen_at=timezone.now())
 
@@ -48,8 +49,8 @@ class WorkerProcess:
             self._job_ended.clear()
             self._survive(self._dispatch)
             if time.monotonic() >= next_recovery:
-                self._survive(self._recover)
-                self._survive(self._releases.look_around)
+                for chore in self._chores:
+                    self._survive(chore)
                 # Time alone ends a backoff and frees memory.
                 self._dispatched_up_to = None
                 next_recovery = time.monotonic() + RECOVERY_INTERVAL_S

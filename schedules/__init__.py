@@ -1,1 +1,1 @@
-"""The layer for work that starts by itself. It sits between the gateway and `runs`, and holds no code yet."""
+"""Work that starts by itself: when, within which bounds, and what came of it."""

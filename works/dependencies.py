@@ -11,6 +11,7 @@ from works.vocabulary import Reason, Status
 
 _FAILED_WAITS = (
     Reason.FAILED,
+    Reason.BUDGET,
     Reason.NO_REPORT,
     Reason.ROUND_LIMIT,
     Reason.PROVIDER,

@@ -65,11 +65,9 @@ def draft_work(
     if taken := {check["name"] for check in work.checks} & {check["name"] for check in project.checks}:
         raise Invalid("checks", f"The Project already has a check named {min(taken)}. Choose another name.")
 
-    bindings = project.bindings | (bindings or {})
+    profiles = profiles_for(project, workflow, bindings or {})
     fallbacks = project.fallbacks | (fallbacks or {})
-    require_profiles("bindings", bindings.values())
     require_profiles("fallbacks", [name for names in fallbacks.values() for name in names])
-    profiles = {role: bindings.get(role) or _the_only_profile(role) for role in table.roles}
 
     ledger.create(work, actor, "status", "phase", "workflow", "approval_policy")
     for role, profile in profiles.items():
@@ -77,6 +75,13 @@ def draft_work(
         binding = Binding(work=work, role=role, profile=profile, fallbacks=others, changed_by=actor.name)
         ledger.create(binding, actor, "role", "profile", "fallbacks")
     return work
+
+
+def profiles_for(project: Project, workflow: str, bindings: dict[str, str]) -> dict[str, str]:
+    """By Role."""
+    bindings = project.bindings | bindings
+    require_profiles("bindings", bindings.values())
+    return {role: bindings.get(role) or _the_only_profile(role) for role in WORKFLOWS[workflow].roles}
 
 
 def _the_only_profile(role: str) -> str:

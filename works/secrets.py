@@ -20,10 +20,13 @@ def _from_file() -> dict[str, str]:
     return {name: value for name, value in values.items() if value}
 
 
-def look_up(name: str, *, needed_by: str) -> str:
+def find(name: str) -> str:
     """The file wins over the environment, since it can be corrected without a restart."""
-    value = _from_file().get(name) or os.environ.get(name)
-    if not value:
+    return _from_file().get(name) or os.environ.get(name, "")
+
+
+def look_up(name: str, *, needed_by: str) -> str:
+    if not (value := find(name)):
         raise EnvironmentFault(
             f"{needed_by} needs the variable {name}, which is not set. "
             f"Add the line {name}=... to {home.secrets_file()}, then retry."

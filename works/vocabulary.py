@@ -44,6 +44,7 @@ class Reason(models.TextChoices):
     NO_CHANGES = "no_changes", "The agent changed nothing"
     ROUND_LIMIT = "round_limit", "Out of rounds"
     DEPENDENCY_FAILED = "dependency_failed", "A Work that it needs has failed"
+    BUDGET = "budget", "Out of budget"
     EDIT = "edit", "Open for your edits"
     CAPABILITY_GAP = "capability_gap", "Something required is missing"
     PROVIDER = "provider", "The model provider refused"
@@ -86,6 +87,13 @@ class ApprovalPolicy(models.TextChoices):
     ASK = "ask", "Ask about every request"
     EDITS = "edits", "Allow reads and edits in the worktree, ask about the rest"
     SANDBOXED = "sandboxed", "Allow everything inside the sandbox"
+
+
+class Grant(models.TextChoices):
+    """What a Project has that unattended work gets only if a person says so."""
+
+    SECRETS = "secrets", "The Project's secret variables"
+    COPIED_FILES = "copied_files", "The files that it copies from your checkout"
 
 
 class Capability(models.TextChoices):

@@ -7,12 +7,14 @@ from django.db import models
 from agentbox.admin.attempts import Explained
 from agentbox.admin.read_only import ReadOnly, column
 from agentbox.admin.site import site
-from agentbox.models import AnsweredRequest, Token
+from agentbox.models import AnsweredRequest, Notification, Token
 from runs.models import Approval, Cooldown, Job, Lease, Release, ReleaseStep, Rule, Worker
+from schedules.models import Finding, Occurrence, Schedule
 from works.models import (
     ArtifactRef,
     Attempt,
     Binding,
+    Budget,
     CheckRun,
     Decision,
     Edit,
@@ -158,6 +160,40 @@ _register(
     columns="action release status authorised_by revision created_at",
     filters="action status",
     search="revision",
+)
+
+_register(
+    "Schedules",
+    Schedule,
+    "What starts by itself, also removed ones",
+    columns="name project kind status shadow next_at",
+    filters="kind status shadow project",
+    search="name",
+)
+_register(
+    "Schedules",
+    Occurrence,
+    "Each window, with what was decided and why",
+    columns="id schedule window status decision shadow work",
+    filters="status decision shadow schedule",
+    search="reason outcome",
+)
+_register(
+    "Schedules",
+    Finding,
+    "What scans suggested",
+    columns="text project path status decided_by created_at",
+    filters="status project",
+    search="text path",
+)
+_register("Schedules", Budget, "What a Schedule's agents may spend", columns="id limits created_at")
+_register(
+    "Schedules",
+    Notification,
+    "What was sent to a person, and whether it arrived",
+    columns="title service status tries created_at",
+    filters="status",
+    search="title body",
 )
 
 _register(

@@ -45,8 +45,8 @@ class Resource(viewsets.GenericViewSet[Any]):
         )
         return Response(body, status)
 
-    def acknowledge(self, prepare: Callable[[Any], Callable[[], Job | None]], shape: type[Output]) -> Response:
-        """Answer an action on this record with the record and the Job that carries the action out."""
+    def acknowledge(self, prepare: Callable[[Any], Callable[[], object]], shape: type[Output]) -> Response:
+        """Answer an action on this record with the record and the Job, if the action returns one."""
 
         def with_answer() -> Act:
             record = self.get_object()
@@ -54,7 +54,7 @@ class Resource(viewsets.GenericViewSet[Any]):
 
             def answer() -> Answer:
                 job = act()
-                return 202, {**shape(record).data, "job": job.id if job else None}
+                return 202, {**shape(record).data, "job": job.id if isinstance(job, Job) else None}
 
             return answer
 

@@ -78,6 +78,7 @@ class WorkOutput(Output):
             "merging_target",
             "conflicts",
             "changed_paths",
+            "budget",
         )
 
     def get_bindings(self, work: Work) -> dict[str, dict[str, Any]]:
@@ -105,7 +106,7 @@ class AttemptOutput(Output):
 
     class Meta:
         model = Attempt
-        fields = "__all__"
+        exclude = ("budget",)
 
 
 class DecisionOutput(Output):

@@ -9,6 +9,7 @@ from agentbox.api.projects import Profiles, Projects
 from agentbox.api.queue import Assess, Queue
 from agentbox.api.releases import Releases
 from agentbox.api.runs import Approvals, Artifacts, Attempts, Jobs, Rules
+from agentbox.api.schedules import Findings, Occurrences, Schedules
 from agentbox.api.works import Works
 
 app_name = "api"
@@ -24,6 +25,9 @@ router.register("jobs", Jobs)
 router.register("rules", Rules)
 router.register("portfolios", Portfolios)
 router.register("releases", Releases)
+router.register("schedules", Schedules)
+router.register("occurrences", Occurrences)
+router.register("findings", Findings)
 
 urlpatterns = [
     path("schema/", SpectacularJSONAPIView.as_view()),

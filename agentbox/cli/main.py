@@ -14,7 +14,7 @@ app = typer.Typer(
 )
 for command in (
     *(serving.up, serving.demo, serving.web, serving.worker, serving.login),
-    *(upkeep.doctor, upkeep.backup, upkeep.restore),
+    *(upkeep.doctor, upkeep.notify, upkeep.backup, upkeep.restore),
 ):
     app.command()(command)
 app.add_typer(tokens.app, name="token")

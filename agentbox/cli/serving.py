@@ -128,10 +128,12 @@ def worker(supervised: Supervised = False) -> None:
     should_stop = stop_request(supervised=supervised)
     load(migrate=not supervised, log_name="worker")
     from agentbox.locks import home_in_use
+    from agentbox.notifications.sending import Notifier
     from runs.worker import WorkerProcess
+    from schedules.ticking import Ticker
 
     with home_in_use():
-        WorkerProcess().run(should_stop)
+        WorkerProcess([Ticker().look_around, Notifier().look_around]).run(should_stop)
     # A Job that did not settle in time must not keep the process. The next start recovers it.
     os._exit(0)
 

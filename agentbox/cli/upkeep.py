@@ -1,4 +1,4 @@
-"""doctor, backup and restore."""
+"""doctor, notify, backup and restore."""
 
 from datetime import datetime
 from pathlib import Path
@@ -21,6 +21,19 @@ def doctor() -> None:
         typer.echo(f"{mark}  {finding.name}: {finding.detail}")
         healthy &= finding.ok
     raise typer.Exit(0 if healthy else 1)
+
+
+def notify() -> None:
+    """Send a test notification to each address in AGENTBOX_NOTIFY_URLS."""
+    load(migrate=False)
+    from agentbox.notifications import destinations
+
+    if not (found := destinations.configured()):
+        raise EnvironmentFault(destinations.how_to_turn_on())
+    problems = [each.send("A test from Agent-Box", "This is how you hear that something needs you.") for each in found]
+    for number, (destination, problem) in enumerate(zip(found, problems, strict=True), 1):
+        print(f"Address {number}, {destination.service}: {problem or 'Sent.'}")
+    raise typer.Exit(1 if any(problems) else 0)
 
 
 def backup(

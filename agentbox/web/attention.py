@@ -4,6 +4,7 @@ from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, JsonResponse
 from django.urls import reverse
 
+from schedules.models import Schedule
 from works.models import Integration, Work
 from works.vocabulary import Status
 
@@ -19,14 +20,23 @@ def needing_you() -> QuerySet[Work]:
     return Work.objects.alias(last_merge=_LAST_MERGE).filter(Q(status=Status.WAITING) | stuck)
 
 
-def _ready_to_merge() -> QuerySet[Work]:
+def ready_to_merge() -> QuerySet[Work]:
     unasked = Q(last_merge=None) | Q(last_merge=Integration.Status.WITHDRAWN)
     return Work.objects.alias(last_merge=_LAST_MERGE).filter(_UNMERGED, unasked).exclude(head_sha=F("base_sha"))
 
 
-def _news(work: Work) -> dict[str, str]:
+def paused_schedules() -> QuerySet[Schedule]:
+    """Those that paused themselves."""
+    return Schedule.objects.present().filter(status=Schedule.Status.PAUSED).exclude(pause_reason="")
+
+
+def what_it_needs(work: Work) -> str:
     stuck = work.integration.get_status_display() if work.integration else ""
-    reason = work.get_reason_display() or stuck or "Ready to merge"
+    return work.get_reason_display() or stuck or "Ready to merge"
+
+
+def _news(work: Work) -> dict[str, str]:
+    reason = what_it_needs(work)
     return {
         "key": f"{work.id} {work.round} {reason} {work.reason_detail[:300]}",
         "title": work.title,
@@ -36,6 +46,10 @@ def _news(work: Work) -> dict[str, str]:
 
 
 def attention(request: HttpRequest) -> JsonResponse:
-    groups = (works.prefetch_related("integrations") for works in (needing_you(), _ready_to_merge()))
+    groups = (works.prefetch_related("integrations") for works in (needing_you(), ready_to_merge()))
     news = [_news(work) for works in groups for work in works.order_by("-updated_at")[:NEWEST]]
-    return JsonResponse({"count": needing_you().count(), "news": news})
+    paused = [
+        {"key": f"{s.id} {s.paused_at}", "title": s.name, "reason": "Paused", "url": reverse("schedule", args=[s.id])}
+        for s in paused_schedules()
+    ]
+    return JsonResponse({"count": needing_you().count() + len(paused), "news": news + paused})

@@ -8,6 +8,7 @@ from django.shortcuts import render
 
 from agentbox.api.works import find_works
 from agentbox.doctor import sandbox_finding
+from agentbox.web.attention import paused_schedules
 from agentbox.web.cards import COLUMNS, Card, cards_of
 from agentbox.web.first_run import first_run, is_first_run
 from agentbox.web.own import active_projects
@@ -52,6 +53,7 @@ def board(request: HttpRequest) -> HttpResponse:
         "has_work": Work.objects.exists(),
         "first_run": first_run() if is_first_run() else None,
         "releases": open_releases().filter(project__removed_at=None).select_related("project").order_by("created_at"),
+        "paused_schedules": paused_schedules().select_related("project"),
         "sandbox": sandbox_finding(),
         "no_worker": bool(columns["queued"].count or columns["working"].count) and not live_workers(),
     }

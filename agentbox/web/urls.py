@@ -9,6 +9,7 @@ urlpatterns = [
     path("sign-in/", sign_in.sign_in, name="sign-in"),
     path("sign-out/", sign_in.sign_out, name="sign-out"),
     path("", include("agentbox.web.coordination.urls")),
+    path("", include("agentbox.web.scheduling.urls")),
     path("demo/", first_run.start_demo, name="demo"),
     path("projects/", projects.index, name="projects"),
     path("projects/new/", projects.add, name="add-project"),

@@ -26,6 +26,7 @@ _WHY = {
     "account": "The limit on agents for its Profile's account, {limit}, is reached.",
     HEAVY_CHECKS: "The limit on heavy checks, {limit}, is reached.",
     "heavy-check": "Another heavy check runs in its Project.",
+    "budget": "Another agent of its Schedule is running.",
     "integration": "It is in the merge queue.",
 }
 
@@ -61,7 +62,8 @@ def ticket_for(job: Job, profiles: Mapping[str, Profile]) -> Ticket:
         agent = [Need(account_slots(profile), account_limit(profile) or UNLIMITED)] if profile else []
         agent += [Need(AGENTS, settings.AGENTBOX_MAX_AGENTS)] if work.role else []
         if job.kind == Job.Kind.ATTEMPT:
-            needs += agent
+            # One agent at a time spends a budget, so that two cannot both take the last of it.
+            needs += [*agent, Need(f"budget:{work.budget_id}")] if work.budget_id else agent
         elif not work.base_sha:
             foresees = [need.resource for need in agent]
     elif project and job.kind in (Job.Kind.INTEGRATE, Job.Kind.RELEASE):
@@ -84,7 +86,7 @@ def ticket_for(job: Job, profiles: Mapping[str, Profile]) -> Ticket:
 
 def _is_heavy(job: Job) -> bool:
     if job.kind == Job.Kind.COMMAND:
-        return bool(job.arguments["check"]["heavy"])
+        return any(check["heavy"] for check in job.arguments["checks"])
     owner = job.work or job.project
     stages: dict[str, tuple[str, ...]] = {Job.Kind.CHECK: ("work",), Job.Kind.INTEGRATE: MERGE_STAGES}
     if job.kind == Job.Kind.RELEASE and not job.arguments.get("ship"):

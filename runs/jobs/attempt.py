@@ -18,6 +18,7 @@ from runs.resolution import capability_report, resolve
 from runs.settling import settle
 from runs.workspace import Workspace
 from works import artifacts, ledger
+from works.budgets import budget_wait
 from works.capabilities import CapabilityGap
 from works.errors import EnvironmentFault
 from works.models import Attempt, Binding, Handoff, Profile
@@ -31,6 +32,8 @@ def run(claim: Claim) -> None:
     workspace = Workspace(claim)
     if claim.interruption() or not saving.is_ready(workspace):
         return step_aside(claim)
+    if wait := budget_wait(workspace.work.budget_id):
+        return step_aside(claim, wait)
     binding = workspace.work.bindings.get(role=workspace.work.role)
     profile = Profile.objects.filter(name=binding.profile).first()
     if profile is None:
@@ -93,7 +96,7 @@ def _place(workspace: Workspace, binding: Binding, profile: Profile, stack: Exit
         confinement=stack.enter_context(workspace.confinement(writes=writes)),
         masker=workspace.masker,
         writes=writes,
-        project_env=workspace.project.env,
+        project_env=workspace.project_env,
         work_env=workspace.work.env,
     )
 
@@ -132,6 +135,7 @@ def _open_attempt(
         resolution=resolve(work, binding.role, profile, workspace.provider, plan),
         supersedes=work.attempts.filter(role=binding.role).order_by("number").last(),
         head_before=work.head_sha,
+        budget_id=work.budget_id,
     )
     with workspace.claim.on_work() as current:
         ledger.create(attempt, actor, "role", "profile", "binding_revision", "status")

@@ -1,4 +1,4 @@
-"""Runs one check or command in a clean room."""
+"""Runs checks or a command in a clean room."""
 
 from typing import Any
 
@@ -22,12 +22,14 @@ def run(claim: Claim) -> None:
     owner, arguments = _owner(claim.job), claim.job.arguments
     if isinstance(owner, Work):
         room = CleanRoom(claim, owner, arguments["revision"], trusted=owner.base_sha)
-    elif tip := owner.repository.branch_tip(owner.target_branch):
+    elif tip := arguments.get("revision") or owner.repository.branch_tip(owner.target_branch):
         room = CleanRoom(claim, owner, tip)
     else:
         raise EnvironmentFault(f"The branch {owner.target_branch} no longer exists. Restore it, then run this again.")
     try:
-        trial = try_out(room, [Check(**arguments["check"])], where=f"at {room.head[:12]}", reuse=False)
+        trial = try_out(
+            room, [Check(**check) for check in arguments["checks"]], where=f"at {room.head[:12]}", reuse=False
+        )
     except Interrupted:
         with claim.transaction():
             claim.finish(Job.Status.CANCELLED, reason="It was interrupted.")

@@ -5,13 +5,14 @@ from runs.failures import Failure
 from runs.models import Job
 from runs.progress import conclude
 from runs.reactions import react
+from works.transitions import Wait
 
 
-def step_aside(claim: Claim) -> None:
-    """The Job was interrupted, or another must come first. The Work's state says what follows."""
+def step_aside(claim: Claim, wait: Wait | None = None) -> None:
+    """The Job was interrupted, or something else must come first. The Work's state says what follows."""
     with claim.on_work() as work:
         claim.finish(Job.Status.CANCELLED)
-        conclude(work, claim.actor)
+        conclude(work, claim.actor, wait)
 
 
 def fail(claim: Claim, failure: Failure, *, role: str = "", revision: int = 0) -> None:

@@ -18,3 +18,6 @@ document.addEventListener("click", (event) => {
 });
 
 document.querySelector('[aria-invalid="true"]')?.focus();
+
+// The server does not know the user's time zone.
+for (const field of document.querySelectorAll("[data-own-zone]")) field.value = Intl.DateTimeFormat().resolvedOptions().timeZone;

@@ -11,6 +11,26 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Budget",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=works.models.base.new_id,
+                        editable=False,
+                        max_length=12,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ("limits", models.JSONField(default=dict, help_text="By period, the most minutes, Attempts and cost.")),
+            ],
+            options={
+                "abstract": False,
+            },
+        ),
+        migrations.CreateModel(
             name="Portfolio",
             fields=[
                 (
@@ -243,6 +263,10 @@ class Migration(migrations.Migration):
                 ("head_before", models.CharField(max_length=64)),
                 ("head_after", models.CharField(blank=True, max_length=64)),
                 ("usage", models.JSONField(blank=True, null=True)),
+                (
+                    "active_s",
+                    models.FloatField(default=0, help_text="How long its agent ran, not counting waits for a person."),
+                ),
                 ("ended_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "supersedes",
@@ -252,6 +276,16 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="works.attempt",
+                    ),
+                ),
+                (
+                    "budget",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="attempts",
+                        to="works.budget",
                     ),
                 ),
             ],
@@ -337,6 +371,16 @@ class Migration(migrations.Migration):
                 ("workflow_version", models.PositiveIntegerField()),
                 ("priority", models.PositiveSmallIntegerField(default=1)),
                 (
+                    "occurrence",
+                    models.CharField(
+                        blank=True, db_index=True, help_text="The one that it came of, if any.", max_length=12
+                    ),
+                ),
+                (
+                    "withheld",
+                    models.JSONField(blank=True, default=list, help_text="What it does not get of its Project's."),
+                ),
+                (
                     "approval_policy",
                     models.CharField(
                         choices=[
@@ -405,6 +449,7 @@ class Migration(migrations.Migration):
                             ("no_changes", "The agent changed nothing"),
                             ("round_limit", "Out of rounds"),
                             ("dependency_failed", "A Work that it needs has failed"),
+                            ("budget", "Out of budget"),
                             ("edit", "Open for your edits"),
                             ("capability_gap", "Something required is missing"),
                             ("provider", "The model provider refused"),
@@ -473,6 +518,16 @@ class Migration(migrations.Migration):
                 ),
                 ("cleanup_detail", models.TextField(blank=True)),
                 ("updated_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "budget",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="works",
+                        to="works.budget",
+                    ),
+                ),
                 ("depends_on", models.ManyToManyField(blank=True, related_name="dependents", to="works.work")),
                 (
                     "portfolio",

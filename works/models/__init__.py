@@ -1,6 +1,7 @@
 """The Work Core's records."""
 
 from works.models.attempt import Attempt
+from works.models.budget import Budget
 from works.models.edit import Edit
 from works.models.evidence import ArtifactRef, CheckRun
 from works.models.history import Decision, Handoff, LedgerEntry
@@ -14,6 +15,7 @@ __all__ = [
     "ArtifactRef",
     "Attempt",
     "Binding",
+    "Budget",
     "CheckRun",
     "Decision",
     "Edit",

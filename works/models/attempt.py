@@ -7,6 +7,7 @@ from django.db import models
 
 from works.home import WorkFolder
 from works.models.base import HistoryIsImmutable, Record
+from works.models.budget import Budget
 from works.models.work import Work
 from works.vocabulary import FailureClass, Outcome, Role
 
@@ -47,6 +48,8 @@ class Attempt(Record):
     head_before = models.CharField(max_length=64)
     head_after = models.CharField(max_length=64, blank=True)
     usage = models.JSONField(null=True, blank=True)
+    active_s = models.FloatField(default=0, help_text="How long its agent ran, not counting waits for a person.")
+    budget = models.ForeignKey(Budget, models.PROTECT, null=True, blank=True, related_name="attempts")
     ended_at = models.DateTimeField(null=True, blank=True)
 
     objects = AttemptQuerySet.as_manager()

@@ -8,6 +8,7 @@ from django.utils.text import Truncator
 
 from works.home import WorkFolder
 from works.models.base import Record
+from works.models.budget import Budget
 from works.models.portfolio import Portfolio
 from works.models.project import Project
 from works.vocabulary import ApprovalPolicy, Intent, Phase, Reason, Role, Status
@@ -34,6 +35,12 @@ class Work(Record):
     depends_on = models.ManyToManyField("self", symmetrical=False, blank=True, related_name="dependents")
     superseded_by = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     reverts = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="reverted_by")
+
+    occurrence = models.CharField(
+        max_length=12, blank=True, db_index=True, help_text="The one that it came of, if any."
+    )
+    budget = models.ForeignKey(Budget, models.PROTECT, null=True, blank=True, related_name="works")
+    withheld = models.JSONField(default=list, blank=True, help_text="What it does not get of its Project's.")
 
     approval_policy = models.CharField(max_length=20, choices=ApprovalPolicy)
     plan_approval = models.BooleanField(default=False)

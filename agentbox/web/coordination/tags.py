@@ -44,7 +44,8 @@ def linking_works(text: str) -> SafeString:
 def subject(job: Job) -> str:
     """What a Job without a Work is about."""
     given = job.arguments
-    return str(given.get("check", {}).get("command") or given.get("profile") or given.get("harness") or "")
+    commands = "; ".join(check["command"] for check in given.get("checks", []))
+    return str(commands or given.get("profile") or given.get("harness") or "")
 
 
 @register.simple_tag

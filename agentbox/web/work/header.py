@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from agentbox.web.cards import state_of
+from schedules.models import Schedule
 from works.models import ArtifactRef, Integration, Work
 from works.vocabulary import Reason, Status
 
@@ -38,6 +39,7 @@ def render_tab(request: HttpRequest, work: Work, tab: str, seen: str = "", **con
     step = _next_step(work, seen or work.head_sha, tab)
     header = {
         "work": work,
+        "schedule": Schedule.objects.filter(occurrences=work.occurrence).first() if work.occurrence else None,
         "tab": tab,
         "seen": seen,
         "tone": tone,
@@ -72,6 +74,7 @@ def _next_step(work: Work, commit: str, tab: str) -> Step | None:
         Reason.CAPABILITY_GAP: Step("See what is missing", link=f"{timeline}#needs-you"),
         Reason.DEPENDENCY_FAILED: STOP,
         Reason.NO_CHANGES: Step("Accept without changes", "accept"),
+        Reason.BUDGET: Step("Go on outside the budget", "retry"),
         Reason.EDIT: Step("Finalise", "finalize"),
     }
     return steps.get(work.reason, Step("Retry", "retry"))

@@ -1,0 +1,128 @@
+"""The shapes of requests about Schedules and Findings."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from rest_framework import serializers as s
+
+from agentbox.api.inputs import Input, WorkInput, number, project_reference, text, texts, validated
+from schedules.models import Schedule
+from schedules.triggers import checked_cron, checked_timezone
+from works.errors import Invalid
+from works.vocabulary import Grant
+from works.workflow import WORKFLOWS
+
+YEAR_MINUTES = 366 * 24 * 60
+
+
+class Whole(Input):
+    """A part that a PATCH replaces, so it is judged as in a POST."""
+
+    def run_validation(self, data: Any = s.empty) -> Any:
+        is_patched = self.parent is not None and data not in (s.empty, None)
+        return validated(type(self), data) if is_patched else super().run_validation(data)
+
+
+def _refusing(check: Callable[[str], str], typed: str) -> str:
+    try:
+        return check(typed)
+    except Invalid as error:
+        raise s.ValidationError(error.detail) from error
+
+
+class TriggerInput(Whole):
+    cron = s.CharField(required=False, max_length=500)
+    timezone = s.CharField(required=False, max_length=100, help_text="For `cron`. By default UTC.")
+    every_minutes = number(
+        1,
+        YEAR_MINUTES,
+        error_messages=dict.fromkeys(("invalid", "min_value"), "Give a whole number of minutes, at least 1."),
+    )
+    on_commit = s.BooleanField(required=False)
+
+    def validate_cron(self, cron: str) -> str:
+        return _refusing(checked_cron, cron)
+
+    def validate_timezone(self, timezone: str) -> str:
+        return _refusing(checked_timezone, timezone)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        kinds = [name for name in ("cron", "every_minutes", "on_commit") if attrs.get(name)]
+        if len(kinds) != 1:
+            raise s.ValidationError("Give exactly one of cron, every_minutes and on_commit.")
+        return {kinds[0]: attrs[kinds[0]]} | ({"timezone": attrs.get("timezone", "UTC")} if "cron" in kinds else {})
+
+
+class ScheduledWorkInput(Whole, WorkInput):
+    project = base = start = depends_on = portfolio = supersedes = None  # type: ignore[assignment]
+    objective = text()
+    workflow = s.ChoiceField([name for name, table in WORKFLOWS.items() if table.roles], required=False)
+    priority = number(3, 4, error_messages={"min_value": "A Schedule's Works run at priority 3 or 4."})
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if attrs.pop("merge_when_green", False):
+            raise s.ValidationError({"merge_when_green": "A Schedule's Works never merge by themselves."})
+        return attrs
+
+
+class Settings(Input):
+    """Where null means "no limit" or "never"."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        given = super().to_internal_value(data)
+        return given | {name: None for name, value in data.items() if value is None and self.fields[name].allow_null}
+
+
+def _positive(amount: float) -> None:
+    if not 0 < amount < math.inf:
+        raise s.ValidationError("Give more than 0, or null for no limit.")
+
+
+class LimitsInput(Settings):
+    minutes = s.FloatField(required=False, allow_null=True, validators=[_positive])
+    attempts = number(1, 1_000_000, allow_null=True)
+    cost = s.FloatField(required=False, allow_null=True, validators=[_positive])
+
+
+class PolicyInput(Settings):
+    hourly = LimitsInput(required=False)
+    daily = LimitsInput(required=False)
+    max_failures = number(1, 1000)
+    backoff_minutes = number(0, 24 * 60)
+    cooldown_minutes = number(0, YEAR_MINUTES)
+    catch_up = s.BooleanField(required=False)
+    stop_at = s.DateTimeField(required=False, allow_null=True)
+    stop_after = number(1, 1_000_000, allow_null=True)
+    stop_when_green = s.BooleanField(required=False)
+    grants = s.ListField(child=s.ChoiceField(Grant.choices), required=False)
+    checks = texts(100)
+    promote_after = number(2, 1000, allow_null=True)
+
+
+class ScheduleInput(Input):
+    project = project_reference()
+    name = s.CharField(max_length=150, error_messages=dict.fromkeys(("blank", "required"), "Give it a name."))
+    kind = s.ChoiceField(
+        Schedule.Kind.choices, error_messages={"invalid_choice": f"Use one of {', '.join(Schedule.Kind.values)}."}
+    )
+    trigger = TriggerInput()
+    work = ScheduledWorkInput(required=False)
+    shadow = s.BooleanField(required=False)
+    paused = s.BooleanField(required=False)
+    policy = PolicyInput(required=False)
+
+
+class PreviewInput(Input):
+    trigger = TriggerInput()
+    after = s.DateTimeField(required=False)
+    count = number(1, 1000)
+
+    def validate_after(self, after: Any) -> Any:
+        if not 1970 <= after.year <= 5000:
+            raise s.ValidationError("Give a time between the years 1970 and 5000.")
+        return after
+
+
+class DismissInput(Input):
+    reason = text(10_000)

@@ -1,0 +1,41 @@
+"""Where notifications go. An address holds a token, so it is looked up like a secret and never stored."""
+
+from dataclasses import dataclass, field
+
+from works import home, secrets
+
+VARIABLE = "AGENTBOX_NOTIFY_URLS"
+TIMEOUT_S = 30
+
+
+@dataclass(frozen=True)
+class Destination:
+    address: str = field(repr=False)
+
+    @property
+    def service(self) -> str:
+        scheme, found, _ = self.address.partition("://")
+        return scheme[:40] if found else "unknown"
+
+    def send(self, title: str, body: str) -> str:
+        """Returns what went wrong, if anything did."""
+        # It takes tens of megabytes, which only those who use it should pay for.
+        from apprise import Apprise, NotifyFormat
+
+        sender = Apprise()
+        if not sender.add(self.address):
+            return f"Apprise does not understand this address. Correct it in {VARIABLE}."
+        with sender.notify(title=title, body=body, body_format=NotifyFormat.TEXT, timeout=TIMEOUT_S) as result:
+            return "" if result else "It could not be reached, or it refused. `apprise -vv -b test ADDRESS` says more."
+
+
+def configured() -> list[Destination]:
+    return [
+        Destination(address) for address in dict.fromkeys(each.strip(",") for each in secrets.find(VARIABLE).split())
+    ]
+
+
+def how_to_turn_on() -> str:
+    return (
+        f"Notifications are off. Add {VARIABLE}=ADDRESS to {home.secrets_file()}, with any address that Apprise takes."
+    )

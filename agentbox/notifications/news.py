@@ -1,0 +1,59 @@
+"""What needs a person now. It holds no command and no output, since it leaves the machine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Q
+from django.urls import reverse
+
+from agentbox.web.attention import needing_you, paused_schedules, ready_to_merge, what_it_needs
+from runs.models import Approval, Release
+from schedules.models import Occurrence, Schedule
+from schedules.standing import FAILURES
+from works.vocabulary import Reason
+
+
+@dataclass(frozen=True)
+class News:
+    # The same for as long as the same thing is needed.
+    key: str
+    title: str
+    about: str
+    path: str
+
+
+def news_since(moment: datetime) -> Iterator[News]:
+    yield from _of_works(moment)
+    yield from _of_schedules(moment)
+    for release in Release.objects.filter(status=Release.Status.READY).select_related("project"):
+        about, path = f"{release.name}, in {release.project.name}", reverse("release", args=[release.id])
+        yield News(f"{release.id} {release.revision}", "Ready to release", about, path)
+
+
+def _of_works(moment: datetime) -> Iterator[News]:
+    followed = Occurrence.objects.filter(status=Occurrence.Status.RUNNING, follows_work=True).values("work")
+    left_to_its_schedule = Q(budget__isnull=False, reason__in=FAILURES) | Q(pk__in=followed, reason=Reason.NO_CHANGES)
+    for works in (needing_you(), ready_to_merge()):
+        fresh = works.filter(updated_at__gt=moment).exclude(left_to_its_schedule).exclude(reason=Reason.EDIT)
+        for work in fresh.select_related("project").prefetch_related("integrations"):
+            title = what_it_needs(work)
+            # Each wait follows a Job of its own, except that one Attempt can ask many times.
+            cause = work.approvals.filter(status=Approval.Status.PENDING) or work.jobs.exclude(kind="cleanup")
+            key = f"{work.id} {title} {cause.order_by('created_at').values_list('pk').last()}"
+            yield News(key, title, f"{work.title}, in {work.project.name}", reverse("work", args=[work.id]))
+
+
+def _of_schedules(moment: datetime) -> Iterator[News]:
+    def news(schedule: Schedule, key: object, title: str, why: str) -> News:
+        about = f"{schedule.name}, in {schedule.project.name}. {why}"
+        return News(f"{schedule.id} {key}", title, about, reverse("schedule", args=[schedule.id]))
+
+    for schedule in paused_schedules().filter(paused_at__gt=moment):
+        yield news(schedule, schedule.paused_at, "A Schedule paused itself", schedule.pause_reason)
+    for schedule in Schedule.objects.filter(status=Schedule.Status.ACTIVE, failures=1, shadow=False):
+        last = (
+            schedule.occurrences.filter(status=Occurrence.Status.FAILED, ended_at__gt=moment).order_by("window").last()
+        )
+        if last and last.decision == Occurrence.Decision.HUMAN_ATTENTION_REQUIRED:
+            yield news(schedule, last.id, "A Schedule needs you", "It cannot do its job as it is set up.")

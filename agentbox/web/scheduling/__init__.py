@@ -1,0 +1,1 @@
+"""The pages of Schedules and their Findings."""

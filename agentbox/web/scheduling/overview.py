@@ -1,0 +1,108 @@
+"""Gathers what the pages say of a Schedule."""
+
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.db.models import Count, Q
+
+from agentbox.models import Notification
+from agentbox.notifications import destinations
+from schedules import reports
+from schedules.briefs import lacking_agent
+from schedules.models import Finding, Occurrence, Schedule
+from schedules.opening import resting
+from schedules.triggers import Trigger
+from works.budgets import MEASURES, meters_of
+from works.errors import EnvironmentFault
+from works.secrets import referenced_names
+from works.vocabulary import Grant
+
+Decision, Status = Occurrence.Decision, Occurrence.Status
+
+IN_THE_STRIP = 40
+LISTED = 25
+SETTLED_FINDINGS = 20
+_STARTS = {
+    Decision.CREATE_BUG_WORK: "repair",
+    Decision.CREATE_CANDIDATE: "scan",
+    Decision.RUN_TEMPLATE: "Work",
+}
+_QUIET = Q(decision=Decision.NOTHING_TO_DO, status=Status.DONE)
+
+
+def tone_of(occurrence: Occurrence) -> str:
+    """A class for `.status` and for the strip."""
+    if occurrence.status != Status.DONE:
+        return occurrence.status
+    if occurrence.decision == Decision.HUMAN_ATTENTION_REQUIRED:
+        return "waiting"
+    return "acted" if occurrence.decision in _STARTS or occurrence.follows_work else "quiet-window"
+
+
+def words_of(occurrence: Occurrence) -> str:
+    if occurrence.status in (Status.MISSED, Status.SKIPPED):
+        return occurrence.get_status_display()
+    if occurrence.shadow and occurrence.decision in _STARTS:
+        return f"Would start a {_STARTS[Decision(occurrence.decision)]}"
+    if occurrence.status == Status.FAILED and occurrence.follows_work:
+        return "Its Work failed"
+    return occurrence.get_decision_display() or ("Running the checks" if occurrence.job_id else "Starting")
+
+
+def _described(occurrences: Iterable[Occurrence]) -> list[tuple[Occurrence, str, str]]:
+    return [(each, tone_of(each), words_of(each)) for each in occurrences]
+
+
+def spelt(times: Iterable[datetime], trigger: Trigger) -> list[tuple[datetime, str]]:
+    return [(time, f"{time.astimezone(ZoneInfo(trigger.timezone)):%a %-d %b, %H:%M %Z}") for time in times]
+
+
+def row_of(schedule: Schedule) -> dict[str, Any]:
+    if schedule.is_gone or schedule.paused:
+        words = "Removed" if schedule.is_gone else "Paused itself" if schedule.pause_reason else "Paused"
+        tone = "waiting" if words == "Paused itself" else ""
+    else:
+        tone, words = ("", "Shadow mode") if schedule.shadow else ("passed", "Live")
+    return {
+        "schedule": schedule,
+        "tone": tone,
+        "words": words,
+        "strip": _described(schedule.occurrences.order_by("-created_at")[:IN_THE_STRIP])[::-1],
+        "candidates": schedule.findings.filter(status=Finding.Status.CANDIDATE).count(),
+    }
+
+
+def page_of(schedule: Schedule, *, everything: bool) -> dict[str, Any]:
+    """Without `everything`, only the latest of the Occurrences that found nothing to do is listed."""
+    newest = schedule.occurrences.select_related("work", "evidence").order_by("-created_at")
+    listed = newest if everything else newest.filter(~_QUIET | Q(pk__in=newest.values("pk")[:1]))
+    report, project = reports.shadow_report(schedule), schedule.project
+    findings = schedule.findings.annotate(seen=Count("sightings")).select_related("work", "evidence")
+    has = {Grant.SECRETS.value: referenced_names(project.env), Grant.COPIED_FILES.value: project.copy_files}
+    workflow = "explore" if schedule.kind == Schedule.Kind.SCAN else schedule.workflow
+    return row_of(schedule) | {
+        "times": spelt(reports.next_times(schedule, 3), schedule.timing),
+        "resting": "" if schedule.paused else resting(schedule),
+        "lack": lacking_agent(project, schedule.work | {"workflow": workflow}),
+        "withheld": [name for grant in schedule.withheld for name in has[grant]],
+        "meters": [(MEASURES[meter.measure], meter) for meter in meters_of(schedule.budget)],
+        "looks": sum(report.values()),
+        "would_start": [(report[decision], what) for decision, what in _STARTS.items() if decision in report],
+        "occurrences": _described(listed[:LISTED]),
+        "has_more": not everything and newest.filter(_QUIET).count() > 1,
+        "open_findings": findings.filter(status=Finding.Status.CANDIDATE).order_by("-seen", "created_at")[:200],
+        "settled_findings": findings.exclude(status=Finding.Status.CANDIDATE).order_by("-created_at")[
+            :SETTLED_FINDINGS
+        ],
+    }
+
+
+def notifications() -> dict[str, Any]:
+    try:
+        services = [destination.service for destination in destinations.configured()]
+    except EnvironmentFault as error:
+        return {"problem": error.detail}
+    last = Notification.objects.filter(service__in=services).order_by("created_at").last()
+    return {"services": services, "last": last, "problem": last.detail if last else ""}

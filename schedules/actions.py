@@ -1,0 +1,124 @@
+"""What a person can do to a Schedule. `tip` is where its branch is, which Git was asked before the transaction."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils import timezone
+
+from runs.progress import ask_to_end
+from schedules import ending
+from schedules.models import Occurrence, Schedule
+from schedules.opening import open_occurrence, running_occurrence
+from schedules.policy import Policy
+from works import ledger
+from works.actor import Actor
+from works.checks import ALL_STAGES, declared_checks
+from works.errors import Invalid, WrongState
+from works.models import Budget
+from works.profiles import require_profiles
+from works.secrets import masker_for
+from works.vocabulary import Role
+from works.workflow import WORKFLOWS
+
+_SETTINGS = ("name", "kind", "trigger", "work", "policy", "shadow")
+
+
+@transaction.atomic
+def add_schedule(*, tip: str, paused: bool = False, policy: Any = None, actor: Actor, **settings: Any) -> Schedule:
+    actor.require_owner("change Schedules")
+    schedule = Schedule(policy=_merged(Policy().model_dump(), policy or {}), created_by=actor.name, **settings)
+    schedule.work = _checked_work(schedule)
+    schedule.budget = ledger.create(Budget(limits=_limits(schedule)), actor, "limits")
+    ledger.create(schedule, actor, *_SETTINGS)
+    if paused:
+        ending.pause(schedule, actor)
+    else:
+        _start_from_now(schedule, tip, actor)
+    return schedule
+
+
+@transaction.atomic
+def change_schedule(*, schedule: Schedule, tip: str, paused: bool | None = None, actor: Actor, **new: Any) -> Schedule:
+    """A `policy` changes only the guards that it names. A `work` or a `trigger` replaces the old one."""
+    _lock(schedule, actor)
+    for name in ("project", "kind"):
+        if new.pop(name, getattr(schedule, name)) != getattr(schedule, name):
+            raise Invalid(name, f"A Schedule keeps its {name}. Add a new Schedule instead.")
+    before = (schedule.trigger, schedule.branch)
+    ledger.change(schedule, "changed", actor, **new | {"policy": _merged(schedule.policy, new.get("policy", {}))})
+    if {"work", "policy"} & set(new):
+        ledger.change(schedule, "changed", actor, work=_checked_work(schedule))
+    ledger.change(schedule.budget, "changed", actor, limits=_limits(schedule))
+    if paused:
+        ending.pause(schedule, actor)
+    elif (schedule.paused and paused is False) or (
+        not schedule.paused and before != (schedule.trigger, schedule.branch)
+    ):
+        _start_from_now(schedule, tip, actor)
+    return schedule
+
+
+def _start_from_now(schedule: Schedule, tip: str, actor: Actor) -> None:
+    """Nothing that lies in the past fires."""
+    if why := ending.reached_its_end(schedule):
+        raise Invalid("policy", f"{why} Change its stop_at or stop_after.")
+    if schedule.paused:
+        ledger.change(schedule, "resumed", actor, pause_reason="", paused_at=None, failures=0, not_before=None)
+    upcoming = schedule.timing.next_after(timezone.now().replace(microsecond=0))
+    ledger.change(schedule, "armed", actor, status=Schedule.Status.ACTIVE, next_at=upcoming, seen_revision=tip)
+
+
+@transaction.atomic
+def trigger_now(*, schedule: Schedule, actor: Actor) -> Occurrence:
+    """Make an Occurrence now, also while it is paused or backs off. Its other guards hold."""
+    _lock(schedule, actor)
+    occurrence = open_occurrence(schedule, Occurrence.Cause.PERSON, timezone.now())
+    ledger.note(schedule, "triggered", actor, new={"occurrence": occurrence.id})
+    return occurrence
+
+
+@transaction.atomic
+def remove_schedule(*, schedule: Schedule, actor: Actor) -> None:
+    """Its records stay, and a Work that it started goes on under its budget."""
+    actor.require_owner("change Schedules")
+    schedule.refresh_from_db(from_queryset=Schedule.objects.select_for_update())
+    ledger.change(schedule, "removed", actor, status=Schedule.Status.REMOVED, next_at=None)
+    if (occurrence := running_occurrence(schedule)) and occurrence.job:
+        ask_to_end(occurrence.job, actor)
+
+
+def _lock(schedule: Schedule, actor: Actor) -> None:
+    actor.require_owner("change or trigger Schedules")
+    schedule.refresh_from_db(from_queryset=Schedule.objects.select_for_update())
+    if schedule.is_gone:
+        raise WrongState("This Schedule, or its Project, was removed.")
+
+
+def _merged(policy: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    limits = {period: policy[period] | changes.get(period, {}) for period in ("hourly", "daily")}
+    return Policy.model_validate(policy | changes | limits).model_dump(mode="json")
+
+
+def _limits(schedule: Schedule) -> dict[str, Any]:
+    return {period: schedule.policy[period] for period in ("hourly", "daily")}
+
+
+def _checked_work(schedule: Schedule) -> dict[str, Any]:
+    """Also checks what in the policy depends on the Project or the kind."""
+    work, project, policy = schedule.work, schedule.project, schedule.guards
+    is_watch = schedule.kind == Schedule.Kind.WATCH_CHECKS
+    if schedule.kind == Schedule.Kind.TEMPLATE and not work.get("objective"):
+        raise Invalid("work", "objective: Say what is to be done.")
+    if is_watch and Role.EXECUTOR not in WORKFLOWS[schedule.workflow].roles:
+        raise Invalid("work", "workflow: A repair must be able to change files.")
+    fallbacks = (name for names in work.get("fallbacks", {}).values() for name in names)
+    require_profiles("work", [*work.get("bindings", {}).values(), *fallbacks])
+    declared = {check.name for check in declared_checks(project, ALL_STAGES)}
+    if taken := declared & {check["name"] for check in work.get("checks", [])}:
+        raise Invalid("work", f"checks: The Project already has a check named {min(taken)}. Choose another name.")
+    if unknown := set(policy.checks) - declared:
+        raise Invalid("policy", f"checks: {project.name} has no check named {min(unknown)}.")
+    if not is_watch and (policy.checks or policy.stop_when_green):
+        raise Invalid("policy", "checks and stop_when_green are only for the kind watch_checks.")
+    texts = {name: work[name] for name in ("objective", "criteria") if name in work}
+    return dict(work | masker_for(project).data(texts))

@@ -1,0 +1,109 @@
+"""The requests for the Works that a Schedule makes."""
+
+from textwrap import indent
+from typing import Any
+
+from django.utils.text import Truncator
+
+from schedules.models import Finding, Schedule
+from works import files
+from works.checks import ALL_STAGES, declared_checks
+from works.drafts import profiles_for
+from works.errors import Invalid
+from works.models import CheckRun, Project
+from works.vocabulary import Role
+
+Request = dict[str, Any]
+
+OUTPUT_BYTES = 6000
+KNOWN_FINDINGS = 100
+WHAT_TO_SCAN_FOR = "Find bugs that would harm this project's users."
+
+
+def output_of(run: CheckRun) -> str:
+    return files.tail(run.log.path, OUTPUT_BYTES).strip() if run.log and run.log.path.exists() else ""
+
+
+def lacking_agent(project: Project, request: Request) -> str:
+    """Why no Work can be made of this request, if a Role has no Profile."""
+    try:
+        profiles_for(project, request["workflow"], request.get("bindings", {}))
+    except Invalid as error:
+        return error.detail
+    return ""
+
+
+def template(schedule: Schedule) -> Request:
+    return {"workflow": schedule.workflow, "priority": 3, **schedule.work}
+
+
+def repair(schedule: Schedule, run: CheckRun) -> Request:
+    request = template(schedule)
+    paragraphs = [
+        f"Repair the check “{run.name}” on {schedule.branch}",
+        "Find the cause of its failure and mend that. Don't weaken the check or its tests.",
+        request.get("objective", ""),
+    ]
+    return _with_evidence(schedule, request | {"objective": "\n\n".join(filter(None, paragraphs))}, run)
+
+
+def _with_evidence(schedule: Schedule, request: Request, run: CheckRun) -> Request:
+    """The Work must pass the check too, even if that is of a stage which Works don't run."""
+    ending = run.detail or f"It exited with status {run.exit_code}."
+    evidence = [
+        f"The check “{run.name}” failed at {run.revision}, in a clean worktree. {ending} Its command:",
+        indent(run.command, "    "),
+        "The end of its output:",
+        indent(output_of(run) or "(none)", "    "),
+    ]
+    later = [c for c in declared_checks(schedule.project, ALL_STAGES) if c.name == run.name and c.stage != "work"]
+    own = [check.model_dump() | {"name": f"{check.name[:90]} (watched)", "stage": "work"} for check in later]
+    return request | {
+        "objective": "\n\n".join([request["objective"], *evidence]),
+        "criteria": [f"The check “{run.name}” passes.", *request.get("criteria", [])],
+        "checks": [*request.get("checks", []), *own],
+    }
+
+
+def scan(schedule: Schedule) -> Request:
+    known = schedule.project.findings.order_by("-created_at")
+    lists = {
+        "Earlier scans suggested these. If you have confirmed one in the code as it is now, report it again and begin "
+        "its text with its id in brackets:": known.filter(status=Finding.Status.CANDIDATE),
+        "These are settled. Don't report them:": known.exclude(status=Finding.Status.CANDIDATE),
+    }
+    paragraphs = [
+        schedule.work.get("objective") or WHAT_TO_SCAN_FOR,
+        "Put each suggestion into your report's `findings`, with its path, in words that another agent can act on. "
+        "Finding nothing is a good result.",
+    ]
+    for heading, findings in lists.items():
+        if lines := [_listed(finding) for finding in findings[:KNOWN_FINDINGS]]:
+            paragraphs += [heading, "\n".join(lines)]
+    shared = {name: value for name, value in schedule.work.items() if name not in ("checks", "plan_approval")}
+    return {"priority": 4, **shared, "workflow": "explore", "objective": "\n\n".join(paragraphs)}
+
+
+def _listed(finding: Finding) -> str:
+    return f"- [{finding.id}] {Truncator(' '.join(f'{finding.place} {finding.text}'.split())).chars(300)}"
+
+
+def mend(finding: Finding) -> Request:
+    """A Role that nobody has bound falls to the Explorer's Profile."""
+    schedule, project = finding.schedule, finding.project
+    request = template(schedule)
+    bindings = project.bindings | request.get("bindings", {})
+    explorer = bindings.get(Role.EXPLORER)
+    paragraphs = [
+        finding.title,
+        f"A scan suggested this{f', at {finding.place}' if finding.place else ''}:",
+        indent(finding.text, "> ", lambda _: True),
+        "Confirm it in the code first. If it is mistaken, change nothing and say why.",
+    ]
+    request |= {
+        "objective": "\n\n".join(paragraphs),
+        "criteria": [],
+        "workflow": "quick" if request["workflow"] == "explore" else request["workflow"],
+        "bindings": dict.fromkeys(Role.values, explorer) | bindings if explorer else bindings,
+    }
+    return _with_evidence(schedule, request, finding.evidence) if finding.evidence else request

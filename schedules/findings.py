@@ -1,0 +1,119 @@
+"""Keeps a scan's suggestions as Findings, and turns one into a Work once more than an agent's word speaks for it."""
+
+import re
+
+from django.db import transaction
+from django.db.models import Count
+
+from runs.actions import create_work
+from schedules import briefs
+from schedules.models import Finding, Occurrence, Schedule
+from works import ledger
+from works.actor import Actor
+from works.environment import digest_of
+from works.errors import WrongState
+from works.models import CheckRun, Work
+from works.report import Finding as Suggestion
+from works.report import Report
+from works.vocabulary import Outcome
+
+MOST_PER_SCAN = 50
+LONGEST_TEXT = 10_000
+_KNOWN_ID = re.compile(r"\s*\[([0-9a-z]{12})\]\s*")
+
+
+def record_scan(occurrence: Occurrence, work: Work) -> str:
+    """Returns what came of it, in a sentence."""
+    attempt = work.attempts.filter(outcome=Outcome.EXPLORED).latest("number")
+    suggestions = Report.model_validate(attempt.report).findings
+    before = work.project.findings.count()
+    seen = {finding for each in suggestions[:MOST_PER_SCAN] if (finding := _find_or_add(occurrence, each))}
+    failed = _failed_checks(work)
+    for finding in seen:
+        finding.sightings.add(occurrence)
+        evidence = next((run for run, output in failed if _names(output, finding.path)), None)
+        if finding.status == Finding.Status.CANDIDATE:
+            ledger.change(finding, "corroborated", occurrence.actor, evidence=evidence)
+    if not seen:
+        return "The scan found nothing."
+    new = work.project.findings.count() - before
+    rest = f" Only the first {MOST_PER_SCAN} were kept. Its report has all." if suggestions[MOST_PER_SCAN:] else ""
+    return f"The scan's Findings: {new} new, {len(seen) - new} known.{rest}"
+
+
+def _find_or_add(occurrence: Occurrence, suggestion: Suggestion) -> Finding | None:
+    """No two scans use the same words, so the Explorer is given the ids of the known ones."""
+    schedule, text = occurrence.schedule, suggestion.text
+    findings = schedule.project.findings
+    if named := _KNOWN_ID.match(text):
+        if known := findings.filter(pk=named[1]).first():
+            return known
+        text = text[named.end() :]
+    if not (words := re.findall(r"\w+", text.casefold())):
+        return None
+    path = suggestion.path.strip().removeprefix(f"{occurrence.work and occurrence.work.folder.tree}/")
+    path, line = path.removeprefix("./")[:4096], suggestion.line or 0
+    new = Finding(
+        project=schedule.project,
+        schedule=schedule,
+        key=digest_of([path, words]),
+        text=text.strip()[:LONGEST_TEXT],
+        path=path,
+        line=line if 0 < line < 2**31 else None,
+    )
+    return findings.filter(key=new.key).first() or ledger.create(new, occurrence.actor, "status", "path")
+
+
+def _failed_checks(work: Work) -> list[tuple[CheckRun, str]]:
+    """Those of the Project whose latest run on the scanned commit failed, with their output."""
+    runs = work.project.check_runs.filter(work=None, revision=work.base_sha).exclude(stage="").order_by("created_at")
+    latest = {run.name: run for run in runs.exclude(ended_at=None)}
+    return [(run, briefs.output_of(run)) for run in latest.values() if run.status == CheckRun.Status.FAILED]
+
+
+def _names(output: str, path: str) -> bool:
+    return bool(path and re.search(rf"(?<![\w.-]){re.escape(path)}(?![\w/-]|\.\w)", output))
+
+
+def confirmed(schedule: Schedule) -> tuple[Finding, str] | None:
+    """The oldest candidate that has earned a Work, and why. Scans of one commit count as one."""
+    least = schedule.guards.promote_after
+    candidates = schedule.findings.filter(status=Finding.Status.CANDIDATE).order_by("created_at")
+    for finding in candidates.annotate(commits=Count("sightings__revision", distinct=True)):
+        if finding.evidence:
+            return finding, f"The failing check “{finding.evidence.name}” names {finding.path}."
+        if least and finding.commits >= least:
+            return finding, f"Scans of {finding.commits} different commits have reported it."
+    return None
+
+
+def mark_promoted(finding: Finding, work: Work, why: str, actor: Actor) -> None:
+    decided = {"decided_by": finding.decided_by or actor.name, "reason": finding.reason or why}
+    ledger.change(finding, "promoted", actor, status=Finding.Status.PROMOTED, work=work, **decided)
+
+
+@transaction.atomic
+def promote(*, finding: Finding, actor: Actor) -> Work:
+    """The Work is the person's own, so no budget holds it, and shadow mode doesn't either."""
+    _lock_candidate(finding, actor, to="promote")
+    if finding.project.removed_at:
+        raise WrongState("Its Project was removed.")
+    origin = {"occurrence": finding.sightings.latest("created_at").id, "withheld": finding.schedule.withheld}
+    work = create_work(project=finding.project, actor=actor, **briefs.mend(finding), **origin)
+    mark_promoted(finding, work, "", actor)
+    return work
+
+
+@transaction.atomic
+def dismiss(*, finding: Finding, reason: str = "", actor: Actor) -> None:
+    _lock_candidate(finding, actor, to="dismiss")
+    ledger.change(finding, "dismissed", actor, status=Finding.Status.DISMISSED, decided_by=actor.name, reason=reason)
+
+
+def _lock_candidate(finding: Finding, actor: Actor, *, to: str) -> None:
+    """A person may think better of a dismissal. Nothing else undoes one."""
+    actor.require_owner(f"{to} a Finding")
+    finding.refresh_from_db(from_queryset=Finding.objects.select_for_update())
+    if finding.status == Finding.Status.PROMOTED:
+        raise WrongState(f"This Finding has become the Work {finding.work_id}. Steer or cancel that instead.")
+    finding.decided_by = finding.reason = ""

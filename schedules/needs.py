@@ -1,0 +1,91 @@
+"""What each kind of Schedule finds to do, before any guard is applied."""
+
+from dataclasses import dataclass, field
+
+from schedules import briefs, findings
+from schedules.models import Finding, Occurrence, Schedule
+from schedules.standing import check_key, standing_of
+from schedules.triage import Decision, Standing
+from works.checks import ALL_STAGES, MERGE_STAGES, Check, declared_checks
+from works.errors import EnvironmentFault
+from works.models import CheckRun
+
+_FAILED = (CheckRun.Status.FAILED, CheckRun.Status.TIMED_OUT)
+_TO_TAKE_UP = (Standing.HELD, Standing.BROKEN, Standing.GAVE_UP)
+
+
+@dataclass(frozen=True)
+class Need:
+    seen: str
+    decision: Decision | None = None
+    key: str = ""
+    request: briefs.Request = field(default_factory=dict)
+    evidence: CheckRun | None = None
+    finding: Finding | None = None
+    problem: str = ""
+
+
+def watched_checks(schedule: Schedule) -> list[Check]:
+    """By default, those that a merge must pass."""
+    names = schedule.guards.checks
+    declared = declared_checks(schedule.project, ALL_STAGES if names else MERGE_STAGES)
+    if unknown := set(names) - {check.name for check in declared}:
+        raise EnvironmentFault(f"{schedule.project.name} has no check named {min(unknown)}. Choose others to watch.")
+    if not declared:
+        raise EnvironmentFault(f"{schedule.project.name} has no check to watch. Add one in its settings.")
+    return [check for check in declared if check.name in names or not names]
+
+
+def need_of(occurrence: Occurrence) -> Need:
+    schedule = occurrence.schedule
+    if schedule.kind == Schedule.Kind.WATCH_CHECKS:
+        return _after_checks(occurrence)
+    if schedule.kind == Schedule.Kind.SCAN:
+        return _to_mend(occurrence) or _to_scan(occurrence)
+    return Need("It is due.", Decision.RUN_TEMPLATE, f"template:{schedule.id}", briefs.template(schedule))
+
+
+def _after_checks(occurrence: Occurrence) -> Need:
+    schedule, job, commit = occurrence.schedule, occurrence.job, occurrence.revision[:12]
+    assert job
+    if job.status == job.Status.SUCCEEDED:
+        return Need(f"The checks pass at {commit}.")
+    run = CheckRun.objects.filter(job_id=job.id, status__in=_FAILED).first()
+    if run is None:
+        return Need(f"The checks could not run at {commit}.", problem=job.reason)
+    seen, key = f"The check “{run.name}” fails at {commit}.", check_key(schedule.branch, run.name)
+    return Need(seen, Decision.CREATE_BUG_WORK, key, briefs.repair(schedule, run), evidence=run)
+
+
+def _to_mend(occurrence: Occurrence) -> Need | None:
+    """A Schedule has one Work for its Findings at a time. Scans go on while that waits for a person."""
+    schedule = occurrence.schedule
+    last = (
+        schedule.occurrences.filter(follows_work=True).exclude(work__workflow="explore").order_by("created_at").last()
+    )
+    earlier = last.work if last else None
+    standing = standing_of(earlier, budget_id=schedule.budget_id) if earlier else None
+    if standing in _TO_TAKE_UP and (finding := schedule.findings.filter(work=earlier).first()):
+        why = finding.reason
+    elif standing is None and (next_up := findings.confirmed(schedule)):
+        finding, why = next_up
+    else:
+        return None
+    key = check_key(schedule.branch, finding.evidence.name) if finding.evidence else f"finding:{finding.id}"
+    return Need(why, Decision.CREATE_BUG_WORK, key, briefs.mend(finding), finding.evidence, finding)
+
+
+def _to_scan(occurrence: Occurrence) -> Need:
+    schedule, commit = occurrence.schedule, occurrence.revision[:12]
+    key = f"scan:{schedule.id}"
+    if occurrence.cause == Occurrence.Cause.FINDING:
+        return Need("No Finding is left to promote.")
+    scans = schedule.occurrences.filter(key=key, revision=occurrence.revision)
+    imagined = occurrence.shadow and scans.filter(shadow=True, decision=Decision.CREATE_CANDIDATE).exists()
+    if occurrence.cause != Occurrence.Cause.PERSON and (imagined or scans.filter(work__status="completed").exists()):
+        return Need(f"{schedule.branch} is still at {commit}, as at the last scan.")
+    return Need(f"{schedule.branch} is at {commit}.", Decision.CREATE_CANDIDATE, key, briefs.scan(schedule))
+
+
+def has_finding_to_mend(occurrence: Occurrence) -> bool:
+    return occurrence.schedule.kind == Schedule.Kind.SCAN and _to_mend(occurrence) is not None

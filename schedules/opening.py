@@ -1,0 +1,61 @@
+"""Opens Occurrences for what has come due.
+
+Everything here runs inside the caller's transaction, with the Schedule's row locked.
+"""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from schedules.models import Occurrence, Schedule
+from schedules.triage import Decision, Status
+from schedules.windows import Due
+from works import ledger
+
+Cause = Occurrence.Cause
+
+
+def running_occurrence(schedule: Schedule) -> Occurrence | None:
+    return schedule.occurrences.filter(status=Status.RUNNING).first()
+
+
+def resting(schedule: Schedule) -> str:
+    """Why it starts nothing by itself for now, if so."""
+    if not schedule.not_before or schedule.not_before <= timezone.now():
+        return ""
+    how = "backs off after a failure" if schedule.failures else "cools down after its last Work"
+    return f"It {how}, until {schedule.not_before:%Y-%m-%d %H:%M} UTC."
+
+
+def open_occurrence(schedule: Schedule, cause: Occurrence.Cause, window: datetime) -> Occurrence:
+    """One that a guard holds back is recorded as skipped. A person's request ends a backoff, but nothing else."""
+    skipped: dict[str, Any] = {}
+    if busy := running_occurrence(schedule):
+        decision = Decision.CONTINUE_EXISTING_WORK if busy.work else Decision.NOTHING_TO_DO
+        skipped = {"decision": decision, "reason": "The Occurrence before is still running.", "work": busy.work}
+    elif cause != Cause.PERSON and (why := resting(schedule)):
+        skipped = {"decision": Decision.NOTHING_TO_DO, "reason": why}
+    ended = {"status": Status.SKIPPED, "ended_at": timezone.now()} if skipped else {}
+    occurrence = Occurrence(schedule=schedule, window=window, cause=cause, shadow=schedule.shadow, **skipped, **ended)
+    return ledger.create(occurrence, occurrence.actor, "cause", "window", "status", "decision", "reason")
+
+
+def account_for(schedule: Schedule, due: Due) -> None:
+    runs = not due.is_late or schedule.guards.catch_up
+    missed, actor = [*due.missed, *([] if runs else [(due.latest, 1)])], schedule.actor()
+    for window, count in missed:
+        occurrence = Occurrence(
+            schedule=schedule,
+            window=window,
+            windows=count,
+            cause=Cause.WINDOW,
+            shadow=schedule.shadow,
+            status=Status.MISSED,
+            reason="No worker was running.",
+            ended_at=timezone.now(),
+        )
+        ledger.create(occurrence, actor, "window", "windows", "status")
+    if runs:
+        open_occurrence(schedule, Cause.CATCH_UP if due.is_late else Cause.WINDOW, due.latest)
+    ledger.change(schedule, "ticked", actor, next_at=due.following)

@@ -1,0 +1,22 @@
+"""What a Schedule is going to do, and what it would have done."""
+
+from datetime import datetime
+from itertools import islice
+
+from django.db.models import Count
+
+from schedules.models import Schedule
+
+
+def next_times(schedule: Schedule, count: int = 5) -> list[datetime]:
+    if schedule.next_at is None:
+        return []
+    times = [schedule.next_at, *islice(schedule.timing.times_after(schedule.next_at), count - 1)]
+    stop_at = schedule.guards.stop_at
+    return [time for time in times if not stop_at or time < stop_at]
+
+
+def shadow_report(schedule: Schedule) -> dict[str, int]:
+    """How often shadow mode came to each decision."""
+    decided = schedule.occurrences.filter(shadow=True).exclude(decision="")
+    return dict(decided.values_list("decision").annotate(Count("pk")).order_by("decision"))

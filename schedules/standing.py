@@ -1,0 +1,59 @@
+"""Finds the Work that was last made for a key, and says where it stands."""
+
+from django.db.models import QuerySet
+
+from schedules.models import Occurrence
+from schedules.triage import Decision, Standing
+from works.models import Attempt, Work
+from works.vocabulary import Outcome, Reason, Status
+
+_OUTSIDE_THE_TASK = (Reason.PROVIDER, Reason.ENVIRONMENT)
+FAILURES = (*_OUTSIDE_THE_TASK, Reason.FAILED, Reason.NO_REPORT, Reason.ROUND_LIMIT, Reason.BUDGET)
+
+
+def check_key(branch: str, name: str) -> str:
+    """The same for all of a Project's Schedules, so that two which see one failure make one repair."""
+    return f"check:{name}@{branch}"[:200]
+
+
+def _about(occurrence: Occurrence, key: str) -> QuerySet[Occurrence]:
+    return Occurrence.objects.filter(key=key, schedule__project=occurrence.schedule.project_id).order_by("created_at")
+
+
+def last_work(occurrence: Occurrence, key: str) -> Work | None:
+    maker = _about(occurrence, key).filter(follows_work=True).last()
+    work = maker.work if maker else None
+    while work and work.superseded_by:
+        work = work.superseded_by
+    return work
+
+
+def standing_of(work: Work, *, budget_id: str) -> Standing | None:
+    """None if it is over. A Schedule resumes or replaces only a Work under its own budget."""
+    if work.status == Status.CANCELLED or work.is_delivered:
+        return None
+    if work.status == Status.COMPLETED:
+        return None if work.cleanup == Work.Cleanup.DONE else Standing.READY
+    if work.status in (Status.QUEUED, Status.RUNNING):
+        return Standing.UNDER_WAY
+    if work.reason not in FAILURES or work.budget_id != budget_id:
+        return Standing.NEEDS_PERSON
+    if work.reason == Reason.BUDGET:
+        return Standing.HELD
+    last = work.attempts.order_by("number").last()
+    crashed = work.reason == Reason.FAILED and not (last and last.outcome == Outcome.FAILED)
+    was_cut_short = crashed and (last is None or last.status != Attempt.Status.FINISHED)
+    return Standing.BROKEN if was_cut_short or work.reason in _OUTSIDE_THE_TASK else Standing.GAVE_UP
+
+
+def was_declined(work: Work, name: str) -> bool:
+    """A person ended the repair without a change to the target, and the check has failed ever since."""
+    passes = work.project.check_runs.filter(work=None, name=name, status="passed", created_at__gt=work.created_at)
+    return not work.merged_sha and not passes.exists()
+
+
+def imagined_before(occurrence: Occurrence, key: str, name: str) -> bool:
+    """Whether shadow mode has already said that it would repair this failure."""
+    said = _about(occurrence, key).filter(shadow=True, decision=Decision.CREATE_BUG_WORK).last()
+    runs = occurrence.schedule.project.check_runs.filter(work=None, name=name, status="passed")
+    return said is not None and not runs.filter(created_at__gt=said.created_at).exists()

@@ -1,0 +1,65 @@
+import json
+import sys
+import threading
+from datetime import UTC, datetime
+
+import pytest
+import time_machine
+from django.utils import timezone
+
+from agentbox import intake
+from runs.claims import claim_job
+from runs.dispatch import dispatcher
+from runs.execution import execute
+from runs.models import Worker
+from schedules.ticking import tick
+from tests.support.box import AGENT
+from tests.support.inbox import Inbox
+from works.actor import Actor
+from works.git.discovery import discover
+from works.models import Profile
+from works.projects import add_project
+
+
+class World:
+    """The real records, ticks and Jobs in this process, under a clock that the test moves."""
+
+    person = Actor("person")
+
+    def __init__(self, repo, clock):
+        self.repo, self.clock = repo, clock
+        self.project = add_project(checkout=discover(str(repo.path)), actor=self.person)
+        self.worker = Worker.objects.create(host="here", pid=1, seen_at=timezone.now())
+
+    def agent(self, *runs):
+        script = self.repo.path.with_name("agent.json")
+        script.write_text(json.dumps({"name": "agent", "runs": runs}))
+        command = [sys.executable, "-I", "-S", str(AGENT), str(script)]
+        Profile.objects.get_or_create(name="agent", harness="custom", command=command)
+
+    def schedule(self, trigger, **fields):
+        body = {"name": "Upkeep", "kind": "template", "work": {"objective": "Tidy up", "workflow": "quick"}} | fields
+        return intake.schedule_action(body | {"project": self.project.id, "trigger": trigger}, self.person)()
+
+    def change(self, schedule, **fields):
+        intake.schedule_action(fields, self.person, schedule)()
+
+    def work_off(self, schedule):
+        tick(schedule.id)
+        while jobs := dispatcher.admit():
+            for job in jobs:
+                execute(claim_job(job.id, self.worker, threading.Event()))
+            tick(schedule.id)
+        schedule.refresh_from_db()
+
+
+@pytest.fixture
+def world(transactional_db, repo):
+    with time_machine.travel(datetime(2026, 10, 20, 0, 10, tzinfo=UTC)) as clock:
+        yield World(repo, clock)
+
+
+@pytest.fixture
+def inbox():
+    with Inbox() as server:
+        yield server
