@@ -49,11 +49,10 @@ def change_schedule(*, schedule: Schedule, tip: str, paused: bool | None = None,
     if {"work", "policy"} & set(new):
         ledger.change(schedule, "changed", actor, work=_checked_work(schedule))
     ledger.change(schedule.budget, "changed", actor, limits=_limits(schedule))
+    starts_over = paused is False if schedule.paused else before != (schedule.trigger, schedule.branch)
     if paused:
         ending.pause(schedule, actor)
-    elif (schedule.paused and paused is False) or (
-        not schedule.paused and before != (schedule.trigger, schedule.branch)
-    ):
+    elif starts_over:
         _start_from_now(schedule, tip, actor)
     return schedule
 

@@ -43,9 +43,7 @@ def _outcome(occurrence: Occurrence, work: Work) -> str:
     if work.status != WorkStatus.COMPLETED:
         return f"The Work was {work.status}."
     if work.writes:
-        return (
-            "The Work is completed." if work.is_delivered else "The Work is completed, and waits for you to merge it."
-        )
+        return "The Work completed." if work.is_delivered else "The Work completed, for you to review and merge."
     return collect_report(occurrence, work)
 
 

@@ -99,7 +99,7 @@ def promote(*, finding: Finding, actor: Actor) -> Work:
     if finding.project.removed_at:
         raise WrongState("Its Project was removed.")
     origin = {"occurrence": finding.sightings.latest("created_at").id, "withheld": finding.schedule.withheld}
-    work = create_work(project=finding.project, actor=actor, **briefs.mend(finding), **origin)
+    work = create_work(project=finding.project, actor=actor, **briefs.mend(finding) | origin)
     mark_promoted(finding, work, "", actor)
     return work
 

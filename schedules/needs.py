@@ -60,9 +60,8 @@ def _after_checks(occurrence: Occurrence) -> Need:
 def _to_mend(occurrence: Occurrence) -> Need | None:
     """A Schedule has one Work for its Findings at a time. Scans go on while that waits for a person."""
     schedule = occurrence.schedule
-    last = (
-        schedule.occurrences.filter(follows_work=True).exclude(work__workflow="explore").order_by("created_at").last()
-    )
+    mending = schedule.occurrences.filter(follows_work=True).exclude(work__workflow="explore")
+    last = mending.order_by("created_at").last()
     earlier = last.work if last else None
     standing = standing_of(earlier, budget_id=schedule.budget_id) if earlier else None
     if standing in _TO_TAKE_UP and (finding := schedule.findings.filter(work=earlier).first()):

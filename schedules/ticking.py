@@ -78,14 +78,15 @@ def _has_next_step(occurrence: Occurrence) -> bool:
 def _carry_on(schedule_id: str) -> None:
     seen = running_occurrence(Schedule.objects.get(pk=schedule_id))
     if seen is None or not _has_next_step(seen):
-        return None
+        return
     tip, problem = ("", "") if seen.follows_work else tip_of(seen.schedule)
     with _locked(schedule_id) as schedule:
         occurrence = running_occurrence(schedule)
         if occurrence is None or occurrence != seen or not _has_next_step(occurrence):
-            return None
+            return
         if not (occurrence.follows_work and occurrence.work):
-            return advance_or_ask(occurrence, tip=tip, problem=problem)
+            advance_or_ask(occurrence, tip=tip, problem=problem)
+            return
         end_with_work(occurrence, occurrence.work)
         if schedule.status == ACTIVE and not occurrence.work.writes and has_finding_to_mend(occurrence):
             open_occurrence(schedule, Cause.FINDING, timezone.now())

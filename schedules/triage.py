@@ -5,7 +5,8 @@ from enum import Enum, auto
 
 from schedules.models import Occurrence
 
-Decision, Status = Occurrence.Decision, Occurrence.Status
+Decision = Occurrence.Decision
+Status = Occurrence.Status
 
 
 class Standing(Enum):

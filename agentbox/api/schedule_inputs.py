@@ -76,7 +76,7 @@ class Settings(Input):
 
 def _positive(amount: float) -> None:
     if not 0 < amount < math.inf:
-        raise s.ValidationError("Give more than 0, or null for no limit.")
+        raise s.ValidationError("Give more than 0, or nothing for no limit.")
 
 
 class LimitsInput(Settings):

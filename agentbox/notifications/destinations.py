@@ -30,12 +30,9 @@ class Destination:
 
 
 def configured() -> list[Destination]:
-    return [
-        Destination(address) for address in dict.fromkeys(each.strip(",") for each in secrets.find(VARIABLE).split())
-    ]
+    addresses = (each.strip(",") for each in secrets.find(VARIABLE).split())
+    return [Destination(address) for address in dict.fromkeys(addresses) if address]
 
 
 def how_to_turn_on() -> str:
-    return (
-        f"Notifications are off. Add {VARIABLE}=ADDRESS to {home.secrets_file()}, with any address that Apprise takes."
-    )
+    return f"Notifications are off. Add {VARIABLE}=ADDRESS to {home.secrets_file()}, with an Apprise address."

@@ -52,8 +52,7 @@ def _of_schedules(moment: datetime) -> Iterator[News]:
     for schedule in paused_schedules().filter(paused_at__gt=moment):
         yield news(schedule, schedule.paused_at, "A Schedule paused itself", schedule.pause_reason)
     for schedule in Schedule.objects.filter(status=Schedule.Status.ACTIVE, failures=1, shadow=False):
-        last = (
-            schedule.occurrences.filter(status=Occurrence.Status.FAILED, ended_at__gt=moment).order_by("window").last()
-        )
+        failed = schedule.occurrences.filter(status=Occurrence.Status.FAILED, ended_at__gt=moment)
+        last = failed.order_by("created_at").last()
         if last and last.decision == Occurrence.Decision.HUMAN_ATTENTION_REQUIRED:
             yield news(schedule, last.id, "A Schedule needs you", "It cannot do its job as it is set up.")

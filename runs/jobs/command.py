@@ -26,10 +26,9 @@ def run(claim: Claim) -> None:
         room = CleanRoom(claim, owner, tip)
     else:
         raise EnvironmentFault(f"The branch {owner.target_branch} no longer exists. Restore it, then run this again.")
+    checks = [Check(**check) for check in arguments["checks"]]
     try:
-        trial = try_out(
-            room, [Check(**check) for check in arguments["checks"]], where=f"at {room.head[:12]}", reuse=False
-        )
+        trial = try_out(room, checks, where=f"at {room.head[:12]}", reuse=False)
     except Interrupted:
         with claim.transaction():
             claim.finish(Job.Status.CANCELLED, reason="It was interrupted.")

@@ -14,6 +14,7 @@ from agentbox.admin.site import site
 from tests.support.release import ReleaseHandle
 from tests.support.repos import Repo
 from tests.support.scene import stage
+from tests.support.schedule import ScheduleHandle
 from tests.support.script import ask, implement, report, say, write
 
 pytestmark = pytest.mark.slow
@@ -80,10 +81,18 @@ def plant(box):
     edit = box.work(project, workflow="direct_edit", **fields)
     edit.waits("edit")
     edit.edit({"op": "write", "path": "a.txt", "content": HOSTILE}, summary=HOSTILE)
+    explorer = box.agent(report("explored", findings=[{"text": HOSTILE, "path": HOSTILE}]))
+    scan = ScheduleHandle(box, project, "scan", agent=explorer, name=HOSTILE, work={"objective": HOSTILE})
+    box.patch(f"projects/{project}/", max_agents=8)
+    scan.run()
+    scan.change(shadow=True, policy={"stop_after": 1})
+    scan.run()
     release = ReleaseHandle(box, project, required=[edit.id])
     return [
         "/",
         "/queue/",
+        "/schedules/",
+        f"/schedules/{scan.id}/",
         f"/projects/{project}/",
         f"/portfolios/{fields['portfolio']}/",
         f"/releases/{release.id}/",
@@ -127,4 +136,12 @@ def test_every_page_is_accessible_fits_a_phone_and_keeps_text_as_text(own_box, t
                 faults.append(f"{answer.url}: It answers {answer.status}, or shows text as it was written.")
 
     assert not faults, "\n".join(faults)
-    assert kinds >= {"assess", "agent", "add-agent", "project-settings", "work-file", "admin:changelist"}
+    assert kinds >= {
+        "assess",
+        "new-schedule",
+        "agent",
+        "add-agent",
+        "project-settings",
+        "work-file",
+        "admin:changelist",
+    }

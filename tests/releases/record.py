@@ -11,6 +11,7 @@ from pathlib import Path
 
 from tests.support.box import AGENT, Box
 from tests.support.repos import Repo
+from tests.support.schedule import ScheduleHandle
 from tests.support.script import ask, error, hang, implement, report, say, write
 from tests.support.waiting import eventually
 
@@ -20,7 +21,11 @@ RECORDS = ("attempts", "decisions", "handoffs", "artifacts", "checks", "jobs", "
 
 
 def readings(box):
-    read = {name: box.all(f"{name}/") for name in ("projects", "profiles", "works", "approvals")}
+    read = {name: box.all(f"{name}/") for name in ("projects", "profiles", "works", "approvals", "findings")}
+    for schedule in box.all("schedules/"):
+        # Its budget rolls with the clock.
+        read[schedule["id"]] = {name: value for name, value in schedule.items() if name != "budget"}
+        read[f"{schedule['id']}/occurrences"] = box.all(f"schedules/{schedule['id']}/occurrences/")
     for work in read["works"]:
         read |= {f"{work['id']}/{name}": box.all(f"works/{work['id']}/{name}/") for name in RECORDS}
         read |= {f"{a['id']}/events": box.all(f"attempts/{a['id']}/events/") for a in read[f"{work['id']}/attempts"]}
@@ -60,6 +65,10 @@ def populate(box):
     merged = box.work(other, objective="Merged", executor=agent("merging", implement()))
     merged.merge()
     eventually(lambda: merged["cleanup"] == "done")
+    scanning = agent("scanning", report("explored", findings=[{"text": "A leak", "path": "README.md"}]))
+    scan = ScheduleHandle(box, other, "scan", agent=scanning, paused=True)
+    scanned = box.handle(scan.run()["work"])
+    eventually(lambda: scanned["cleanup"] == "done")
     box.work(project, objective="Draft", executor=agent("direct", implement()), start=False)
     box.work(project, objective="Running when the machine died", executor=halting).hangs()
 

@@ -54,7 +54,7 @@ def test_it_opens_whole_and_goes_on(tmp_path, release, source):
         halting = json.loads((tmp_path / "halting.json").read_text())
         box.agent_command("halting", halting["runs"][-1])
         box.spawn("worker")
-        for record in (work for work in box.all("works/") if not work["merged_sha"]):
+        for record in (work for work in box.all("works/") if not work["merged_sha"] and not work["occurrence"]):
             work = WorkHandle(box, record["id"])
             if record["status"] in ("draft", "stopped"):
                 work.do("start")

@@ -36,9 +36,7 @@ class Work(Record):
     superseded_by = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     reverts = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="reverted_by")
 
-    occurrence = models.CharField(
-        max_length=12, blank=True, db_index=True, help_text="The one that it came of, if any."
-    )
+    occurrence = models.CharField(max_length=12, blank=True, db_index=True, help_text="Set if a Schedule led to it.")
     budget = models.ForeignKey(Budget, models.PROTECT, null=True, blank=True, related_name="works")
     withheld = models.JSONField(default=list, blank=True, help_text="What it does not get of its Project's.")
 

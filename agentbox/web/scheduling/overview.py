@@ -23,7 +23,7 @@ Decision, Status = Occurrence.Decision, Occurrence.Status
 
 IN_THE_STRIP = 40
 LISTED = 25
-SETTLED_FINDINGS = 20
+MOST_FINDINGS = 200
 _STARTS = {
     Decision.CREATE_BUG_WORK: "repair",
     Decision.CREATE_CANDIDATE: "scan",
@@ -92,10 +92,10 @@ def page_of(schedule: Schedule, *, everything: bool) -> dict[str, Any]:
         "would_start": [(report[decision], what) for decision, what in _STARTS.items() if decision in report],
         "occurrences": _described(listed[:LISTED]),
         "has_more": not everything and newest.filter(_QUIET).count() > 1,
-        "open_findings": findings.filter(status=Finding.Status.CANDIDATE).order_by("-seen", "created_at")[:200],
-        "settled_findings": findings.exclude(status=Finding.Status.CANDIDATE).order_by("-created_at")[
-            :SETTLED_FINDINGS
+        "open_findings": findings.filter(status=Finding.Status.CANDIDATE).order_by("-seen", "created_at")[
+            :MOST_FINDINGS
         ],
+        "settled_findings": findings.exclude(status=Finding.Status.CANDIDATE).order_by("-created_at")[:LISTED],
     }
 
 

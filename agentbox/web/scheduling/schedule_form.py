@@ -90,9 +90,9 @@ class ScheduleForm(Page):
         for period, measure in _BUDGETS:
             label = f"{MEASURES[measure]} per {'hour' if period == 'hourly' else 'day'}"
             self.fields[f"{period}_{measure}"] = (forms.IntegerField if measure == "attempts" else forms.FloatField)(
-                label=label[0].upper() + label[1:], required=False, min_value=0.01
+                label=label[0].upper() + label[1:], required=False, min_value=0
             )
-            self.fields[f"{period}_{measure}"].widget.attrs |= {"placeholder": "No limit", "min": 0}
+            self.fields[f"{period}_{measure}"].widget.attrs["placeholder"] = "No limit"
         self.fields["when"].widget.attrs |= advised_by(reverse("schedule-preview")) | {
             "hx-trigger": "load, input from:#form delay:250ms",
             "hx-include": "#id_cron, #id_timezone, #id_every_minutes",
@@ -118,16 +118,18 @@ class ScheduleForm(Page):
     def _stored(cls, schedule: Schedule) -> dict[str, Any]:
         own = {name: getattr(schedule, name) for name in ("name", "kind", "shadow")}
         profiles = set(schedule.work.get("bindings", {}).values())
-        return (
-            cls._fresh()
-            | cls._of_policy(schedule.guards)
-            | schedule.trigger
-            | {"workflow": schedule.workflow}
-            | {name: schedule.work[name] for name in _OF_THE_WORK if name in schedule.work}
-            | own
-            | {"project": schedule.project_id, "when": next(name for name in _WHEN if name in schedule.trigger)}
-            | {"agent": profiles.pop() if len(profiles) == 1 else ""}
-        )
+        return {
+            **cls._fresh(),
+            **cls._of_policy(schedule.guards),
+            **schedule.trigger,
+            **schedule.work,
+            **own,
+            "workflow": schedule.workflow,
+            "checks": schedule.guards.checks,
+            "project": schedule.project_id,
+            "when": next(name for name in _WHEN if name in schedule.trigger),
+            "agent": profiles.pop() if len(profiles) == 1 else "",
+        }
 
     @staticmethod
     def _of_policy(policy: Policy) -> dict[str, Any]:
