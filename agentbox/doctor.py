@@ -11,7 +11,6 @@ from django.db import DatabaseError, connection
 from agentbox.database import prepare_database
 from agentbox.project_health import Finding, repository_findings
 from runs import limits
-from runs.handshake import diagnose
 from runs.models import Job
 from runs.recovery import live_workers
 from runs.sandbox.provider import probe
@@ -86,4 +85,7 @@ def _handshake(profile: Profile) -> dict[str, Any]:
             job.refresh_from_db()
         if job.result:
             return dict(job.result)
+    # The ACP library takes longer to load than all else, and only a worker needs it otherwise.
+    from runs.handshake import diagnose
+
     return diagnose(profile)

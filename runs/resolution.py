@@ -1,14 +1,16 @@
 """The effective resolution: the frozen record of how exactly an Attempt's agent was run."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from runs.harnesses import HARNESSES
-from runs.launch import LaunchPlan
 from runs.sandbox.provider import Provider
 from works.capabilities import CapabilityReport, Support, assess, required_capabilities
 from works.models import Profile, Work
 from works.profiles import account_of, profile_digest
 from works.vocabulary import ApprovalPolicy, Capability, Role
+
+if TYPE_CHECKING:
+    from runs.launch import LaunchPlan
 
 
 def offered_capabilities(profile: Profile, provider: Provider, *, can_resume: bool | None) -> dict[str, Support]:
@@ -45,7 +47,7 @@ def capability_report(
     )
 
 
-def resolve(work: Work, role: str, profile: Profile, provider: Provider, plan: LaunchPlan | None) -> dict[str, Any]:
+def resolve(work: Work, role: str, profile: Profile, provider: Provider, plan: "LaunchPlan | None") -> dict[str, Any]:
     """`plan` is None when the launch could not even be planned. The agent's own answers are added at the handshake."""
     package = HARNESSES[profile.harness].package
     resolution = {

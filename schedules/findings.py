@@ -98,8 +98,13 @@ def promote(*, finding: Finding, actor: Actor) -> Work:
     _lock_candidate(finding, actor, to="promote")
     if finding.project.removed_at:
         raise WrongState("Its Project was removed.")
-    origin = {"occurrence": finding.sightings.latest("created_at").id, "withheld": finding.schedule.withheld}
-    work = create_work(project=finding.project, actor=actor, **briefs.mend(finding) | origin)
+    work = create_work(
+        project=finding.project,
+        actor=actor,
+        occurrence=finding.sightings.latest("created_at").id,
+        withheld=finding.schedule.withheld,
+        **briefs.mend(finding),
+    )
     mark_promoted(finding, work, "", actor)
     return work
 

@@ -1,5 +1,6 @@
 """Assembles the commands, and turns our errors into a message and an exit status."""
 
+import gc
 import sys
 
 import typer
@@ -23,7 +24,11 @@ app.add_typer(agents.profile_app, name="profile")
 
 
 def main() -> None:
+    # With Python's default, collecting garbage takes a third of the start, and most of the exit.
+    gc.set_threshold(30_000)
     try:
         app(prog_name="agentbox")
     except (AgentBoxError, OSError) as error:
         sys.exit(str(error))
+    finally:
+        gc.freeze()

@@ -4,9 +4,10 @@ import difflib
 import json
 import shlex
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from acp import schema
+if TYPE_CHECKING:
+    from acp import schema
 
 _PATH_KEYS = ("path", "file_path", "filePath", "filepath", "notebook_path", "destination", "new_path")
 
@@ -24,7 +25,7 @@ class ToolCall:
     output: str = ""
     exit_code: int | None = None
 
-    def merge(self, update: schema.ToolCallUpdate | schema.ToolCall) -> None:
+    def merge(self, update: "schema.ToolCallUpdate | schema.ToolCall") -> None:
         self.title = update.title or self.title
         self.kind = update.kind or self.kind
         self.status = update.status or self.status
@@ -32,9 +33,9 @@ class ToolCall:
         self.locations = [location.path for location in update.locations or []] or self.locations
         texts = []
         for content in update.content or []:
-            if isinstance(content, schema.FileEditToolCallContent):
+            if content.type == "diff":
                 self.edits[content.path] = (content.old_text or "", content.new_text)
-            elif isinstance(content, schema.ContentToolCallContent):
+            elif content.type == "content":
                 texts.append(getattr(content.content, "text", ""))
         self.output = "\n".join(texts) or self.output
 

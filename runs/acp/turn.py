@@ -1,9 +1,10 @@
 """What one prompt produced, and what an Attempt's prompts used in all."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from acp import schema
+if TYPE_CHECKING:
+    from acp import schema
 
 # What the `usage` in a prompt's answer covers.
 UsageScope = Literal["turn", "session", "last_call"]
@@ -15,7 +16,7 @@ class Turn:
     # What the agent said after its last tool call.
     last_words: str = ""
     stop_reason: str = ""
-    usage: schema.Usage | None = None
+    usage: "schema.Usage | None" = None
     # The `_meta` of updates about the session, where some agents signal their failures.
     signals: list[dict[str, Any]] = field(default_factory=list)
 
@@ -37,13 +38,13 @@ class Usage:
     context_used: int | None = None
     context_size: int | None = None
 
-    def add_turn(self, reported: schema.Usage, scope: UsageScope) -> None:
+    def add_turn(self, reported: "schema.Usage", scope: UsageScope) -> None:
         self.partial = scope == "last_call"
         for name in ("input_tokens", "output_tokens", "cached_read_tokens", "cached_write_tokens", "total_tokens"):
             if (count := getattr(reported, name)) is not None:
                 setattr(self, name, count + (0 if scope == "session" else getattr(self, name) or 0))
 
-    def add_update(self, update: schema.UsageUpdate, *, cost_before: float) -> None:
+    def add_update(self, update: "schema.UsageUpdate", *, cost_before: float) -> None:
         """Cost comes as the session's total. `cost_before` is the part that earlier Attempts have counted."""
         self.context_used, self.context_size = update.used, update.size
         if update.cost:

@@ -6,10 +6,13 @@ import psutil
 
 
 def eventually(condition, timeout=60, describe=lambda: ""):
-    deadline = time.monotonic() + timeout
+    """A costly condition is asked less often, so that asking doesn't take the processor from what it waits for."""
+    asked_at = time.monotonic()
+    deadline = asked_at + timeout
     while not (value := condition()):
         assert time.monotonic() < deadline, f"Not within {timeout} s. {describe()}"
-        time.sleep(0.1)
+        time.sleep(min(max(0.05, 6 * (time.monotonic() - asked_at)), 0.6))
+        asked_at = time.monotonic()
     return value
 
 

@@ -5,6 +5,9 @@ import time
 
 from tests.support.waiting import eventually
 
+_STATE = """SELECT work.status, work.reason, merge.status FROM works_work work
+    LEFT JOIN works_integration merge ON merge.work_id = work.id WHERE work.id = ?"""
+
 
 class WorkHandle:
     def __init__(self, box, work_id):
@@ -24,6 +27,21 @@ class WorkHandle:
     def do(self, action, status=202, /, **body):
         return self.box.post(f"works/{self.id}/{action}/", status, **body)
 
+    def _polled(self, condition, timeout, describe):
+        """Asks the API only when the Work or its merge has moved, and otherwise once a second."""
+        seen, asked_at = None, 0
+
+        def when_there_is_news():
+            nonlocal seen, asked_at
+            state = database.execute(_STATE, [self.id]).fetchall()
+            if state == seen and time.monotonic() - asked_at < 1:
+                return None
+            seen, asked_at = state, time.monotonic()
+            return condition()
+
+        with self.box.database() as database:
+            return eventually(when_there_is_news, timeout, describe)
+
     def reaches(self, status, reason=None, timeout=90):
         """Fails early if the Work comes to rest anywhere else."""
         resting_since = None
@@ -40,7 +58,7 @@ class WorkHandle:
             assert not resting or time.monotonic() - resting_since < 1, f"Expected {status} {reason}. {self.describe()}"
             return None
 
-        return eventually(arrived, timeout, self.describe)
+        return self._polled(arrived, timeout, self.describe)
 
     def completes(self):
         return self.reaches("completed")
@@ -116,7 +134,7 @@ class WorkHandle:
             assert current["status"] in (status, None, "queued", "checking", "blocked"), current
             return current if current["status"] == status else None
 
-        return eventually(arrived, 180, lambda: f"{self['integration']} {self.describe()}")
+        return self._polled(arrived, 180, lambda: f"{self['integration']} {self.describe()}")
 
     def merge(self, status="merged"):
         self.completes()

@@ -29,6 +29,7 @@ _STARTS = {
     Decision.CREATE_CANDIDATE: "scan",
     Decision.RUN_TEMPLATE: "Work",
 }
+_CANDIDATE = Q(status=Finding.Status.CANDIDATE)
 _QUIET = Q(decision=Decision.NOTHING_TO_DO, status=Status.DONE)
 
 
@@ -70,7 +71,7 @@ def row_of(schedule: Schedule) -> dict[str, Any]:
         "tone": tone,
         "words": words,
         "strip": _described(schedule.occurrences.order_by("-created_at")[:IN_THE_STRIP])[::-1],
-        "candidates": schedule.findings.filter(status=Finding.Status.CANDIDATE).count(),
+        "candidates": schedule.findings.filter(_CANDIDATE).count(),
     }
 
 
@@ -92,10 +93,8 @@ def page_of(schedule: Schedule, *, everything: bool) -> dict[str, Any]:
         "would_start": [(report[decision], what) for decision, what in _STARTS.items() if decision in report],
         "occurrences": _described(listed[:LISTED]),
         "has_more": not everything and newest.filter(_QUIET).count() > 1,
-        "open_findings": findings.filter(status=Finding.Status.CANDIDATE).order_by("-seen", "created_at")[
-            :MOST_FINDINGS
-        ],
-        "settled_findings": findings.exclude(status=Finding.Status.CANDIDATE).order_by("-created_at")[:LISTED],
+        "open_findings": findings.filter(_CANDIDATE).order_by("-seen", "created_at")[:MOST_FINDINGS],
+        "settled_findings": findings.exclude(_CANDIDATE).order_by("-created_at")[:LISTED],
     }
 
 
