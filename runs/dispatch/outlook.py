@@ -30,10 +30,10 @@ def outlook() -> list[Place]:
     """The Jobs that compete, in their order, and then those behind a gate."""
     now = timezone.now()
     queued = Job.objects.filter(status=Job.Status.QUEUED, admitted_at=None).order_by("priority", "created_at")
+    if not queued.exists():
+        return []
     related = queued.select_related("project", "work__project").prefetch_related("work__bindings", "work__depends_on")
     jobs = {job.id: job for job in related}
-    if not jobs:
-        return []
     gates, profiles = Gates(now), Profile.objects.in_bulk(field_name="name")
     closed = {job.id: why for job in jobs.values() if (why := gates.closed_for(job))}
     tickets = [ticket_for(job, profiles) for job in jobs.values() if job.id not in closed]

@@ -77,23 +77,25 @@ def mount_arguments(confinement: Confinement) -> list[str]:
     return [str(argument) for argument in arguments]
 
 
-def _credentials() -> list[Path]:
-    paths = [Path.home() / name for name in CREDENTIALS]
+def _credentials() -> list[str | Path]:
+    """As text, since this runs for every confined command and most of them don't exist."""
+    user_home = Path.home()
+    paths = [f"{user_home}/{name}" for name in CREDENTIALS]
     for usual, actual in ((".config/", user_config_path()), (".local/share/", user_data_path())):
-        paths += [actual / name.removeprefix(usual) for name in CREDENTIALS if name.startswith(usual)]
+        paths += [f"{actual}/{name.removeprefix(usual)}" for name in CREDENTIALS if name.startswith(usual)]
     moved = [
         entry for name in RELOCATIONS for entry in os.environ.get(name, "").split(os.pathsep) if os.path.isabs(entry)
     ]
     # The default home, too, when this instance uses another.
-    return [*paths, *map(Path, moved), user_data_path("agentbox")]
+    return [*paths, *moved, user_data_path("agentbox")]
 
 
 def _hide(path: Path) -> list[str | Path]:
     return ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
 
 
-def _existing(paths: Iterable[Path]) -> list[Path]:
-    return [path.resolve() for path in paths if os.path.exists(path)]
+def _existing(paths: Iterable[str | Path]) -> list[Path]:
+    return [Path(os.path.realpath(path)) for path in paths if os.path.exists(path)]
 
 
 def in_private_folders(paths: Iterable[Path]) -> list[Path]:
