@@ -44,7 +44,7 @@ def test_requests_are_answered_on_their_cards_and_a_rule_is_revoked(box, repo, g
     expect(page.locator(f"#ready #card-{work.id}")).to_be_visible()
     answers = [(each["status"], each["note"]) for each in work.approvals()]
     assert answers == [("allowed", None), ("denied", "Not on my machine"), ("allowed", None)]
-    assert work["changed_paths"] == ["one"]
+    assert work.changed_files() == ["one"]
 
     go(f"/projects/{project}/").get_by_role("button", name="Revoke make three").click()
     expect(page.locator("#rules")).not_to_contain_text("make three")

@@ -60,9 +60,9 @@ def test_a_month_with_an_agent_that_always_fails_stays_in_budget_and_ends_paused
 def test_a_provider_s_failure_is_retried_after_a_doubling_backoff_and_a_success_resets_it(world):
     need_sandbox()
     world.agent(error("HTTP 401"), error("HTTP 401"), implement())
-    schedule = world.schedule({"every_minutes": 10}, shadow=False, policy={"backoff_minutes": 15})
+    schedule = world.schedule({"every_minutes": 10}, shadow=False, policy={"backoff_minutes": 12})
 
-    for _ in range(7):
+    for _ in range(6):
         world.clock.shift(10 * MINUTE)
         world.work_off(schedule)
 
@@ -71,7 +71,7 @@ def test_a_provider_s_failure_is_retried_after_a_doubling_backoff_and_a_success_
         ("failed", "run_template"),
         skipped,
         ("failed", retry),
-        *[skipped] * 3,
+        *[skipped] * 2,
         ("done", retry),
     ]
     assert (schedule.failures, Work.objects.get().status) == (0, "completed")
@@ -130,11 +130,12 @@ def test_a_budget_stops_a_running_agent_and_only_a_person_goes_past_it(box, repo
     work = box.handle(schedule.run()["work"])
 
     assert named in work.waits("budget")
-    assert (work["changed_paths"], schedule.run()["status"]) == (["half"], "skipped")
+    assert (work.changed_files(), schedule.run()["status"]) == (["half"], "skipped")
     controller = {"Authorization": f"Bearer {box.cli('token', 'create', '--scope', 'controller').stdout.strip()}"}
     box.request("POST", f"works/{work.id}/retry/", 403, headers=controller)
     work.do("retry")
-    assert work.completes()["changed_paths"] == ["half", "new.txt"]
+    work.completes()
+    assert work.changed_files() == ["half", "new.txt"]
     assert [meter["used"] for meter in schedule["budget"] if meter["measure"] == "attempts"] == [1, 1]
 
 

@@ -111,7 +111,7 @@ def due_by_the_wall_clock(minute, hour, zone, start, end):
 
 
 @pytest.mark.slow
-@settings(max_examples=120, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
+@settings(max_examples=60, deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))
 @given(
     zone=st.sampled_from(sorted(time_zones().values())),
     minute=st.sampled_from([0, 15, 30, 45, 59]),

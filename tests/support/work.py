@@ -121,6 +121,9 @@ class WorkHandle:
     def prompts(self, profile):
         return [m["params"]["prompt"][0]["text"] for m in self.received(profile) if m.get("method") == "session/prompt"]
 
+    def changed_files(self):
+        return [file["path"] for file in self.read("diff/")["results"]]
+
     def artifacts(self, kind):
         """Their contents."""
         found = [artifact for artifact in self.list("artifacts") if artifact["kind"] == kind]
