@@ -44,17 +44,27 @@ def change_schedule(*, schedule: Schedule, tip: str, paused: bool | None = None,
     for name in ("project", "kind"):
         if new.pop(name, getattr(schedule, name)) != getattr(schedule, name):
             raise Invalid(name, f"A Schedule keeps its {name}. Add a new Schedule instead.")
-    before = (schedule.trigger, schedule.branch)
+    before, terms, was_shadow = (schedule.trigger, schedule.branch), (schedule.work, schedule.withheld), schedule.shadow
     ledger.change(schedule, "changed", actor, **new | {"policy": _merged(schedule.policy, new.get("policy", {}))})
     if {"work", "policy"} & set(new):
         ledger.change(schedule, "changed", actor, work=_checked_work(schedule))
+    if terms != (schedule.work, schedule.withheld):
+        ledger.change(schedule, "changed", actor, rewritten_at=timezone.now())
     ledger.change(schedule.budget, "changed", actor, limits=_limits(schedule))
     starts_over = paused is False if schedule.paused else before != (schedule.trigger, schedule.branch)
     if paused:
         ending.pause(schedule, actor)
     elif starts_over:
         _start_from_now(schedule, tip, actor)
+    elif was_shadow and not schedule.shadow and _left_something_undone(schedule):
+        ledger.change(schedule, "armed", actor, next_at=timezone.now())
     return schedule
+
+
+def _left_something_undone(schedule: Schedule) -> bool:
+    """A commit comes due only once, and shadow mode has used that up."""
+    last = schedule.occurrences.exclude(key="").order_by("created_at").last()
+    return schedule.timing.on_commit and not schedule.paused and bool(last and last.revision == schedule.seen_revision)
 
 
 def _start_from_now(schedule: Schedule, tip: str, actor: Actor) -> None:
@@ -110,6 +120,8 @@ def _checked_work(schedule: Schedule) -> dict[str, Any]:
         raise Invalid("work", "objective: Say what is to be done.")
     if is_watch and Role.EXECUTOR not in WORKFLOWS[schedule.workflow].roles:
         raise Invalid("work", "workflow: A repair must be able to change files.")
+    if is_watch and work.get("env"):
+        raise Invalid("work", "env: A watch's checks would not get these. Put them in the Project's env.")
     fallbacks = (name for names in work.get("fallbacks", {}).values() for name in names)
     require_profiles("work", [*work.get("bindings", {}).values(), *fallbacks])
     declared = {check.name for check in declared_checks(project, ALL_STAGES)}

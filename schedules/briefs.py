@@ -7,10 +7,13 @@ from django.utils.text import Truncator
 
 from schedules.models import Finding, Schedule
 from works import files
+from works.actor import Actor
 from works.checks import ALL_STAGES, declared_checks
+from works.decisions import decide
 from works.drafts import profiles_for
 from works.errors import Invalid
-from works.models import CheckRun, Project
+from works.masking import Masker
+from works.models import CheckRun, Decision, Project, Work
 from works.vocabulary import Role
 
 Request = dict[str, Any]
@@ -49,20 +52,23 @@ def repair(schedule: Schedule, run: CheckRun) -> Request:
 
 def _with_evidence(schedule: Schedule, request: Request, run: CheckRun) -> Request:
     """The Work must pass the check too, even if that is of a stage which Works don't run."""
-    ending = run.detail or f"It exited with status {run.exit_code}."
-    evidence = [
-        f"The check “{run.name}” failed at {run.revision}, in a clean worktree. {ending} Its command:",
-        indent(run.command, "    "),
-        "The end of its output:",
-        indent(output_of(run) or "(none)", "    "),
-    ]
+    failure = f"The check “{run.name}” failed at {run.revision[:12]}, in a clean worktree."
     later = [c for c in declared_checks(schedule.project, ALL_STAGES) if c.name == run.name and c.stage != "work"]
     own = [check.model_dump() | {"name": f"{check.name[:90]} (watched)", "stage": "work"} for check in later]
     return request | {
-        "objective": "\n\n".join([request["objective"], *evidence]),
+        "objective": f"{request['objective']}\n\n{failure}",
         "criteria": [f"The check “{run.name}” passes.", *request.get("criteria", [])],
         "checks": [*request.get("checks", []), *own],
     }
+
+
+def attach_evidence(work: Work, run: CheckRun, actor: Actor) -> None:
+    """As a Decision, since the objective becomes the message of the merge commit."""
+    paragraphs = [
+        f"The check “{run.name}” at {run.revision}: {run.detail or f'It exited with status {run.exit_code}.'}",
+        indent(f"$ {run.command}\n{output_of(run)}", "    "),
+    ]
+    decide(work, Decision.Kind.EVIDENCE, Masker().data("\n\n".join(paragraphs)), actor, check_run=run.id)
 
 
 def scan(schedule: Schedule) -> Request:

@@ -13,11 +13,11 @@ from runs.progress import queue_job
 from runs.releases.freeze import open_releases
 from runs.steering import resume
 from schedules import findings
-from schedules.briefs import lacking_agent
+from schedules.briefs import attach_evidence, lacking_agent
 from schedules.ending import end
 from schedules.models import Occurrence, Schedule
 from schedules.needs import Need, need_of, watched_checks
-from schedules.standing import imagined_before, last_work, standing_of, was_declined
+from schedules.standing import TO_TAKE_UP, imagined_before, last_work, passed_since, standing_of
 from schedules.triage import Act, Decision, Snapshot, Standing, Status, Verdict, triage
 from works import ledger
 from works.actor import Scope
@@ -26,7 +26,7 @@ from works.decisions import decide
 from works.errors import AgentBoxError
 from works.models import CheckRun, Work
 from works.models import Decision as WorkDecision
-from works.vocabulary import Role
+from works.vocabulary import Reason, Role
 from works.workflow import WORKFLOWS
 
 CHECKS_PRIORITY = 3
@@ -78,8 +78,9 @@ def _decide(occurrence: Occurrence, tip: str) -> None:
         warned = replace(verdict, reason=f"{verdict.reason} {lack}")
         verdict = warned if occurrence.shadow else triage(replace(snapshot, problem=lack))
     if verdict.act is None or occurrence.shadow:
-        if need.finding and earlier and not occurrence.shadow:
-            findings.mark_promoted(need.finding, earlier, need.seen, actor)
+        if need.finding and earlier and verdict.status != Status.SKIPPED:
+            # The check that spoke for it has a repair already. What that leaves undone, a later scan finds again.
+            ledger.change(need.finding, "corroborated", actor, evidence=None)
         return conclude(occurrence, verdict)
 
     ledger.change(occurrence, "decided", actor, decision=verdict.decision, reason=verdict.reason)
@@ -96,13 +97,21 @@ def _decide(occurrence: Occurrence, tip: str) -> None:
 
 def _snapshot(occurrence: Occurrence, need: Need, earlier: Work | None, tip: str) -> Snapshot:
     schedule = occurrence.schedule
-    standing = standing_of(earlier, budget_id=schedule.budget_id) if earlier else None
-    if need.evidence and not standing:
-        if earlier and was_declined(earlier, need.evidence.name):
+    standing, problem = standing_of(earlier, schedule) if earlier else None, need.problem
+    if run := need.evidence:
+        # Then this is another failure than the one that the Work was made for.
+        is_history = earlier is not None and passed_since(schedule, run.name, earlier.created_at)
+        if earlier and is_history and (standing in TO_TAKE_UP or earlier.reason == Reason.NO_CHANGES):
+            standing = Standing.OUTDATED
+        elif earlier and is_history and standing in (Standing.READY, Standing.NEEDS_PERSON):
+            problem = (
+                f"The Work {earlier.mention} is for an earlier failure. Merge it or put it aside."
+            )
+        elif earlier and not (standing or is_history or earlier.merged_sha):
             standing = Standing.DECLINED
-        elif earlier and _merged_since(earlier, need.evidence, occurrence, tip):
+        elif earlier and _merged_since(earlier, run, occurrence, tip):
             standing = Standing.JUST_MERGED
-        elif occurrence.shadow and imagined_before(occurrence, need.key, need.evidence.name):
+        elif not standing and occurrence.shadow and imagined_before(occurrence, need.key, run.name):
             standing, earlier = Standing.IMAGINED, None
     release = open_releases().filter(project=schedule.project_id).first()
     is_ready = release and occurrence.job and (release.status, release.revision) == (Release.Status.READY, tip)
@@ -110,7 +119,7 @@ def _snapshot(occurrence: Occurrence, need: Need, earlier: Work | None, tip: str
         seen=need.seen,
         need=need.decision,
         writes=bool(need.request) and Role.EXECUTOR in WORKFLOWS[need.request["workflow"]].roles,
-        problem=need.problem,
+        problem=problem,
         standing=standing,
         earlier=f"The Work {earlier.mention}" if earlier else "A repair",
         freeze=f"The Project is frozen for the release {release.name}." if release else "",
@@ -127,7 +136,7 @@ def _merged_since(work: Work, run: CheckRun, occurrence: Occurrence, tip: str) -
 
 def _create(occurrence: Occurrence, need: Need, *, supersedes: Work | None) -> Work:
     schedule = occurrence.schedule
-    return create_work(
+    work = create_work(
         project=schedule.project,
         # A person wrote these fields, and none of them authorises a merge.
         actor=replace(occurrence.actor, scope=Scope.OWNER),
@@ -137,6 +146,9 @@ def _create(occurrence: Occurrence, need: Need, *, supersedes: Work | None) -> W
         supersedes=supersedes,
         **need.request,
     )
+    if need.evidence:
+        attach_evidence(work, need.evidence, occurrence.actor)
+    return work
 
 
 def conclude(occurrence: Occurrence, verdict: Verdict) -> None:

@@ -68,8 +68,11 @@ def end(occurrence: Occurrence, status: Occurrence.Status, outcome: str = "") ->
         ledger.change(schedule, "recovered", actor, failures=0, not_before=None)
     if rest:
         ledger.change(schedule, "resting", actor, not_before=now + rest)
-    if schedule.timing.on_commit and status != Status.DONE and schedule.status == Schedule.Status.ACTIVE:
-        ledger.change(schedule, "deferred", actor, next_at=now + (rest or SECOND_LOOK))
+    if schedule.timing.on_commit and schedule.status == Schedule.Status.ACTIVE:
+        if status != Status.DONE:
+            ledger.change(schedule, "deferred", actor, next_at=now + (rest or SECOND_LOOK))
+        elif _left_its_commit_unscanned(occurrence):
+            ledger.change(schedule, "deferred", actor, next_at=now)
 
     if status == Status.FAILED and schedule.failures >= policy.max_failures:
         times = "once" if schedule.failures == 1 else f"{schedule.failures} times in a row"
@@ -78,6 +81,14 @@ def end(occurrence: Occurrence, status: Occurrence.Status, outcome: str = "") ->
         pause(schedule, actor, "The checks pass, which is when it was to stop.")
     elif why := reached_its_end(schedule):
         pause(schedule, actor, why)
+
+
+def _left_its_commit_unscanned(occurrence: Occurrence) -> bool:
+    """It saw to a Finding's Work instead, or finished the scan of an older commit."""
+    work = occurrence.work if occurrence.follows_work else None
+    is_scan = occurrence.schedule.kind == Schedule.Kind.SCAN and occurrence.cause == Occurrence.Cause.COMMIT
+    resumed = work is not None and work.occurrence != occurrence.id
+    return is_scan and work is not None and (work.writes or resumed)
 
 
 def reached_its_end(schedule: Schedule) -> str:

@@ -1,5 +1,6 @@
 """Keeps a scan's suggestions as Findings, and turns one into a Work once more than an agent's word speaks for it."""
 
+import os
 import re
 
 from django.db import transaction
@@ -31,7 +32,7 @@ def record_scan(occurrence: Occurrence, work: Work) -> str:
     failed = _failed_checks(work)
     for finding in seen:
         finding.sightings.add(occurrence)
-        evidence = next((run for run, output in failed if _names(output, finding.path)), None)
+        evidence = next((run for run, output in failed if _names(output, finding.path, work)), None)
         if finding.status == Finding.Status.CANDIDATE:
             ledger.change(finding, "corroborated", occurrence.actor, evidence=evidence)
     if not seen:
@@ -71,8 +72,10 @@ def _failed_checks(work: Work) -> list[tuple[CheckRun, str]]:
     return [(run, briefs.output_of(run)) for run in latest.values() if run.status == CheckRun.Status.FAILED]
 
 
-def _names(output: str, path: str) -> bool:
-    return bool(path and re.search(rf"(?<![\w.-]){re.escape(path)}(?![\w/-]|\.\w)", output))
+def _names(output: str, path: str, work: Work) -> bool:
+    """Only a file counts, or any word of the output would."""
+    is_file = not path.startswith(("/", "..")) and os.path.isfile(work.folder.tree / path)
+    return bool(is_file and re.search(rf"(?<![\w.-]){re.escape(path)}(?![\w/-]|\.\w)", output))
 
 
 def confirmed(schedule: Schedule) -> tuple[Finding, str] | None:
@@ -105,6 +108,8 @@ def promote(*, finding: Finding, actor: Actor) -> Work:
         withheld=finding.schedule.withheld,
         **briefs.mend(finding),
     )
+    if finding.evidence:
+        briefs.attach_evidence(work, finding.evidence, actor)
     mark_promoted(finding, work, "", actor)
     return work
 

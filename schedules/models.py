@@ -40,6 +40,7 @@ class Schedule(Record):
     shadow = models.BooleanField(default=True, help_text="It only records what it would have done.")
     budget = models.OneToOneField(Budget, models.PROTECT, related_name="schedule")
     created_by = models.CharField(max_length=200)
+    rewritten_at = models.DateTimeField(null=True, blank=True, help_text="When its `work` or its grants last changed.")
 
     status = models.CharField(max_length=20, choices=Status, default=Status.ACTIVE)
     pause_reason = models.TextField(blank=True, help_text="Set if it paused itself.")

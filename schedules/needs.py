@@ -4,14 +4,13 @@ from dataclasses import dataclass, field
 
 from schedules import briefs, findings
 from schedules.models import Finding, Occurrence, Schedule
-from schedules.standing import check_key, standing_of
-from schedules.triage import Decision, Standing
+from schedules.standing import TO_TAKE_UP, check_key, standing_of
+from schedules.triage import Decision
 from works.checks import ALL_STAGES, MERGE_STAGES, Check, declared_checks
 from works.errors import EnvironmentFault
 from works.models import CheckRun
 
 _FAILED = (CheckRun.Status.FAILED, CheckRun.Status.TIMED_OUT)
-_TO_TAKE_UP = (Standing.HELD, Standing.BROKEN, Standing.GAVE_UP)
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,8 @@ def _to_mend(occurrence: Occurrence) -> Need | None:
     mending = schedule.occurrences.filter(follows_work=True).exclude(work__workflow="explore")
     last = mending.order_by("created_at").last()
     earlier = last.work if last else None
-    standing = standing_of(earlier, budget_id=schedule.budget_id) if earlier else None
-    if standing in _TO_TAKE_UP and (finding := schedule.findings.filter(work=earlier).first()):
+    standing = standing_of(earlier, schedule) if earlier else None
+    if standing in TO_TAKE_UP and (finding := schedule.findings.filter(work=earlier).first()):
         why = finding.reason
     elif standing is None and (next_up := findings.confirmed(schedule)):
         finding, why = next_up
@@ -79,9 +78,11 @@ def _to_scan(occurrence: Occurrence) -> Need:
     key = f"scan:{schedule.id}"
     if occurrence.cause == Occurrence.Cause.FINDING:
         return Need("No Finding is left to promote.")
-    scans = schedule.occurrences.filter(key=key, revision=occurrence.revision)
-    imagined = occurrence.shadow and scans.filter(shadow=True, decision=Decision.CREATE_CANDIDATE).exists()
-    if occurrence.cause != Occurrence.Cause.PERSON and (imagined or scans.filter(work__status="completed").exists()):
+    scans, revision = schedule.occurrences.filter(key=key), occurrence.revision
+    was_scanned = scans.filter(work__base_sha=revision, work__status="completed").exists() or (
+        occurrence.shadow and scans.filter(revision=revision, shadow=True, decision=Decision.CREATE_CANDIDATE).exists()
+    )
+    if was_scanned and occurrence.cause != Occurrence.Cause.PERSON:
         return Need(f"{schedule.branch} is still at {commit}, as at the last scan.")
     return Need(f"{schedule.branch} is at {commit}.", Decision.CREATE_CANDIDATE, key, briefs.scan(schedule))
 

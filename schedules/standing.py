@@ -1,13 +1,16 @@
 """Finds the Work that was last made for a key, and says where it stands."""
 
+from datetime import datetime
+
 from django.db.models import QuerySet
 
-from schedules.models import Occurrence
+from schedules.models import Occurrence, Schedule
 from schedules.triage import Decision, Standing
 from works.models import Attempt, Work
 from works.vocabulary import Outcome, Reason, Status
 
 _OUTSIDE_THE_TASK = (Reason.PROVIDER, Reason.ENVIRONMENT)
+TO_TAKE_UP = (Standing.HELD, Standing.BROKEN, Standing.OUTDATED, Standing.GAVE_UP)
 FAILURES = (*_OUTSIDE_THE_TASK, Reason.FAILED, Reason.NO_REPORT, Reason.ROUND_LIMIT, Reason.BUDGET)
 
 
@@ -28,16 +31,20 @@ def last_work(occurrence: Occurrence, key: str) -> Work | None:
     return work
 
 
-def standing_of(work: Work, *, budget_id: str) -> Standing | None:
+def standing_of(work: Work, schedule: Schedule) -> Standing | None:
     """None if it is over. A Schedule resumes or replaces only a Work under its own budget."""
     if work.status == Status.CANCELLED or work.is_delivered:
         return None
-    if work.status == Status.COMPLETED:
-        return None if work.cleanup == Work.Cleanup.DONE else Standing.READY
     if work.status in (Status.QUEUED, Status.RUNNING):
         return Standing.UNDER_WAY
-    if work.reason not in FAILURES or work.budget_id != budget_id:
+    if work.cleanup == Work.Cleanup.DONE:
+        return None
+    if work.status == Status.COMPLETED:
+        return Standing.READY
+    if work.reason not in FAILURES or work.budget_id != schedule.budget_id:
         return Standing.NEEDS_PERSON
+    if schedule.rewritten_at and schedule.rewritten_at > work.created_at:
+        return Standing.OUTDATED
     if work.reason == Reason.BUDGET:
         return Standing.HELD
     last = work.attempts.order_by("number").last()
@@ -46,14 +53,15 @@ def standing_of(work: Work, *, budget_id: str) -> Standing | None:
     return Standing.BROKEN if was_cut_short or work.reason in _OUTSIDE_THE_TASK else Standing.GAVE_UP
 
 
-def was_declined(work: Work, name: str) -> bool:
-    """A person ended the repair without a change to the target, and the check has failed ever since."""
-    passes = work.project.check_runs.filter(work=None, name=name, status="passed", created_at__gt=work.created_at)
-    return not work.merged_sha and not passes.exists()
+def passed_since(schedule: Schedule, name: str, moment: datetime) -> bool:
+    """Whether a watch of the same branch has seen this check pass."""
+    peers = [each for each in schedule.project.schedules.all() if each.branch == schedule.branch]
+    jobs = Occurrence.objects.filter(schedule__in=peers, created_at__gt=moment).values("job")
+    return schedule.project.check_runs.filter(job_id__in=jobs, name=name, status="passed").exists()
 
 
 def imagined_before(occurrence: Occurrence, key: str, name: str) -> bool:
     """Whether shadow mode has already said that it would repair this failure."""
-    said = _about(occurrence, key).filter(shadow=True, decision=Decision.CREATE_BUG_WORK).last()
-    runs = occurrence.schedule.project.check_runs.filter(work=None, name=name, status="passed")
-    return said is not None and not runs.filter(created_at__gt=said.created_at).exists()
+    said = _about(occurrence, key).filter(schedule=occurrence.schedule, shadow=True, decision=Decision.CREATE_BUG_WORK)
+    last = said.last()
+    return last is not None and not passed_since(occurrence.schedule, name, last.created_at)

@@ -20,6 +20,7 @@ class Standing(Enum):
     NEEDS_PERSON = "waits for you"
     HELD = "had run out of budget, and goes on"
     BROKEN = "broke off for a reason outside its task, and is tried again"
+    OUTDATED = "is outdated, and a new one takes its place"
     GAVE_UP = "failed, and a new one takes its place"
 
 

@@ -20,6 +20,8 @@ _NICKNAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
+# Python's dates end soon after.
+_LAST_YEAR = 9900
 _FORM = "Give five fields, for minute, hour, day, month and weekday, as in 30 2 * * MON-FRI, or a name such as @daily."
 
 
@@ -38,6 +40,8 @@ class Trigger:
             yield from (moment.astimezone(UTC) + timedelta(minutes=self.every_minutes * n) for n in count(1))
         elif self.cron:
             for local in _simulation(self.cron, moment.astimezone(ZoneInfo(self.timezone))):
+                if local.year > _LAST_YEAR:
+                    return
                 # Started inside an hour that a clock change repeats, it begins with that hour's first pass.
                 if (time := local.astimezone(UTC)) > moment:
                     yield (moment := time)

@@ -8,9 +8,10 @@ from django.db.models import Q
 from django.urls import reverse
 
 from agentbox.web.attention import needing_you, paused_schedules, ready_to_merge, what_it_needs
-from runs.models import Approval, Release
+from runs.models import Approval, Job, Release
 from schedules.models import Occurrence, Schedule
 from schedules.standing import FAILURES
+from works.models import Integration, Work
 from works.vocabulary import Reason
 
 
@@ -32,16 +33,31 @@ def news_since(moment: datetime) -> Iterator[News]:
 
 
 def _of_works(moment: datetime) -> Iterator[News]:
-    followed = Occurrence.objects.filter(status=Occurrence.Status.RUNNING, follows_work=True).values("work")
-    left_to_its_schedule = Q(budget__isnull=False, reason__in=FAILURES) | Q(pk__in=followed, reason=Reason.NO_CHANGES)
+    merges = Integration.objects.filter(created_at__gt=moment).values("work")
     for works in (needing_you(), ready_to_merge()):
-        fresh = works.filter(updated_at__gt=moment).exclude(left_to_its_schedule).exclude(reason=Reason.EDIT)
+        fresh = works.filter(Q(updated_at__gt=moment) | Q(pk__in=merges)).exclude(reason=Reason.EDIT)
         for work in fresh.select_related("project").prefetch_related("integrations"):
-            title = what_it_needs(work)
-            # Each wait follows a Job of its own, except that one Attempt can ask many times.
-            cause = work.approvals.filter(status=Approval.Status.PENDING) or work.jobs.exclude(kind="cleanup")
-            key = f"{work.id} {title} {cause.order_by('created_at').values_list('pk').last()}"
-            yield News(key, title, f"{work.title}, in {work.project.name}", reverse("work", args=[work.id]))
+            if not _is_left_to_its_schedule(work):
+                title, path = what_it_needs(work), reverse("work", args=[work.id])
+                yield News(f"{work.id} {title} {_cause(work)}", title, f"{work.title}, in {work.project.name}", path)
+
+
+def _cause(work: Work) -> object:
+    """What tells this wait from an earlier one of the same kind."""
+    if work.integration:
+        return work.integration.id
+    records = work.approvals.filter(status=Approval.Status.PENDING) or work.jobs.exclude(kind=Job.Kind.CLEANUP)
+    return records.order_by("created_at").values_list("pk").last()
+
+
+def _is_left_to_its_schedule(work: Work) -> bool:
+    """A failure that an Occurrence has counted, or is about to, ends in a retry or in a pause that is told."""
+    if work.reason not in (*FAILURES, Reason.NO_CHANGES):
+        return False
+    following = work.occurrences.filter(follows_work=True)
+    counted = Q(status=Occurrence.Status.FAILED, ended_at__gte=work.updated_at)
+    is_tended = Q(schedule__status=Schedule.Status.ACTIVE) | ~Q(schedule__pause_reason="")
+    return following.filter(Q(status=Occurrence.Status.RUNNING) | counted & is_tended).exists()
 
 
 def _of_schedules(moment: datetime) -> Iterator[News]:

@@ -48,6 +48,12 @@ class Migration(migrations.Migration):
                 ("shadow", models.BooleanField(default=True, help_text="It only records what it would have done.")),
                 ("created_by", models.CharField(max_length=200)),
                 (
+                    "rewritten_at",
+                    models.DateTimeField(
+                        blank=True, help_text="When its `work` or its grants last changed.", null=True
+                    ),
+                ),
+                (
                     "status",
                     models.CharField(
                         choices=[("active", "Active"), ("paused", "Paused"), ("removed", "Removed")],

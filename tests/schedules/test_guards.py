@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from agentbox.notifications.destinations import Destination
 from agentbox.notifications.sending import tell
+from runs.actions import retry_work
 from tests.support.needs import need_sandbox
 from tests.support.schedule import ScheduleHandle
 from tests.support.script import ask, crash, error, hang, implement, pause, report, update, write
@@ -75,6 +76,25 @@ def test_a_provider_s_failure_is_retried_after_a_doubling_backoff_and_a_success_
         ("done", retry),
     ]
     assert (schedule.failures, Work.objects.get().status) == (0, "completed")
+
+
+def test_new_settings_replace_a_failed_work_and_a_failure_that_no_occurrence_saw_is_told(world, inbox):
+    need_sandbox()
+    world.agent(error("HTTP 401"))
+    schedule = world.schedule({"cron": "@hourly"}, shadow=False, policy={"grants": ["secrets"]})
+
+    for policy in ({"grants": []}, {}):
+        world.clock.shift(HOUR)
+        world.work_off(schedule)
+        world.change(schedule, policy=policy)
+        tell(Destination(inbox.address))
+    old, new = Work.objects.order_by("created_at")
+    assert (old.superseded_by, "secrets" in new.withheld, inbox.titles()) == (new, True, [])
+    retry_work(work=new, actor=world.person)
+    world.work_off(schedule)
+    tell(Destination(inbox.address))
+
+    assert inbox.titles() == ["The model provider refused"]
 
 
 def test_a_template_with_nothing_to_change_is_quiet_cools_down_and_stops_when_told(world, inbox):

@@ -5,10 +5,13 @@ import pytest
 from agentbox.models import Notification
 from agentbox.notifications.destinations import Destination
 from agentbox.notifications.sending import tell
+from runs.actions import integrate_work
 from schedules.ending import pause
+from tests.support.needs import need_sandbox
 from tests.support.schedule import ScheduleHandle
 from tests.support.script import ask, implement, report
 from tests.support.waiting import eventually
+from works.models import Work
 
 
 @pytest.mark.slow
@@ -56,3 +59,21 @@ def test_one_that_is_refused_is_tried_again_later(world, inbox):
         tell(Destination(inbox.address))
 
     assert (inbox.titles(), Notification.objects.get().status) == (["A Schedule paused itself"], "sent")
+
+
+def test_a_merge_that_stays_blocked_is_told_once_however_old_its_work(world, inbox):
+    need_sandbox()
+    world.agent(implement())
+    schedule = world.schedule({"cron": "@daily"}, shadow=False)
+    world.clock.shift(timedelta(days=1))
+    world.work_off(schedule)
+    world.clock.shift(timedelta(hours=9))
+    (world.repo.path / ".git/index.lock").touch()
+    integrate_work(work=(work := Work.objects.get()), actor=world.person)
+
+    for _ in range(3):
+        world.clock.shift(timedelta(minutes=1))
+        world.work_off(schedule)
+        tell(Destination(inbox.address))
+
+    assert (len(inbox.received), work.jobs.filter(kind="integrate").count()) == (1, 4)

@@ -23,6 +23,7 @@ from tests.support.schedule import YEARLY, ScheduleHandle
         ({"work": {"priority": 1}}, "work", "priority 3 or 4"),
         ({"work": {"workflow": "explore"}}, "work", "change files"),
         ({"work": {"bindings": {"executor": "nobody"}}}, "work", "no Profile named nobody"),
+        ({"work": {"env": {"A": "b"}}}, "work", "Project's env"),
         ({"work": {"target_branch": "gone"}}, "work", "gone"),
         ({"policy": {"checks": ["lint"]}}, "policy", "no check named lint"),
         ({"policy": {"daily": {"cost": 0}}}, "policy", "daily: cost: Give more than 0"),
@@ -58,6 +59,12 @@ def test_a_trigger_is_read_as_people_write_it(box, trigger, text, first):
     preview = box.post("schedules/preview/", 200, trigger=trigger, after="2026-10-24T12:00:00Z", count=1)
 
     assert (text in preview["text"], preview["times"]) == (True, [first])
+
+
+def test_a_preview_ends_before_the_calendar_does(box):
+    times = box.post("schedules/preview/", 200, trigger={"cron": "0 0 * 2 1#5"}, count=1000)["times"]
+
+    assert 100 < len(times) < 1000
 
 
 def test_a_change_keeps_the_guards_that_it_does_not_name(watch):

@@ -54,17 +54,21 @@ def test_a_finding_that_recurs_in_other_words_on_another_commit_becomes_a_work(b
     assert box.handle(promotion["work"]).completes()["integration"] is None
 
 
-def test_a_failing_check_that_names_the_file_is_evidence(box, repo):
-    project = box.project(repo, checks=[{"name": "unit", "command": "echo src/io.py:3 README.mdx; test -e mended"}])
+def test_a_failing_check_that_names_the_file_is_evidence_for_one_repair(box, repo):
+    repo.commit({"src/io.py": ""})
+    check = {"name": "unit", "command": "echo src/io.py:3 README.mdx FAILED; test -e mended"}
+    project = box.project(repo, checks=[check])
     box.ended_job(box.post(f"projects/{project}/run/", 202, check="unit")["job"])
-    scan = scanner(box, project, LEAK, TYPO)
+    scan = scanner(box, project, TYPO, {"text": "A guess", "path": "FAILED"}, LEAK, LEAK | {"text": "Another"})
 
     scan.run()
 
     repair = scan.settled(2)["work"]
-    assert [(each["status"], each["work"]) for each in scan.findings()] == [("promoted", repair), ("candidate", None)]
     watch = ScheduleHandle(box, project, "watch_checks", agent=box.agent(implement()))
     assert watch.run()["work"] == repair
+    box.handle(repair).merge()
+    assert scan.run()["decision"] == "nothing_to_do"
+    assert [each["work"] for each in scan.findings()] == [None, None, repair, None]
 
 
 def test_a_scan_that_completes_after_a_question_is_still_read(box, repo):

@@ -32,12 +32,12 @@ def test_a_commit_that_breaks_a_check_leads_to_one_repair_and_in_shadow_mode_to_
     assert (shadow.run()["decision"], box.all("works/", project=project)) == ("continue_existing_work", [])
     assert shadow["shadow_report"] == {"create_bug_work": 1, "continue_existing_work": 1}
 
-    shadow.do("go-live")
     other = ScheduleHandle(box, project, "watch_checks", ON_COMMIT, agent=agent)
+    shadow.do("go-live")
+    assert shadow.settled(3)["decision"] == "create_bug_work"
     tip = repo.commit({"other": ""})
-    ended = [shadow.settled(3), other.settled(1)]
 
-    assert sorted(each["decision"] for each in ended) == ["continue_existing_work", "create_bug_work"]
+    assert [shadow.settled(4)["decision"], other.settled(1)["decision"]] == ["continue_existing_work"] * 2
     (work,) = (box.handle(each["id"]) for each in box.all("works/", project=project))
     done = work.completes()
     assert (done["priority"], done["verified"], done["integration"]) == (3, True, None)
@@ -50,6 +50,7 @@ def test_a_commit_that_breaks_a_check_leads_to_one_repair_and_in_shadow_mode_to_
     assert [shadow.run()["work"], other.run()["work"]] == [work.id] * 2
     work.merge()
     assert other.settled(3)["decision"] == "nothing_to_do"
+    assert "typo" not in repo.git("log", "-1", "--format=%B")
     assert len(box.all("works/", project=project)) == 1
 
 
@@ -58,12 +59,30 @@ def test_a_repair_that_was_turned_down_comes_back_only_after_the_check_has_passe
     repo.commit({"README.md": "broken\n"})
     box.handle(watch.run()["work"]).clean_up()
 
+    repo.git("branch", "green", "main^")
+    assert ScheduleHandle(box, project, "watch_checks", work={"target_branch": "green"}).run()["status"] == "done"
+
     assert "turned down" in watch.run()["reason"]
     for content in ("fine\n", "broken again\n"):
         repo.commit({"README.md": content})
         watch.run()
 
     assert decisions(watch) == ["create_bug_work", "nothing_to_do", "nothing_to_do", "create_bug_work"]
+
+
+@pytest.mark.parametrize(
+    ("first", "decision"),
+    [(report("implemented"), "create_bug_work"), (implement("README.md", "mended\n"), "human_attention_required")],
+    ids=["changed nothing", "waits to be merged"],
+)
+def test_a_repair_of_an_earlier_failure_does_not_hide_a_new_one(box, repo, project, first, decision):
+    watch = ScheduleHandle(box, project, "watch_checks", agent=box.agent(first))
+
+    for content in ("broken\n", "mended by hand\n", "broken again\n"):
+        repo.commit({"README.md": content})
+        watch.run()
+
+    assert decisions(watch) == ["create_bug_work", "nothing_to_do", decision]
 
 
 def test_a_repair_must_pass_a_watched_check_that_works_do_not_run(box, repo, project):
@@ -120,7 +139,7 @@ def test_secrets_and_copied_files_are_withheld_unless_granted(box, repo, project
 
     work = box.handle(watch.run()["work"])
 
-    assert f"    {expected}" in work["objective"]
+    assert f"\n    {expected}" in work.list("decisions")[0]["text"]
     assert work.artifacts("check_report") == [expected * 2]
 
 

@@ -373,7 +373,7 @@ class Migration(migrations.Migration):
                 (
                     "occurrence",
                     models.CharField(
-                        blank=True, db_index=True, help_text="The one that it came of, if any.", max_length=12
+                        blank=True, db_index=True, help_text="Set if a Schedule led to it.", max_length=12
                     ),
                 ),
                 (
@@ -826,6 +826,7 @@ class Migration(migrations.Migration):
                             ("acceptance", "Acceptance"),
                             ("accepted_gap", "Accepted gap"),
                             ("dependency", "Dependency"),
+                            ("evidence", "Evidence"),
                             ("outside_change", "Outside change"),
                         ],
                         max_length=20,

@@ -25,6 +25,7 @@ class Decision(Record, AppendOnly):
         ACCEPTANCE = "acceptance", "Acceptance"
         ACCEPTED_GAP = "accepted_gap", "Accepted gap"
         DEPENDENCY = "dependency", "Dependency"
+        EVIDENCE = "evidence", "Evidence"
         OUTSIDE_CHANGE = "outside_change", "Outside change"
 
     work = models.ForeignKey(Work, models.PROTECT, related_name="decisions")
