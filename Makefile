@@ -8,7 +8,7 @@ SCRATCH := DATABASE_URL= AGENTBOX_HOME="$(CURDIR)/.venv/scratch-home"
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: run demo test quick lint chaos bench screenshots test-agents
+.PHONY: run demo test test-all quick lint chaos bench screenshots test-agents
 
 run: .venv/.runtime
 	$(BIN)/agentbox up $(ARGS)
@@ -17,10 +17,13 @@ demo: .venv/.runtime
 	$(BIN)/agentbox demo $(ARGS)
 
 test: .venv/.development
-	$(OFFLINE) -m pytest -n 3 $(ARGS)
+	$(OFFLINE) -m pytest -n 4 -m "not exhaustive" $(ARGS)
+
+test-all: .venv/.development
+	$(OFFLINE) -m pytest -n 4 $(ARGS)
 
 quick: .venv/.development
-	$(OFFLINE) -m pytest -n 3 -m "not slow" $(ARGS)
+	$(OFFLINE) -m pytest -n 3 -m "not slow and not exhaustive" $(ARGS)
 
 chaos: .venv/.development
 	$(OFFLINE) -m tests.chaos.run --faults $(FAULTS) --seed $(SEED)

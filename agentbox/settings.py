@@ -167,10 +167,15 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
+    "filters": {
+        # That the worker is not up yet is an answer, not an error.
+        "not_ready": {"()": "django.utils.log.CallbackFilter", "callback": lambda record: "/ready" not in record.args}
+    },
     "formatters": {"json": {"()": "runs.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json", "level": "WARNING"}},
     "root": {"handlers": ["console"], "level": "INFO"},
     "loggers": {name: {"level": "ERROR"} for name in ("django", "daphne", "dotenv", "huey")}
+    | {"django.request": {"filters": ["not_ready"]}}
     # Its messages can quote an address, which holds a token.
     | {"apprise": {"handlers": [], "propagate": False}},
 }

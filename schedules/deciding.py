@@ -104,9 +104,7 @@ def _snapshot(occurrence: Occurrence, need: Need, earlier: Work | None, tip: str
         if earlier and is_history and (standing in TO_TAKE_UP or earlier.reason == Reason.NO_CHANGES):
             standing = Standing.OUTDATED
         elif earlier and is_history and standing in (Standing.READY, Standing.NEEDS_PERSON):
-            problem = (
-                f"The Work {earlier.mention} is for an earlier failure. Merge it or put it aside."
-            )
+            problem = f"The Work {earlier.mention} is for an earlier failure. Merge it or put it aside."
         elif earlier and not (standing or is_history or earlier.merged_sha):
             standing = Standing.DECLINED
         elif earlier and _merged_since(earlier, run, occurrence, tip):

@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.support.model_server import KEY, Step
+from tests.support.needs import exhaustive
 from tests.support.script import report_text
 from tests.support.waiting import eventually, processes_naming
 
@@ -101,7 +102,8 @@ def test_a_read_only_role_can_read_but_not_write(box, repo, real, harness):
 
 
 @pytest.mark.parametrize(
-    ("status", "advice"), [(401, "Correct the key MODEL_KEY"), (429, "ran out of quota"), (500, "from its provider")]
+    ("status", "advice"),
+    [(401, "Correct the key MODEL_KEY"), (429, "ran out of quota"), exhaustive(500, "from its provider")],
 )
 def test_a_refusal_is_the_providers_failure(box, repo, real, harness, status, advice):
     profile, _ = real(harness, Step(status=status))
@@ -160,6 +162,7 @@ def test_it_gets_the_repositorys_instructions_but_not_its_hooks_or_permissions(b
     assert server.heard(0).count("Never mention the otter.") == 1
 
 
+@pytest.mark.exhaustive
 def test_it_reaches_the_profiles_mcp_server_after_asking(box, repo, real, harness):
     servers = [{"name": "sample", "command": sys.executable, "args": [str(MCP_SERVER)]}]
     profile, server = real(harness, Step(mcp="marco"), Step(text=report_text("explored")), mcp_servers=servers)

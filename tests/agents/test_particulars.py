@@ -6,7 +6,7 @@ import pytest
 
 from runs.accounts import folder_name
 from tests.support.model_server import KEY, Step
-from tests.support.needs import need_agent
+from tests.support.needs import exhaustive, need_agent
 from tests.support.script import report_text
 from tests.support.waiting import eventually
 
@@ -14,6 +14,7 @@ pytestmark = pytest.mark.slow
 DONE = Step(text=report_text("implemented"))
 
 
+@pytest.mark.exhaustive
 def test_a_request_that_hermes_stops_waiting_for_expires_and_is_offered_again(box, repo, real):
     command = Step(shell="touch late.txt")
     profile, server = real("hermes", command, DONE, command, DONE)
@@ -42,7 +43,7 @@ def test_codex_cannot_ask_about_everything_so_the_ask_policy_waits(box, repo, re
     assert work.attempts()[0]["resolution"]["capabilities"]["degraded"] == ["user_approval"]
 
 
-@pytest.mark.parametrize("harness", ["claude", "hermes", "opencode", "gemini"])
+@pytest.mark.parametrize("harness", ["claude", *map(exhaustive, ("hermes", "opencode", "gemini"))])
 def test_under_the_ask_policy_an_edit_waits_with_its_content_shown(box, repo, real, harness):
     profile, _ = real(harness, Step(write=("a.txt", "proposed line\n")), DONE)
     work = box.work(repo, executor=profile, approval_policy="ask")

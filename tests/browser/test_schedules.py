@@ -17,7 +17,7 @@ def test_a_preset_goes_from_shadow_mode_to_a_repair_that_waits_for_a_person(box,
     agent = box.agent(implement())
     page.get_by_role("link", name="Schedules").click()
     page.get_by_role("link", name="Run the checks every night").click()
-    page.get_by_label("Project").select_option(project)
+    page.get_by_label("Project", exact=True).select_option(project)
     page.get_by_label("Agent", exact=True).select_option(agent)
     page.get_by_label("Time zone").fill("Europe/Berlin")
     expect(page.locator("#preview")).to_contain_text("At 03:00 every day, Europe/Berlin time. Next:")

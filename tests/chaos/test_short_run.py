@@ -9,7 +9,7 @@ from tests.support.needs import need_sandbox
 def test_a_short_chaos_run_breaks_no_promise(tmp_path):
     need_sandbox()
 
-    figures, broken = run(tmp_path, faults=20, seed=3)
+    figures, broken = run(tmp_path, faults=10, seed=3)
 
     # How fast it recovers is for `make chaos` to judge, on a machine that runs nothing else.
     assert [promise for promise in broken if "ran again only" not in promise] == []

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.needs import exhaustive
 from tests.support.script import implement, report, shell, write
 from tests.support.waiting import eventually
 
@@ -114,7 +115,9 @@ def test_27_of_two_that_conflict_one_merges_and_the_other_waits_with_its_commits
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("step", ["merge-tree", "commit-tree", "worktree add", "--ff-only", "after --ff-only"])
+@pytest.mark.parametrize(
+    "step", [*map(exhaustive, ("merge-tree", "commit-tree", "--ff-only")), "worktree add", "after --ff-only"]
+)
 def test_27_a_work_merges_once_whichever_step_its_worker_dies_at(own_box, repo, tmp_path, step):
     """A stand-in for `git` on the worker's PATH kills the worker, once, before or after that command."""
     real, armed = subprocess.getoutput("command -v git"), tmp_path / "armed"

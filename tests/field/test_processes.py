@@ -9,6 +9,7 @@ from uuid import uuid4
 
 import pytest
 
+from tests.support.needs import exhaustive
 from tests.support.script import ask, crash, hang, implement, python, report, say, shell, until_released, write
 from tests.support.sockets import collect
 from tests.support.waiting import eventually, processes_naming
@@ -90,7 +91,9 @@ def test_05_a_kill_during_setup_or_a_check_leaves_nothing_of_theirs_in_the_commi
     assert [check["status"] for check in work.list("checks")] == ["cancelled", "passed"]
 
 
-@pytest.mark.parametrize("mishap", ["never enqueued", "dequeued but not claimed", "delivered twice", "queue deleted"])
+@pytest.mark.parametrize(
+    "mishap", [exhaustive("never enqueued"), "dequeued but not claimed", "delivered twice", exhaustive("queue deleted")]
+)
 def test_06_exactly_one_worker_runs_a_job_whatever_happens_to_its_message(own_box, repo, mishap):
     box = own_box().web()
     queue = box.home / "queue.sqlite3"

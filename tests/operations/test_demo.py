@@ -60,6 +60,7 @@ def test_it_runs_from_plan_to_merge_with_one_approval(demo_box, first):
     assert "Together: 100.00" in shown.stdout
 
 
+@pytest.mark.exhaustive
 def test_a_second_run_tells_the_same_story_despite_a_cooldown_a_stop_and_a_denial(demo_box, first):
     demo_box.sql("UPDATE runs_cooldown SET until = '2999-01-01 00:00:00'")
     work = work_in(demo_box, demo_box.cli("demo", "--no-browser").stdout)

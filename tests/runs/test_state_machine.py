@@ -28,7 +28,7 @@ from runs.models import Cooldown, Job, Lease, Worker
 from runs.recovery import Recovery
 from tests.support import script
 from tests.support.box import AGENT
-from tests.support.needs import need_sandbox
+from tests.support.needs import exhaustive, need_sandbox
 from tests.support.repos import Repo
 from tests.support.waiting import eventually
 from works.actor import Actor
@@ -274,15 +274,16 @@ class WorkMachine(RuleBasedStateMachine):
 @pytest.mark.slow
 @pytest.mark.timeout(900)
 @pytest.mark.django_db(transaction=True)
-def test_no_order_of_events_breaks_a_promise_or_leaves_a_work_without_a_way_out():
+@pytest.mark.parametrize(("runs", "least_states"), [(8, 5), exhaustive(25, 8)])
+def test_no_order_of_events_breaks_a_promise_or_leaves_a_work_without_a_way_out(runs, least_states):
     need_sandbox()
     budget = settings(
-        max_examples=25, stateful_step_count=12, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+        max_examples=runs, stateful_step_count=12, deadline=None, database=None, suppress_health_check=list(HealthCheck)
     )
 
     run_state_machine_as_test(seed(1)(WorkMachine), settings=budget)
 
-    assert len(WorkMachine.reached) >= 8, "The runs were too alike to prove much"
+    assert len(WorkMachine.reached) >= least_states, "The runs were too alike to prove much"
     for model in (Decision, Handoff):
         with pytest.raises(HistoryIsImmutable):
             model.objects.update(work=None)

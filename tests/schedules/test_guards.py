@@ -35,11 +35,11 @@ def test_a_month_with_an_agent_that_always_fails_stays_in_budget_and_ends_paused
     world.project.save()
     failures = [implement(), report("failed"), crash(), error("HTTP 500"), report("failed")]
     world.agent(*(spend(0.5) + failure for failure in failures))
-    policy = limits | {"max_failures": 12, "backoff_minutes": 30}
-    schedule = world.schedule({"cron": "@hourly"}, shadow=False, policy=policy)
+    policy = limits | {"max_failures": 8, "backoff_minutes": 60}
+    schedule = world.schedule({"cron": "0 */3 * * *"}, shadow=False, policy=policy)
 
-    for _ in range(30 * 24):
-        world.clock.shift(HOUR)
+    for _ in range(30 * 8):
+        world.clock.shift(3 * HOUR)
         world.work_off(schedule)
         tell(Destination(inbox.address))
 
@@ -50,7 +50,7 @@ def test_a_month_with_an_agent_that_always_fails_stays_in_budget_and_ends_paused
             assert len(within) <= limits[period]["attempts"]
             assert sum(each.usage["cost"] for each in within) <= limits[period]["cost"]
             assert sum(each.active_s for each in within) <= limits[period]["minutes"] * 60
-    assert (schedule.status, schedule.pause_reason) == ("paused", "It failed 12 times in a row.")
+    assert (schedule.status, schedule.pause_reason) == ("paused", "It failed 8 times in a row.")
     assert inbox.titles() == ["A Schedule paused itself"]
     assert f"/schedules/{schedule.id}/" in inbox.received[0]["message"]
     reasons = " ".join(schedule.occurrences.values_list("reason", flat=True))

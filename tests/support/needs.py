@@ -31,3 +31,8 @@ def need_agent(name):
     root = os.environ.get("AGENTBOX_HARNESSES")
     if not root or not HARNESSES[name].package.is_installed(Path(root)):
         pytest.skip(f"The real {name} is not installed. Run `make test-agents`.")
+
+
+def exhaustive(*values):
+    """A case that `make test` leaves to `make test-all`, to keep within its time."""
+    return pytest.param(*values, marks=pytest.mark.exhaustive)
