@@ -27,11 +27,6 @@ def work(box, page, folder):
     page.get_by_role("button", name="Allow", exact=True).click(timeout=180_000)
     expect(page.get_by_role("button", name="Merge into main")).to_be_visible()
     page.locator(".seam").first.evaluate("seam => seam.scrollIntoView({block: 'center'})")
-    # The scratch home's path means nothing to a reader.
-    page.get_by_text(str(box.home)).evaluate_all(
-        "(nodes, home) => nodes.forEach((node) => (node.textContent = node.textContent.replace(home, '~/agentbox')))",
-        str(box.home),
-    )
     page.screenshot(path=folder / "work.png")
 
 

@@ -33,7 +33,9 @@ def test_a_preset_goes_from_shadow_mode_to_a_repair_that_waits_for_a_person(box,
     page.get_by_role("button", name="Go live").click()
     expect(page.locator("#standing")).to_have_text("Live")
     page.get_by_role("button", name="Run now").click()
-    page.get_by_role("link", name="Repair the check").click()
+    expect(page.locator("#occurrences")).to_contain_text("for you to review and merge")
+    page.get_by_role("button", name="Run now").click()
+    page.locator("#occurrences li", has_text="waits for you").get_by_role("link", name="Repair the check").click()
     expect(page.get_by_role("button", name="Merge into main")).to_be_visible()
 
     (before,) = box.all("schedules/", project=project)

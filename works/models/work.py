@@ -1,5 +1,6 @@
 """A Work, and the Profile that each of its Roles is bound to."""
 
+import re
 from typing import TYPE_CHECKING
 
 from django.db import models
@@ -121,7 +122,8 @@ class Work(Record):
     @property
     def mention(self) -> str:
         """How a sentence names it."""
-        return f"“{Truncator(self.title).chars(60)}” ({self.id})"
+        title = re.sub("[“”]", '"', Truncator(self.title).chars(60))
+        return f"“{title}” ({self.id})"
 
     @property
     def writes(self) -> bool:

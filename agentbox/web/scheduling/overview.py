@@ -39,7 +39,9 @@ def tone_of(occurrence: Occurrence) -> str:
         return occurrence.status
     if occurrence.decision == Decision.HUMAN_ATTENTION_REQUIRED:
         return "waiting"
-    return "acted" if occurrence.decision in _STARTS or occurrence.follows_work else "quiet-window"
+    if occurrence.decision in _STARTS or occurrence.follows_work:
+        return "acted"
+    return "" if occurrence.key else "quiet-window"
 
 
 def words_of(occurrence: Occurrence) -> str:
