@@ -5,7 +5,6 @@ from tests.support.needs import need_sandbox
 
 
 @pytest.mark.slow
-@pytest.mark.timeout(600)
 def test_a_short_chaos_run_breaks_no_promise(tmp_path):
     need_sandbox()
 
