@@ -33,10 +33,8 @@ CHECKS_PRIORITY = 3
 
 
 def advance(occurrence: Occurrence, *, tip: str) -> None:
-    """For one that is not decided yet. A watch first runs its checks, also in shadow mode."""
+    """For one with no Work and no open Job. A watch first runs its checks, also in shadow mode."""
     schedule, job = occurrence.schedule, occurrence.job
-    if job and job.status in Job.OPEN:
-        return None
     if schedule.is_gone or (schedule.paused and occurrence.cause != Occurrence.Cause.PERSON):
         why = f"The Schedule was {'removed' if schedule.is_gone else 'paused'}."
         return conclude(occurrence, Verdict(Decision.NOTHING_TO_DO, why, Status.SKIPPED))

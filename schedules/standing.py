@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from schedules.models import Occurrence, Schedule
 from schedules.triage import Decision, Standing
 from works.models import Attempt, Work
-from works.vocabulary import Outcome, Reason, Status
+from works.vocabulary import Reason, Status
 
 _OUTSIDE_THE_TASK = (Reason.PROVIDER, Reason.ENVIRONMENT)
 TO_TAKE_UP = (Standing.HELD, Standing.BROKEN, Standing.OUTDATED, Standing.GAVE_UP)
@@ -48,8 +48,7 @@ def standing_of(work: Work, schedule: Schedule) -> Standing | None:
     if work.reason == Reason.BUDGET:
         return Standing.HELD
     last = work.attempts.order_by("number").last()
-    crashed = work.reason == Reason.FAILED and not (last and last.outcome == Outcome.FAILED)
-    was_cut_short = crashed and (last is None or last.status != Attempt.Status.FINISHED)
+    was_cut_short = work.reason == Reason.FAILED and not (last and last.status == Attempt.Status.FINISHED)
     return Standing.BROKEN if was_cut_short or work.reason in _OUTSIDE_THE_TASK else Standing.GAVE_UP
 
 

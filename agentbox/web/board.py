@@ -43,7 +43,12 @@ def board(request: HttpRequest) -> HttpResponse:
     search, project = (request.GET.get(name, "").replace("\0", "").strip()[:500] for name in ("q", "project"))
     found = find_works(q=search, **({"project": project} if project else {}))
     # A removed Project's Works can no longer be steered or merged. The audit still has them.
-    columns = {name: _column(name, found.filter(project__removed_at=None)) for name in COLUMNS}
+    found = found.filter(project__removed_at=None)
+    columns: dict[str, Column] = {}
+    for name in COLUMNS:
+        # One that moves on while the columns are read must not get a second card.
+        shown = [card.work.id for column in columns.values() for card in column.cards]
+        columns[name] = _column(name, found.exclude(pk__in=shown))
     context = {
         **{name.replace("-", "_"): column for name, column in columns.items()},
         "search": search,
