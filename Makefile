@@ -5,10 +5,11 @@ TEST_HARNESSES ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/agentbox/test-harnesses
 OFFLINE := AGENTBOX_HARNESSES="$(TEST_HARNESSES)" $(BIN)/python scripts/offline.py
 # Checks load Django's settings, which must not touch your own home.
 SCRATCH := DATABASE_URL= AGENTBOX_HOME="$(CURDIR)/.venv/scratch-home"
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: run demo test test-all quick lint chaos bench screenshots test-agents
+.PHONY: run demo test test-all quick lint chaos bench screenshots test-agents test-package smoke-live
 
 run: .venv/.runtime
 	$(BIN)/agentbox up $(ARGS)
@@ -45,6 +46,18 @@ test-agents: .venv/.development
 	for name in claude codex hermes opencode gemini; do \
 		$(SCRATCH) AGENTBOX_HARNESSES="$(TEST_HARNESSES)" $(BIN)/agentbox harness install $$name || exit 1; \
 	done
+
+# Two clean installations for the tests: of a wheel, and of the last commit by its Git URL.
+test-package: .venv/.development
+	rm -rf .venv/packaged
+	$(BIN)/uv build --quiet --wheel --out-dir .venv/packaged/dist
+	for way in wheel git; do $(BIN)/uv venv --quiet --python $(BIN)/python .venv/packaged/$$way || exit 1; done
+	$(INSTALL) .venv/packaged/wheel .venv/packaged/dist/*.whl
+	$(INSTALL) .venv/packaged/git "git+file://$(CURDIR)@$$(git rev-parse HEAD)"
+
+smoke-live: .venv/.runtime
+	@test $(words $(PROFILES)) = 2 || { echo 'Name two Profiles: make smoke-live PROFILES="claude codex"'; exit 2; }
+	$(BIN)/agentbox smoke $(PROFILES)
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Agent-Box needs Python 3.11 or later. Try: make PYTHON=python3.12")'

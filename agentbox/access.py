@@ -4,13 +4,16 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from agentbox import passes
 from agentbox.models import SignInLink, Token
 from works import ledger
-from works.actor import Actor
+from works.actor import Actor, Scope
 from works.errors import Invalid
 
 LINK_LIFETIME = timedelta(hours=24)
@@ -25,6 +28,10 @@ def owner() -> User:
     return User.objects.get_or_create(username="owner", defaults=defaults)[0]
 
 
+def active_tokens() -> QuerySet[Token]:
+    return Token.objects.filter(revoked_at=None).order_by("created_at")
+
+
 def create_token(*, name: str, scope: str, actor: Actor) -> str:
     secret = f"abx_{secrets.token_urlsafe(32)}"
     ledger.create(Token(name=name, scope=scope, digest=_digest(secret)), actor, "name", "scope")
@@ -32,20 +39,18 @@ def create_token(*, name: str, scope: str, actor: Actor) -> str:
 
 
 def revoke_token(*, token_id: str, actor: Actor) -> None:
-    token = Token.objects.filter(pk=token_id, revoked_at=None).first()
+    token = active_tokens().filter(pk=token_id).first()
     if token is None:
         raise Invalid("id", f"There is no active token with the id {token_id}. `agentbox token list` shows them.")
     ledger.change(token, "revoked", actor, revoked_at=timezone.now())
 
 
 def token_in(authorization: str) -> Token | None:
-    """The active token in an Authorization header."""
+    """The active token in an Authorization header. A local command's pass counts as one that is not stored."""
     scheme, _, secret = authorization.strip().partition(" ")
-    return (
-        Token.objects.filter(digest=_digest(secret.strip()), revoked_at=None).first()
-        if scheme.lower() == "bearer"
-        else None
-    )
+    if scheme.lower() == "pass" and (name := passes.holder_of(settings.SECRET_KEY, secret)):
+        return Token(name=name, scope=Scope.OWNER)
+    return active_tokens().filter(digest=_digest(secret.strip())).first() if scheme.lower() == "bearer" else None
 
 
 def create_sign_in_path() -> str:

@@ -11,8 +11,22 @@ from platformdirs import user_data_dir
 from works.errors import EnvironmentFault
 
 
+def home_path() -> Path:
+    return Path(os.environ.get("AGENTBOX_HOME") or user_data_dir("agentbox")).expanduser().resolve()
+
+
+def last_address() -> str:
+    """Where the home's server listens, or last did."""
+    path = home_path() / "address"
+    return path.read_text() if path.exists() else "http://127.0.0.1:8765"
+
+
+def record_address(address: str) -> None:
+    (home_path() / "address").write_text(address)
+
+
 def open_home() -> Path:
-    home = Path(os.environ.get("AGENTBOX_HOME") or user_data_dir("agentbox")).expanduser().resolve()
+    home = home_path()
     try:
         (home / "logs").mkdir(parents=True, exist_ok=True)
         home.chmod(0o700)

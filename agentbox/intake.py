@@ -4,15 +4,18 @@ Each function checks the request and returns the action that stores it, so that 
 """
 
 import copy
+import re
 from collections.abc import Callable
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from agentbox.api.coordination_inputs import AuthorizeInput, ReleaseInput, RequireInput
-from agentbox.api.inputs import Input, ProfileInput, ProjectInput, WorkInput, validated
+from agentbox.api.inputs import NO_OBJECTIVE, Input, ProfileInput, ProjectInput, WorkInput, validated
 from agentbox.api.schedule_inputs import ScheduleInput
 from runs.actions import create_work
+from runs.github.issues import read_issue
 from runs.harnesses import HARNESSES
 from runs.models import Job, Release
 from runs.releases import actions as releases
@@ -22,7 +25,7 @@ from schedules.models import Schedule
 from schedules.ticking import tip_of
 from works.actor import Actor
 from works.drafts import verify_revisions
-from works.errors import Invalid
+from works.errors import EnvironmentFault, Invalid
 from works.git.discovery import discover
 from works.models import Profile, Project, Work
 from works.profiles import add_profile, change_profile
@@ -66,7 +69,24 @@ def profile_action(data: Any, actor: Actor, profile: Profile | None = None) -> C
 def work_action(data: Any, actor: Actor) -> Callable[[], Work]:
     fields = validated(WorkInput, data)
     verify_revisions(fields["project"], base=fields.get("base", ""), target_branch=fields.get("target_branch", ""))
+    if reference := fields.pop("issue", ""):
+        fields |= _from_issue(reference, fields, actor)
+    elif "objective" not in fields:
+        raise Invalid("objective", NO_OBJECTIVE)
     return partial(create_work, actor=actor, **fields)
+
+
+def _from_issue(reference: str, fields: dict[str, Any], actor: Actor) -> dict[str, Any]:
+    if {"objective", "criteria"} & {name for name, value in fields.items() if value}:
+        raise Invalid("issue", "The issue gives the objective and the criteria. Leave those out, or amend them later.")
+    if "://" in reference:
+        # The user's sign-in can read more than this Project.
+        actor.require_owner("import an issue by its address, only by its number")
+    try:
+        issue = read_issue(fields["project"], re.split(r"(?<=\d)[?#]", reference)[0].strip("#/"))
+    except EnvironmentFault as error:
+        raise Invalid("issue", error.detail) from error
+    return {**asdict(issue.task), "issue": issue.record, "task_ref": fields.get("task_ref") or issue.url}
 
 
 def release_action(data: Any, actor: Actor) -> Callable[[], Release]:

@@ -4,6 +4,7 @@ import fcntl
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from agentbox.bootstrap import last_address
 from works import home
 from works.errors import EnvironmentFault
 
@@ -44,12 +45,3 @@ def home_to_ourselves() -> Iterator[None]:
         f"Agent-Box is running on {home.root()}. Stop it first, or set another AGENTBOX_HOME.",
     ):
         yield
-
-
-def record_address(address: str) -> None:
-    (home.root() / "address").write_text(address)
-
-
-def last_address() -> str:
-    path = home.root() / "address"
-    return path.read_text() if path.exists() else "http://127.0.0.1:8765"

@@ -15,7 +15,7 @@ View = Callable[[HttpRequest], HttpResponseBase]
 def content_security_policy(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
-        response["Content-Security-Policy"] = POLICY
+        response.headers.setdefault("Content-Security-Policy", POLICY)
         return response
 
     return middleware

@@ -40,7 +40,7 @@ class Readiness:
     @property
     def label(self) -> str:
         harness = HARNESSES[self.profile.harness]
-        return harness.label if harness.package else "ACP agent"
+        return harness.title.removeprefix("Another ") or harness.label
 
     @property
     def version(self) -> str:

@@ -9,6 +9,7 @@ from daphne.server import Server  # isort: skip  (first, since it installs Twist
 from daphne import http_protocol
 from django.conf import settings
 from twisted.internet import reactor, task
+from twisted.web.http import HTTPChannel
 
 from agentbox.asgi import application
 
@@ -51,6 +52,8 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
 
 def serve(listener: socket.socket, should_stop: Callable[[], bool]) -> None:
     http_protocol.WebRequest = BoundedRequest
+    # Twisted hangs up on a longer address without a word, and its default is less than our longest query.
+    HTTPChannel.MAX_LENGTH = HTTPChannel.totalHeadersSize = 256 << 10
 
     def stop_when_asked() -> None:
         if should_stop():

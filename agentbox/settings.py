@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "django_htmx",
     "rest_framework",
     "drf_spectacular",
+    "drf_spectacular_sidecar",
 ]
 
 MIDDLEWARE = [
@@ -128,7 +129,7 @@ REST_FRAMEWORK = {
     "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "agentbox.api.pagination.NewestFirst",
-    "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
+    "DEFAULT_SCHEMA_CLASS": "agentbox.api.schema.AutoSchema",
     "EXCEPTION_HANDLER": "agentbox.api.errors.handle_exception",
     # Agents' text can hold half a surrogate pair, which only an escape can carry.
     "UNICODE_JSON": False,
@@ -138,7 +139,11 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "1",
     "OAS_VERSION": "3.1.0",
     "SERVE_PERMISSIONS": ["rest_framework.permissions.IsAuthenticated"],
+    "DESCRIPTION": "A control plane for coding agents. Make a token with `agentbox token create`.",
     "COMPONENT_SPLIT_REQUEST": True,
+    "SERVE_INCLUDE_SCHEMA": False,
+    "GET_LIB_DOC_EXCLUDES": "agentbox.api.schema.classes_without_description",
+    "POSTPROCESSING_HOOKS": ["drf_spectacular.hooks.postprocess_schema_enums", "agentbox.api.schema.complete"],
     "ENUM_NAME_OVERRIDES": {
         "Role": "works.vocabulary.Role",
         "Capability": "works.vocabulary.Capability",
@@ -160,6 +165,8 @@ SPECTACULAR_SETTINGS = {
         "OccurrenceStatus": "schedules.models.Occurrence.Status",
         "OccurrenceDecision": "schedules.models.Occurrence.Decision",
         "FindingStatus": "schedules.models.Finding.Status",
+        "PortfolioStatus": "runs.portfolios.STANDINGS",
+        "PullRequestStatus": "runs.models.PullRequest.Status",
         "JobKind": "runs.models.Job.Kind",
     },
 }

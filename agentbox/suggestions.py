@@ -4,6 +4,15 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any
+
+from works.git.discovery import Checkout
+from works.git.repository import Repository
+from works.models.project import GLANCE_S
+
+NAME_LENGTH = 100
 
 # A file's text by its name, or None if there is no such file.
 Read = Callable[[str], str | None]
@@ -25,6 +34,28 @@ class Suggestion:
     sources: list[str] = field(default_factory=list)
     setup: str = ""
     checks: list[str] = field(default_factory=list)
+
+    def as_fields(self) -> dict[str, Any]:
+        return {"sources": self.sources, "setup_command": self.setup, "checks": named_after_commands(self.checks)}
+
+
+def named_after_commands(commands: list[str]) -> list[dict[str, str]]:
+    return [
+        {"name": command if len(command) <= NAME_LENGTH else f"{command[:90]}... {index}", "command": command}
+        for index, command in enumerate(dict.fromkeys(commands), 1)
+    ]
+
+
+def suggest_for(checkout: Checkout) -> Suggestion:
+    repository = Repository(checkout.git_dir, deadline_s=GLANCE_S)
+
+    @cache
+    def read(name: str) -> str | None:
+        path = str(PurePosixPath(checkout.subpath, name))
+        content = repository.read_file(f"refs/heads/{checkout.target_branch}", path)
+        return None if content is None else content.decode("utf-8-sig", "replace")
+
+    return suggest(read)
 
 
 def suggest(read: Read) -> Suggestion:

@@ -4,10 +4,12 @@ from django.urls import include, path
 
 from agentbox import health
 from agentbox.admin.records import site
+from agentbox.web.tokens import reference
 
 urlpatterns = [
     path("health", health.health),
     path("ready", health.ready),
+    path("api/v1/docs/", reference, name="api-reference"),
     path("api/v1/", include("agentbox.api.urls")),
     path("admin/", site.urls),
     path("", include("agentbox.web.urls")),

@@ -9,17 +9,17 @@ from runs import accounts
 from runs.models import Job
 from runs.ordering import supersede
 from runs.progress import (
-    AWAITS_A_WORD,
     go_on,
     open_job,
     pause,
     queue_cleanup,
     queue_integration,
+    queue_job,
     set_status,
     wait_for_person,
     withdraw_job,
 )
-from runs.steering import cancel, is_busy, is_parked, lock, reopen, resume
+from runs.steering import cancel, deliver, is_busy, lock, lock_for_landing, reopen, resume
 from works import artifacts, ledger
 from works.actor import Actor
 from works.bindings import rebind
@@ -53,6 +53,7 @@ def create_work(
 
 @transaction.atomic
 def start_work(*, work: Work, actor: Actor) -> Job | None:
+    """Start a draft, or resume."""
     lock(work, actor, to="start")
     if work.intent == Intent.STOP:
         ledger.change(work, "resumed", actor, intent="")
@@ -69,6 +70,7 @@ def start_work(*, work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def stop_work(*, work: Work, actor: Actor) -> Job | None:
+    """Pause it, and keep everything."""
     lock(work, actor, to="stop")
     if work.status == Status.DRAFT:
         raise WrongState("This Work has not started.")
@@ -84,12 +86,14 @@ def stop_work(*, work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def cancel_work(*, work: Work, actor: Actor) -> Job | None:
+    """End it for good. Its branch and its records stay."""
     lock(work, actor, to="cancel")
     return cancel(work, actor)
 
 
 @transaction.atomic
 def retry_work(*, work: Work, actor: Actor) -> Job | None:
+    """A new Attempt for the current Role, with one more round if needed."""
     lock(work, actor, to="retry")
     if is_busy(work) or (work.status not in (Status.WAITING, Status.STOPPED) and work.reason != Reason.BACKOFF):
         raise WrongState(f"Only a Work that is stopped or has failed can be retried. This one is {work.status}.")
@@ -106,6 +110,7 @@ def retry_work(*, work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def replace_role(*, work: Work, role: str, profile: str, reason: str = "", actor: Actor) -> Job | None:
+    """Bind a Role to another Profile. A running Attempt of it is settled and started again."""
     lock(work, actor, to="replace a Role of", also_when_completed=True)
     binding = work.bindings.filter(role=role).first()
     if binding is None:
@@ -129,16 +134,12 @@ def send_findings(*, work: Work, findings: list[dict[str, Any]], text: str = "",
 
 @transaction.atomic
 def send_message(*, work: Work, text: str, actor: Actor, **data: Any) -> Job | None:
+    """An instruction or an answer. It reopens a completed Work that is not merged."""
     lock(work, actor, to="send a message to", also_when_completed=True)
     if work.is_direct_edit:
         raise WrongState("A direct edit has no agent to read a message. Edit its files instead.")
     decide(work, Decision.Kind.MESSAGE, text, actor, **data)
-    ledger.change(work, "message", actor, accepted_sha="")
-    if work.status == Status.COMPLETED:
-        return reopen(work, actor)
-    if work.reason in (*AWAITS_A_WORD, Reason.ROUND_LIMIT, Reason.FAILED) or is_parked(work):
-        return resume(work, actor)
-    return open_job(work)
+    return deliver(work, actor)
 
 
 @transaction.atomic
@@ -163,6 +164,7 @@ def accept_result(*, work: Work, plan: str = "", actor: Actor) -> Job | None:
 
 @transaction.atomic
 def accept_gap(*, work: Work, capabilities: list[str], for_project: bool = False, actor: Actor) -> Job | None:
+    """Go on without capabilities that it requires."""
     actor.require_owner("accept a capability gap")
     lock(work, actor, to="accept a gap for", also_when_completed=True)
     holder = work.project if for_project else work
@@ -181,16 +183,10 @@ def accept_gap(*, work: Work, capabilities: list[str], for_project: bool = False
 def integrate_work(*, work: Work, head_sha: str = "", actor: Actor) -> Job | None:
     """Authorise merging the Work's head into its target branch. With `head_sha`, only if that still is the head."""
     actor.require_owner("merge")
-    lock(work, actor, to="merge", also_when_completed=True)
-    if work.status != Status.COMPLETED:
-        raise WrongState(f"Only a completed Work can be merged. This one is {work.status}.")
-    if head_sha and head_sha != work.head_sha:
-        raise WrongState(
-            f"The Work's head is {work.head_sha}, not {head_sha}. Look at it again first.", code="head_moved"
-        )
-    if work.head_sha == work.base_sha:
-        raise WrongState("This Work changed nothing, so there is nothing to merge.")
+    lock_for_landing(work, actor, to="merge", head_sha=head_sha)
     job = open_job(work)
+    if job and job.kind == Job.Kind.CHECKPOINT:
+        raise WrongState("Edits in its worktree are being saved. Try again in a moment.")
     if job and job.kind == Job.Kind.CLEANUP:
         raise WrongState("Its worktree is being removed. Try again in a moment.")
     return job or queue_integration(work, actor, authorised_by=actor.name)
@@ -209,11 +205,23 @@ def send_back(*, work: Work, actor: Actor) -> Job | None:
 
 
 @transaction.atomic
+def request_checkpoint(*, work: Work, actor: Actor) -> Job | None:
+    """Commit what a person edited in its worktree. A completed Work is then checked again."""
+    actor.require_owner("save edits as a person's")
+    lock(work, actor, to="save edits of", also_when_completed=True)
+    if not work.writes or not work.worktree_path:
+        raise WrongState("This Work has no worktree to edit.")
+    if open_job(work):
+        raise WrongState("This Work is using its worktree. Its next step saves any edits, or stop it first.")
+    return queue_job(Job.Kind.CHECKPOINT, actor, work=work)
+
+
+@transaction.atomic
 def request_cleanup(*, work: Work, save: bool = False, actor: Actor) -> Job | None:
     """With `save`, files that no commit holds yet are committed to the Work's branch first."""
     work.refresh_from_db(from_queryset=Work.objects.select_for_update())
     if (job := open_job(work)) and job.kind == Job.Kind.INTEGRATE:
         raise WrongState("This Work is being merged, and is cleaned up after that.")
-    if is_busy(work) or work.in_queue:
+    if is_busy(work) or work.in_queue or (job and job.kind == Job.Kind.CHECKPOINT):
         raise WrongState("This Work is using its worktree. Stop it first.")
     return queue_cleanup(work, actor, save=save) if work.worktree_path else None

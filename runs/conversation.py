@@ -128,7 +128,10 @@ class Conversation:
         elif interruption:
             return Ending(Attempt.Status.INTERRUPTED if interruption == SHUTDOWN else Attempt.Status.CANCELLED)
         bound = Binding.objects.filter(work_id=attempt.work_id, role=attempt.role, revision=attempt.binding_revision)
-        return self._over_budget() if bound.exists() else Ending(Attempt.Status.REPLACED)
+        amendments = bound.values_list("work__amendments", flat=True).first()
+        if amendments != attempt.amendments:
+            return Ending(Attempt.Status.REPLACED if amendments is None else Attempt.Status.CANCELLED)
+        return self._over_budget()
 
     def _over_budget(self) -> Ending | None:
         if not self._attempt.budget_id or self._active_s - self._metered_s < METER_INTERVAL_S:

@@ -1,6 +1,7 @@
 """Runs one claimed Job to its end, whatever goes wrong on the way."""
 
 import logging
+from importlib import import_module
 from types import ModuleType
 
 from django.utils import timezone
@@ -9,7 +10,6 @@ from runs import approvals
 from runs.checking import close_running_checks
 from runs.claims import Claim, Fenced, Interrupted
 from runs.failures import Failure
-from runs.jobs import attempt, check, cleanup, command, edit, install, integrate, prepare, probe, release
 from runs.logs import log_context
 from runs.models import Job
 from runs.progress import conclude
@@ -23,18 +23,8 @@ from works.vocabulary import FailureClass, Reason
 
 log = logging.getLogger(__name__)
 
-_HANDLERS: dict[str, ModuleType] = {
-    Job.Kind.PREPARE: prepare,
-    Job.Kind.ATTEMPT: attempt,
-    Job.Kind.CHECK: check,
-    Job.Kind.INTEGRATE: integrate,
-    Job.Kind.EDIT: edit,
-    Job.Kind.COMMAND: command,
-    Job.Kind.RELEASE: release,
-    Job.Kind.CLEANUP: cleanup,
-    Job.Kind.PROBE: probe,
-    Job.Kind.INSTALL: install,
-}
+# Each kind of Job has a module of its name, with `run` and `recover`.
+_HANDLERS = {kind: import_module(f"runs.jobs.{kind}") for kind in Job.Kind.values}
 WORKER_LOST = Failure(FailureClass.INFRASTRUCTURE, "The worker that ran it died or froze.")
 
 
@@ -88,8 +78,8 @@ def _classify(error: Exception) -> Failure:
 
 def _abandon(claim: Claim, failure: Failure) -> None:
     """Even recovery failed. Close the records, leave the files as they are, and tell a person."""
-    if claim.job.kind in (Job.Kind.INTEGRATE, Job.Kind.COMMAND, Job.Kind.RELEASE):
-        _HANDLERS[claim.job.kind].give_up(claim, failure.detail)
+    if give_up := getattr(_HANDLERS[claim.job.kind], "give_up", None):
+        give_up(claim, failure.detail)
         return
     if claim.job.kind in (Job.Kind.CLEANUP, Job.Kind.PROBE, Job.Kind.INSTALL):
         _HANDLERS[claim.job.kind].recover(claim, Failure(FailureClass.ENVIRONMENT, failure.detail))

@@ -12,7 +12,7 @@ from acp import schema
 from runs import accounts
 from runs.harnesses import HARNESSES
 from runs.harnesses.base import Harness, Launch, LaunchRequest
-from runs.sandbox.mounts import Confinement, files_of_command
+from runs.sandbox.mounts import Confinement, files_of_command, in_private_folders
 from runs.sandbox.process import Command
 from runs.sandbox.system import system_environment
 from works import files, home, secrets
@@ -97,11 +97,13 @@ def plan_launch(profile: Profile, place: Place, *, signing_in: bool = False) -> 
         if "command" in server
         for path in files_of_command([server["command"], *server.get("args", [])], search_path)
     ]
+    speaking_acp, own_files = harness.wrap(argv)
     folders = [folder for folder in (place.cwd, *place.cwd.parents) if folder.is_relative_to(place.tree)]
     confinement = Confinement(
         readable=[
             home.harnesses(),
             *files_of_command(argv, search_path),
+            *in_private_folders(own_files),
             *server_files,
             *map(Path, [*profile.read_paths, *profile.skills]),
             *(place.config_dir / name for name in launch.files),
@@ -114,7 +116,7 @@ def plan_launch(profile: Profile, place: Place, *, signing_in: bool = False) -> 
         harness=harness,
         launch=launch,
         command=Command(
-            argv, place.cwd, environment.values, place.confinement.plus(confinement), interactive=signing_in
+            speaking_acp, place.cwd, environment.values, place.confinement.plus(confinement), interactive=signing_in
         ),
         environment=environment,
         mcp_servers=[_mcp_server(profile, server) for server in profile.mcp_servers],

@@ -31,6 +31,7 @@ def _look_again(work: Work, actor: Actor) -> Job | None:
 
 @transaction.atomic
 def prioritize(*, work: Work, priority: int, actor: Actor) -> Job | None:
+    """Move it in the queue."""
     lock(work, actor, to="change the priority of", also_when_completed=True)
     ledger.change(work, "prioritized", actor, priority=priority)
     if (job := open_job(work)) and job.admitted_at is None:

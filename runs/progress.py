@@ -88,6 +88,14 @@ def go_on(work: Work, actor: Actor, delay: Delay | None = None) -> Job | None:
     return queue_job(kind if work.prepared else Job.Kind.PREPARE, actor, work=work, **held)
 
 
+def catch_up(work: Work, actor: Actor) -> None:
+    """After a Job on a Work at rest. What was asked of the Work meanwhile had to wait for it."""
+    if work.in_queue:
+        go_on(work, actor)
+    elif work.status == Status.CANCELLED and work.worktree_path:
+        queue_cleanup(work, actor)
+
+
 def wait_for_person(work: Work, wait: Wait, actor: Actor) -> None:
     set_status(work, Status.WAITING, actor, reason=wait.reason, detail=wait.detail, gaps=list(wait.gaps))
 

@@ -57,10 +57,10 @@ def resolve(work: Work, role: str, profile: Profile, provider: Provider, plan: "
         "harness_version": None,
         "adapter": {"name": package.name, "version": package.version} if package and not profile.command else None,
         "agent": None,
-        "provider": profile.base_url or profile.options.get("provider") or profile.harness,
+        "provider": str(profile.base_url or profile.options.get("provider") or profile.harness),
         "account": account_of(profile),
         "model": profile.model or None,
-        "transport": "acp/stdio",
+        "transport": HARNESSES[profile.harness].transport,
         "approval_policy": effective_policy(work, provider),
         "capabilities": capability_report(work, role, profile, provider).model_dump(),
         "sandbox": provider.describe()

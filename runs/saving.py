@@ -3,7 +3,7 @@
 import hashlib
 import json
 from contextlib import AbstractContextManager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
 from runs import limits
@@ -21,7 +21,7 @@ from works.git.submodules import submodule_edits
 from works.models import Attempt, Decision
 from works.models.base import new_id
 from works.scope import touched_paths
-from works.vocabulary import Phase
+from works.vocabulary import FailureClass, Phase
 
 
 @dataclass
@@ -114,9 +114,13 @@ def adopt_outside_changes(workspace: Workspace) -> None:
     work = workspace.work
     head = workspace.worktree.tip(work.head_sha)
     names: list[str] = []
+    last = work.attempts.order_by("number").last()
+    # Only after a save that failed, or a step of a direct edit that broke off, can they be anyone else's.
+    by_person = not work.is_direct_edit and not (last and last.failure_class == FailureClass.ENVIRONMENT)
     if workspace.worktree.exists():
+        subject = "Save edits made by hand" if by_person else "Save changes that no Attempt had saved"
         with take_snapshot(workspace) as state:
-            head = state.checkpoint(f"Save changes that no Attempt had saved\n\nAgentbox-Work: {work.id}\n")
+            head = state.checkpoint(f"{subject}\n\nAgentbox-Work: {work.id}\n")
             names = state.names
     if head == work.head_sha:
         return
@@ -125,7 +129,10 @@ def adopt_outside_changes(workspace: Workspace) -> None:
         phase = Phase.CHECKS if current.phase == Phase.REVIEW else current.phase
         ledger.change(current, "moved", actor, head_sha=head, phase=phase, changed_paths=changed)
         what = f"Unsaved changes to {_some(names)} were committed" if names else "Someone committed to the branch"
-        decide(current, Decision.Kind.OUTSIDE_CHANGE, f"{what}. The head is now {head[:12]}.", actor)
+        if by_person:
+            what = f"A person edited {_some(names)}" if names else "A person committed to the branch"
+        author = replace(actor, name="a person") if by_person else actor
+        decide(current, Decision.Kind.OUTSIDE_CHANGE, f"{what}. The head is now {head[:12]}.", author, commit=head)
     work.refresh_from_db()
 
 

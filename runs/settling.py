@@ -116,6 +116,9 @@ def _consequence(
     # That an agent failed is no obstacle once it has been replaced.
     if binding.revision != attempt.binding_revision and (report is None or report.outcome == Outcome.FAILED):
         return None
+    if report and attempt.amendments != work.amendments:
+        # It reports on a task that has changed, so its Role goes again.
+        return None
     if report:
         ledger.change(work, "reported", actor, interruptions=0)
         return follow_report(

@@ -1,12 +1,12 @@
 """The steps that the actions on a Work share. They run inside the action's transaction."""
 
 from runs.models import Job
-from runs.progress import end_for_good, go_on, open_job, withdraw_job
+from runs.progress import AWAITS_A_WORD, end_for_good, go_on, open_job, withdraw_job
 from works import ledger
 from works.actor import Actor, Scope
 from works.errors import WrongState
 from works.models import Integration, Work
-from works.vocabulary import Intent, Reason, Status
+from works.vocabulary import Intent, Phase, Reason, Status
 
 
 def lock(work: Work, actor: Actor, *, to: str, also_when_completed: bool = False) -> None:
@@ -22,6 +22,19 @@ def lock(work: Work, actor: Actor, *, to: str, also_when_completed: bool = False
     if work.merged_sha:
         raise WrongState(f"You cannot {to} a merged Work. Create a new one.")
     revoke_for_controller(work, actor)
+
+
+def lock_for_landing(work: Work, actor: Actor, *, to: str, head_sha: str) -> None:
+    """With `head_sha`, only if that still is the head."""
+    lock(work, actor, to=to, also_when_completed=True)
+    if work.status != Status.COMPLETED:
+        raise WrongState(f"Only a completed Work can be merged. This one is {work.status}.")
+    if head_sha and head_sha != work.head_sha:
+        raise WrongState(
+            f"The Work's head is {work.head_sha}, not {head_sha}. Look at it again first.", code="head_moved"
+        )
+    if work.head_sha == work.base_sha:
+        raise WrongState("This Work changed nothing, so there is nothing to merge.")
 
 
 def revoke_for_controller(work: Work, actor: Actor) -> None:
@@ -59,8 +72,25 @@ def reopen(work: Work, actor: Actor) -> Job | None:
     return resume(work, actor)
 
 
+def check_again(work: Work, actor: Actor) -> Job | None:
+    """Take the Work to its checks, and on from there. That costs no round."""
+    withdraw_merge(work, actor)
+    ledger.change(work, "moved", actor, phase=Phase.CHECKS, result=None)
+    return resume(work, actor)
+
+
 def is_parked(work: Work) -> bool:
     return work.reason == Reason.APPROVAL and not is_busy(work)
+
+
+def deliver(work: Work, actor: Actor) -> Job | None:
+    """After a Decision that an agent must act on."""
+    ledger.change(work, "message", actor, accepted_sha="")
+    if work.status == Status.COMPLETED:
+        return reopen(work, actor)
+    if work.reason in (*AWAITS_A_WORD, Reason.ROUND_LIMIT, Reason.FAILED) or is_parked(work):
+        return resume(work, actor)
+    return open_job(work)
 
 
 def cancel(work: Work, actor: Actor) -> Job | None:

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-TOOLS = ("git", "git-lfs", "bwrap", "chromium", "chromium-browser", "google-chrome")
+TOOLS = ("git", "git-lfs", "bwrap", "gh", "curl", "jq", "chromium", "chromium-browser", "google-chrome")
 NAMESPACE = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
 
 

@@ -9,10 +9,12 @@ from pydantic import BaseModel
 from works.errors import AgentBoxError
 from works.vocabulary import ApprovalPolicy, Capability, Role
 
+Level = Literal["available", "degraded", "unsupported"]
+
 
 @dataclass(frozen=True)
 class Support:
-    level: Literal["available", "degraded", "unsupported"]
+    level: Level
     provider: str
     version: str
     scope: str

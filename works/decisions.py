@@ -10,6 +10,9 @@ from works.models import Attempt, Decision, Work
 from works.secrets import masker_for
 from works.vocabulary import Outcome
 
+# No Work completes before an agent has been sent these.
+MESSAGES = (Decision.Kind.MESSAGE, Decision.Kind.AMENDMENT)
+
 
 def decide(
     work: Work, kind: Decision.Kind, text: str, actor: Actor, *, attempt: Attempt | None = None, **data: Any
@@ -31,4 +34,4 @@ def open_comments(work: Work) -> list[dict[str, Any]]:
 
 
 def undelivered_messages(work: Work) -> QuerySet[Decision]:
-    return work.decisions.filter(kind=Decision.Kind.MESSAGE, number__gt=work.delivered).order_by("number")
+    return work.decisions.filter(kind__in=MESSAGES, number__gt=work.delivered).order_by("number")

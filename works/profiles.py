@@ -16,6 +16,8 @@ from works.models import Binding, Profile, Project
 from works.vocabulary import Status
 
 AGENTS_PER_ACCOUNT = 2
+# The harnesses that run any program, whose provider we don't know.
+OWN_PROGRAMS = ("custom", "command")
 _SETTINGS = [field.name for field in Profile._meta.fields if field.name not in ("id", "created_at")]
 
 
@@ -84,14 +86,14 @@ def account_of(profile: Profile) -> str:
     """What shares one sign-in and one quota."""
     if profile.account:
         return profile.account
-    if profile.harness == "custom":
-        return f"custom:{profile.name}"
+    if profile.harness in OWN_PROGRAMS:
+        return f"{profile.harness}:{profile.name}"
     return f"{profile.harness}:{profile.base_url}" if profile.base_url else profile.harness
 
 
 def account_limit(profile: Profile) -> int | None:
     """A custom agent without an account has no quota that we know of."""
-    has_quota = profile.account or profile.harness != "custom"
+    has_quota = profile.account or profile.harness not in OWN_PROGRAMS
     return profile.max_agents or (AGENTS_PER_ACCOUNT if has_quota else None)
 
 

@@ -4,12 +4,13 @@ from pathlib import Path
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from works import ledger
 from works.actor import Actor
 from works.errors import Invalid, WrongState
-from works.git.discovery import Checkout
+from works.git.discovery import Checkout, discover
 from works.models import Project
 from works.profiles import require_profiles, shared_paths
 from works.vocabulary import Status
@@ -40,6 +41,14 @@ def _checked(settings: dict[str, Any], *, root: str, git_dir: str) -> dict[str, 
 def _require_no_open_release(project: Project) -> None:
     if release := project.releases.exclude(status__in=("released", "abandoned")).first():
         raise WrongState(f"The release {release.name} is still open. Finish or abandon it first.")
+
+
+def projects_at(path: str, projects: QuerySet[Project]) -> QuerySet[Project]:
+    """Of a repository's Projects, those that lie nearest above the folder. If none lies above it, all."""
+    checkout = discover(path)
+    found = projects.filter(git_dir=str(checkout.git_dir))
+    above = [each for each in found.values_list("subpath", flat=True) if Path(checkout.subpath).is_relative_to(each)]
+    return found.filter(subpath=max(above, key=len)) if above else found
 
 
 @transaction.atomic

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from works import artifacts
 from works.checks import declared_checks, latest_runs
-from works.decisions import open_comments
+from works.decisions import MESSAGES, open_comments
 from works.errors import EnvironmentFault
 from works.files import tail
 from works.git.changes import changes_between
@@ -126,7 +126,7 @@ class WorkState(BaseModel):
 def work_state(work: Work) -> WorkState:
     attempts = list(work.attempts.defer("resolution").order_by("number"))
     latest = next((Report.model_validate(each.report) for each in reversed(attempts) if each.report), None)
-    review = last_review(attempts)
+    review = last_review(work, attempts)
     return WorkState(
         id=work.id,
         project=work.project.name,
@@ -159,8 +159,9 @@ def work_state(work: Work) -> WorkState:
     )
 
 
-def last_review(attempts: list[Attempt]) -> Report | None:
-    """Of a Work's Attempts, in order."""
+def last_review(work: Work, attempts: list[Attempt]) -> Report | None:
+    """Of its Attempts, in order. One from before an amendment has judged other criteria."""
+    attempts = [attempt for attempt in attempts if attempt.amendments == work.amendments]
     judged = (Outcome.APPROVED, Outcome.NEEDS_FIX, Outcome.NEEDS_REPLAN)
     reports = (Report.model_validate(a.report) for a in reversed(attempts) if a.report and a.role == Role.REVIEWER)
     return next((report for report in reports if report.outcome in judged), None)
@@ -196,7 +197,7 @@ def _dependency(work: Work) -> DependencyState:
 
 
 def _decision(work: Work, decision: Decision) -> DecisionState:
-    pending = decision.kind == Decision.Kind.MESSAGE and decision.number > work.delivered
+    pending = decision.kind in MESSAGES and decision.number > work.delivered
     return DecisionState(
         number=decision.number, kind=decision.kind, actor=decision.actor, text=decision.text, pending=pending
     )

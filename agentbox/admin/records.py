@@ -8,7 +8,7 @@ from agentbox.admin.attempts import Explained
 from agentbox.admin.read_only import ReadOnly, column
 from agentbox.admin.site import site
 from agentbox.models import AnsweredRequest, Notification, Token
-from runs.models import Approval, Cooldown, Job, Lease, Release, ReleaseStep, Rule, Worker
+from runs.models import Approval, Cooldown, Job, Lease, PullRequest, Release, ReleaseStep, Rule, Worker
 from schedules.models import Finding, Occurrence, Schedule
 from works.models import (
     ArtifactRef,
@@ -152,6 +152,14 @@ _register(
     columns="name project status revision created_at",
     filters="status project",
     search="name revision",
+)
+_register(
+    "Evidence",
+    PullRequest,
+    "What was pushed for review, and on whose word",
+    columns="url work status pushed_sha authorised_by created_at",
+    filters="status",
+    search="url pushed_sha",
 )
 _register(
     "Evidence",

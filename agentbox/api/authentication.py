@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from agentbox.access import token_in
 from agentbox.models import Token
-from works.actor import Actor
+from works.actor import Actor, Scope
 
 
 class BearerAuthentication(BaseAuthentication):
@@ -34,6 +34,8 @@ class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-
 
 
 def actor_of(request: Request) -> Actor:
+    """A client can give up its token's powers with a header, as the MCP server does."""
     if isinstance(request.auth, Token):
-        return Actor(f"token:{request.auth.name}", request.auth.scope)
+        narrowed = "Agentbox-As-Controller" in request.headers
+        return Actor(f"token:{request.auth.name}", Scope.CONTROLLER if narrowed else request.auth.scope)
     return Actor(request.user.get_username())

@@ -1,18 +1,21 @@
 """What the API's views share."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import cache, wraps
+from typing import Any, ClassVar
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import serializers, viewsets
+from rest_framework import mixins, serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentbox.api.authentication import actor_of
-from agentbox.api.inputs import validated
+from agentbox.api.filters import Filter, filter_by
+from agentbox.api.inputs import Input, validated
 from agentbox.api.outputs import Output
-from agentbox.api.pagination import OldestFirst
+from agentbox.api.pagination import NewestFirst, OldestFirst
 from agentbox.idempotency import Act, Answer, once
 from runs.models import Job
 from works.actor import Actor
@@ -23,16 +26,53 @@ IDEMPOTENCY_KEY = OpenApiParameter(
 
 
 def post(body: type[serializers.Serializer[Any]] | None, answer: Any, **options: Any) -> Callable[[Any], Any]:
-    """Declares an action on one record, which answers 202."""
-    documented = extend_schema(request=body, responses={202: answer}, parameters=[IDEMPOTENCY_KEY])
-    return lambda view: documented(action(detail=True, methods=["post"], **options)(view))
+    """Declares an action on one record, which answers 202. Without a `body`, it takes no fields."""
+    documented = extend_schema(request=body, responses={202: with_job(answer)}, parameters=[IDEMPOTENCY_KEY])
+
+    def declare(view: Callable[..., Response]) -> Any:
+        @wraps(view)
+        def checked(self: "Resource", request: Request, **where: str) -> Response:
+            if body is None:
+                validated(Input, request.data)
+            return view(self, request, **where)
+
+        return documented(action(detail=True, methods=["post"], **options)(checked))
+
+    return declare
 
 
-class ProjectFilter(serializers.Serializer[Any]):
-    project = serializers.CharField(required=False)
+def creates(body: type[Input], answer: type[Output]) -> Callable[[Any], Any]:
+    return extend_schema(request=body, responses={201: answer}, parameters=[IDEMPOTENCY_KEY])
+
+
+@cache
+def with_job(shape: type[Output]) -> type[Output]:
+    """How an action's answer reads."""
+    job = serializers.CharField(allow_null=True, help_text="The Job that carries the action out, if one does.")
+    return type(shape.__name__.replace("Output", "ActionOutput"), (shape,), {"job": job})
+
+
+def records(
+    name: str, find: Callable[[Any], QuerySet[Any]], shape: type[Output], *by: str, about: str, newest: bool = False
+) -> Any:
+    """Declares a list under one record. `by` names the fields that it can be filtered by."""
+    filters = filter_by(shape.Meta.model, *by)
+
+    def view(self: "Resource", request: Request, pk: str) -> Response:
+        found = find(self.get_object()).filter(**self.query(filters))
+        return self.page_of(found, shape, NewestFirst() if newest else OldestFirst())
+
+    view.__name__, view.__doc__ = name, f"{about}, {'newest' if newest else 'oldest'} first."
+    return extend_schema(parameters=[filters], responses=shape(many=True))(action(detail=True)(view))
+
+
+def query_of(request: Request, shape: Filter) -> dict[str, Any]:
+    return validated(shape, {name: value for name, value in request.query_params.items() if value})
 
 
 class Resource(viewsets.GenericViewSet[Any]):
+    lookup_value_regex = "[^/]+"
+
     @property
     def actor(self) -> Actor:
         return actor_of(self.request)
@@ -61,10 +101,36 @@ class Resource(viewsets.GenericViewSet[Any]):
         return self.perform(with_answer)
 
     def query(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-        return validated(shape, {name: value for name, value in self.request.query_params.items() if value})
+        return query_of(self.request, shape)
 
-    def page_of(self, records: QuerySet[Any], shape: type[serializers.Serializer[Any]]) -> Response:
-        paginator = OldestFirst()
-        return paginator.get_paginated_response(
-            shape(paginator.paginate_queryset(records, self.request), many=True).data
-        )
+    def page_of(self, found: QuerySet[Any], shape: Any, paginator: NewestFirst) -> Response:
+        return paginator.get_paginated_response(shape(paginator.paginate_queryset(found, self.request), many=True).data)
+
+    def creating(self, prepare: Callable[[Any, Actor], Callable[[], object]]) -> Response:
+        """`prepare` is one of the functions of `intake`."""
+
+        def with_answer() -> Act:
+            create = prepare(self.request.data, self.actor)
+            return lambda: (201, self.get_serializer(create()).data)
+
+        return self.perform(with_answer)
+
+
+class IdFilter(serializers.Serializer[Any]):
+    id = serializers.CharField(required=False, help_text="The start of an id.")
+
+
+class Collection(mixins.RetrieveModelMixin, Resource):
+    """Records that can be listed, and read one by one."""
+
+    filters: ClassVar[Filter]
+
+    def narrow(self, **equal: Any) -> QuerySet[Any]:
+        return self.get_queryset().filter(**equal)
+
+    def list(self, request: Request) -> Response:
+        found = self.narrow(**self.query(self.filters))
+        if start := self.query(IdFilter).get("id"):
+            # Unlike LIKE, a range uses the index.
+            found = found.filter(pk__range=(start, start + "z" * 12))
+        return self.page_of(found, self.serializer_class, NewestFirst())

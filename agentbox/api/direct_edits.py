@@ -9,10 +9,11 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentbox.api.base import Resource, post
+from agentbox.api.base import Resource, post, records
 from agentbox.api.coordination_inputs import EditInput
+from agentbox.api.documents import FileOutput
 from agentbox.api.inputs import validated
-from agentbox.api.outputs import EditOutput, WorkActionOutput, WorkOutput
+from agentbox.api.outputs import EditOutput, WorkOutput
 from runs.editing import batch_action, show_file
 
 
@@ -21,21 +22,18 @@ class FileQuery(serializers.Serializer[Any]):
 
 
 class DirectEdits(Resource):
-    @post(EditInput, WorkActionOutput)
+    @post(EditInput, WorkOutput)
     def edit(self, request: Request, pk: str) -> Response:
         """Apply a batch of operations, all or none, as one revision."""
         fields = validated(EditInput, request.data)
         return self.acknowledge(lambda work: batch_action(work=work, actor=self.actor, **fields), WorkOutput)
 
-    @extend_schema(responses=EditOutput(many=True))
-    @action(detail=True)
-    def edits(self, request: Request, pk: str) -> Response:
-        return self.page_of(self.get_object().edits.all(), EditOutput)
+    edits = records("edits", lambda work: work.edits, EditOutput, "kind", "status", about="A direct edit's steps")
 
-    @extend_schema(parameters=[FileQuery], responses=dict[str, Any])
+    @extend_schema(parameters=[FileQuery], responses=FileOutput)
     @action(detail=True)
     def file(self, request: Request, pk: str) -> Response:
-        """A file of the worktree with its SHA-256. `content` is null unless it is UTF-8 text."""
+        """A file of the worktree with its SHA-256."""
         path = self.query(FileQuery)["path"]
         if shown := show_file(self.get_object(), path):
             return Response(vars(shown))

@@ -34,6 +34,10 @@ def _flatten(detail: Any, place: str = "") -> Iterator[str]:
         yield f"{place}{detail}"
 
 
+def _bad_body(code: str, detail: str) -> Response:
+    return Response({"code": code, "detail": detail, "fields": {"body": [detail]}}, 400)
+
+
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, exceptions.ValidationError | Invalid):
         fields = field_errors(error)
@@ -42,7 +46,9 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, AgentBoxError):
         return Response({"code": error.code, "detail": error.detail}, _STATUS.get(type(error), 409))
     if isinstance(error, RecursionError):
-        return Response({"code": "invalid", "detail": "The body is nested too deeply."}, 400)
+        return _bad_body("invalid", "The body is nested too deeply.")
+    if isinstance(error, exceptions.ParseError):
+        return _bad_body(error.default_code, str(error.detail))
     if isinstance(error, Http404):
         return Response({"code": "not_found", "detail": str(error) or "Not found."}, 404)
     if isinstance(error, exceptions.APIException):

@@ -17,9 +17,11 @@ from works.vocabulary import ApprovalPolicy, Capability, Role
 from works.workflow import WORKFLOWS
 
 _VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\Z")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 LONG_TEXT = 200_000
 # Linux takes no longer argument or variable.
 LONG_COMMAND = 30_000
+NO_OBJECTIVE = "Say what is to be done."
 YEAR_S = 365 * 24 * 3600
 
 
@@ -32,6 +34,10 @@ class Input(s.Serializer[Any]):
                 raise s.ValidationError(
                     {name: [f"There is no such field. Known: {', '.join(self.fields)}."] for name in unknown}
                 )
+            if unstorable := [name for name, value in data.items() if _holds_unstorable(value)]:
+                raise s.ValidationError(
+                    {name: ["Null characters and lone surrogates are not allowed."] for name in unstorable}
+                )
             if self.partial:
                 data = {name: _empty(self.fields[name]) if value is None else value for name, value in data.items()}
             else:
@@ -39,9 +45,28 @@ class Input(s.Serializer[Any]):
         return super().to_internal_value(data)
 
 
+def _holds_unstorable(value: Any) -> bool:
+    if isinstance(value, dict | list):
+        return any(map(_holds_unstorable, [*value, *value.values()] if isinstance(value, dict) else value))
+    return isinstance(value, str) and _UNSTORABLE.search(value) is not None
+
+
 def _empty(field: object) -> Any:
     kinds: dict[type, Any] = {s.CharField: "", s.ListField: [], s.DictField: {}}
     return next((value for kind, value in kinds.items() if isinstance(field, kind)), None)
+
+
+class Prose(s.CharField):
+    """A number is fine as a name or a reference, but as a task it is a mistake."""
+
+    def to_internal_value(self, data: Any) -> str:
+        if not isinstance(data, str):
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
+def criteria() -> s.ListField:
+    return s.ListField(child=Prose(max_length=10_000), required=False, max_length=1000)
 
 
 def text(max_length: int = LONG_TEXT) -> s.CharField:
@@ -236,10 +261,14 @@ class ProfileInput(Input):
 
 class WorkInput(_Defaults):
     project = project_reference()
-    objective = s.CharField(
-        max_length=LONG_TEXT, error_messages=dict.fromkeys(("blank", "required"), "Say what is to be done.")
+    objective = Prose(required=False, max_length=LONG_TEXT, error_messages={"blank": NO_OBJECTIVE})
+    issue = s.RegexField(
+        r"\A(#?[0-9]{1,10}|https://[\w.-]+/[\w.-]+/[\w.-]+/issues/[0-9]{1,10})([/?#].*)?\Z",
+        required=False,
+        error_messages={"invalid": "Give the number or the address of a GitHub issue."},
+        help_text="A GitHub issue, in place of `objective`. Its checklist gives the criteria.",
     )
-    criteria = texts(10_000)
+    criteria = criteria()
     workflow = s.ChoiceField(
         list(WORKFLOWS), required=False, error_messages={"invalid_choice": f"Use one of {', '.join(WORKFLOWS)}."}
     )
@@ -257,6 +286,12 @@ class WorkInput(_Defaults):
     merge_when_green = s.BooleanField(required=False)
 
 
+class AmendInput(Input):
+    objective = Prose(required=False, max_length=LONG_TEXT, error_messages={"blank": NO_OBJECTIVE})
+    criteria = criteria()
+    reason = text(10_000)
+
+
 class ReplaceInput(Input):
     role = s.ChoiceField(Role.choices)
     profile = s.CharField()
@@ -264,7 +299,7 @@ class ReplaceInput(Input):
 
 
 class MessageInput(Input):
-    text = s.CharField(max_length=LONG_TEXT, error_messages={"blank": "Write the message first."})
+    text = Prose(max_length=LONG_TEXT, error_messages={"blank": "Write the message first."})
 
 
 class FindingInput(Input):
@@ -289,6 +324,11 @@ class AcceptGapInput(Input):
 
 class IntegrateInput(Input):
     head_sha = text(64)
+
+
+class PullRequestInput(Input):
+    head_sha = text(64)
+    draft = s.BooleanField(required=False)
 
 
 class CleanupInput(Input):

@@ -2,9 +2,12 @@
 
 from typing import Any
 
+from django.db import models
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
-from runs.models import Approval, Job, Rule
+from agentbox.api.json_fields import json_field
+from runs.models import Approval, Job, PullRequest, Rule
 from works import artifacts
 from works.models import (
     ArtifactRef,
@@ -29,7 +32,16 @@ class Output(s.ModelSerializer[Any]):
         field, options = super().build_standard_field(field_name, model_field)
         if options.pop("allow_blank", False):
             options["allow_null"] = True
+        if isinstance(model_field, models.JSONField):
+            field = json_field(field_name, is_list=model_field.default is list)
         return field, options
+
+    def get_fields(self) -> dict[str, s.Field[Any, Any, Any, Any]]:
+        """Every field is always there."""
+        fields = super().get_fields()
+        for field in fields.values():
+            field.required = True
+        return fields
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         return {name: None if value == "" else value for name, value in super().to_representation(instance).items()}
@@ -58,12 +70,30 @@ class IntegrationOutput(Output):
         exclude = ("passed", "moving")
 
 
+class PullRequestOutput(Output):
+    pushing = s.BooleanField()
+
+    class Meta:
+        model = PullRequest
+        exclude = ("heard",)
+
+
+class BindingOutput(s.Serializer[Any]):
+    profile = s.CharField()
+    revision = s.IntegerField()
+    fallbacks = s.ListField(child=s.CharField())
+    changed_by = s.CharField()
+    changed_at = s.DateTimeField()
+    why = s.CharField()
+
+
 class WorkOutput(Output):
     title = s.CharField()
     bindings = s.SerializerMethodField()
     worktree_path = s.CharField(allow_null=True)
     verified = s.BooleanField()
     integration = IntegrationOutput(allow_null=True)
+    pull_request = PullRequestOutput(allow_null=True)
     merge_when_green = s.BooleanField(source="merge_when_green_by")
 
     class Meta:
@@ -81,6 +111,7 @@ class WorkOutput(Output):
             "budget",
         )
 
+    @extend_schema_field(s.DictField(child=BindingOutput(), help_text="By Role."))
     def get_bindings(self, work: Work) -> dict[str, dict[str, Any]]:
         shown = ("profile", "revision", "fallbacks", "changed_by", "why")
         return {
@@ -88,10 +119,6 @@ class WorkOutput(Output):
             | {"changed_at": binding.changed_at.isoformat()}
             for binding in work.bindings.all()
         }
-
-
-class WorkActionOutput(WorkOutput):
-    job = s.CharField(allow_null=True)
 
 
 class EditOutput(Output):

@@ -3,37 +3,54 @@
 from functools import partial
 from typing import Any
 
+from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework import mixins
+from rest_framework import serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentbox import intake
-from agentbox.api.base import IDEMPOTENCY_KEY, Resource, post
+from agentbox.api.base import Collection, creates, post, records
 from agentbox.api.coordination_inputs import RunInput
+from agentbox.api.documents import DiskOutput, HealthOutput, SuggestionOutput
+from agentbox.api.filters import filter_by, search
 from agentbox.api.inputs import ProfileInput, ProjectInput, validated
 from agentbox.api.outputs import CheckRunOutput, ProfileOutput, ProjectOutput
-from agentbox.idempotency import Act
+from agentbox.disk import disk_use
 from agentbox.project_health import project_findings
+from agentbox.suggestions import suggest_for
 from runs.commands import request_run
 from runs.upkeep import request_install, request_probe
+from works.git.discovery import discover
 from works.models import Profile, Project
 from works.profiles import remove_profile
-from works.projects import remove_project
+from works.projects import projects_at, remove_project
 
 
-class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
+class PathQuery(serializers.Serializer[Any]):
+    path = serializers.CharField(max_length=4096)
+
+
+class Projects(Collection):
     queryset = Project.objects.filter(removed_at=None)
     serializer_class = ProjectOutput
+    filters = filter_by(Project, "name", path=search("Those that this folder belongs to, in any of their worktrees."))
 
-    @extend_schema(request=ProjectInput, parameters=[IDEMPOTENCY_KEY])
+    def narrow(self, path: str = "", **equal: Any) -> QuerySet[Project]:
+        found = super().narrow(**equal)
+        return projects_at(path, found) if path else found
+
+    @creates(ProjectInput, ProjectOutput)
     def create(self, request: Request) -> Response:
-        def prepare() -> Act:
-            add = intake.project_action(request.data, self.actor)
-            return lambda: (201, ProjectOutput(add()).data)
+        return self.creating(intake.project_action)
 
-        return self.perform(prepare)
+    @extend_schema(parameters=[PathQuery], responses=SuggestionOutput)
+    @action(detail=False)
+    def suggest(self, request: Request) -> Response:
+        """A setup command and checks for a repository, guessed from its files."""
+        self.actor.require_owner("look into other repositories")
+        return Response(SuggestionOutput(suggest_for(discover(self.query(PathQuery)["path"])).as_fields()).data)
 
     @extend_schema(request=ProjectInput)
     def partial_update(self, request: Request, pk: str) -> Response:
@@ -43,40 +60,47 @@ class Projects(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
         remove_project(project=self.get_object(), actor=self.actor)
         return Response(status=204)
 
-    @extend_schema(responses=dict[str, Any])
+    @extend_schema(responses=HealthOutput)
     @action(detail=True)
     def health(self, request: Request, pk: str) -> Response:
+        """Whether it can take and merge Works."""
         findings = project_findings(self.get_object())
         return Response(
             {"ok": all(finding.ok for finding in findings), "conditions": [vars(finding) for finding in findings]}
         )
 
-    @post(RunInput, dict[str, Any])
+    @post(RunInput, ProjectOutput)
     def run(self, request: Request, pk: str) -> Response:
         """Run a check or a command on its target branch, in a clean worktree."""
         run = partial(request_run, actor=self.actor, **validated(RunInput, request.data))
         return self.acknowledge(lambda project: partial(run, owner=project), ProjectOutput)
 
-    @extend_schema(responses=CheckRunOutput(many=True))
+    checks = records(
+        "checks",
+        lambda project: project.check_runs.filter(work=None),
+        CheckRunOutput,
+        *("name", "status", "revision"),
+        about="The runs of checks on its target branch",
+    )
+
+    @extend_schema(responses=DiskOutput)
     @action(detail=True)
-    def checks(self, request: Request, pk: str) -> Response:
-        """The runs on its target branch, on demand or for a release."""
-        return self.page_of(self.get_object().check_runs.filter(work=None), CheckRunOutput)
+    def disk(self, request: Request, pk: str) -> Response:
+        """How much room its Works take."""
+        use = disk_use(self.get_object())
+        worktrees = [{"work": work.id, "bytes": size} for work, size in use.worktrees]
+        return Response({"worktrees": worktrees, "records_bytes": use.records, "complete": use.complete})
 
 
-class Profiles(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
+class Profiles(Collection):
     queryset = Profile.objects.all()
     serializer_class = ProfileOutput
+    filters = filter_by(Profile, "harness")
     lookup_field = "name"
-    lookup_value_regex = "[^/]+"
 
-    @extend_schema(request=ProfileInput, parameters=[IDEMPOTENCY_KEY])
+    @creates(ProfileInput, ProfileOutput)
     def create(self, request: Request) -> Response:
-        def prepare() -> Act:
-            add = intake.profile_action(request.data, self.actor)
-            return lambda: (201, ProfileOutput(add()).data)
-
-        return self.perform(prepare)
+        return self.creating(intake.profile_action)
 
     @extend_schema(request=ProfileInput)
     def partial_update(self, request: Request, name: str) -> Response:
@@ -86,14 +110,14 @@ class Profiles(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
         remove_profile(profile=self.get_object(), actor=self.actor)
         return Response(status=204)
 
-    @post(None, dict[str, Any])
+    @post(None, ProfileOutput)
     def probe(self, request: Request, name: str) -> Response:
         """Try a real handshake. The Job's result says how it went."""
         return self.acknowledge(
             lambda profile: partial(request_probe, profile=profile, actor=self.actor), ProfileOutput
         )
 
-    @post(None, dict[str, Any])
+    @post(None, ProfileOutput)
     def install(self, request: Request, name: str) -> Response:
         """Install the tested version of the Profile's harness."""
         install = partial(request_install, actor=self.actor)

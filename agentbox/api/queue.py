@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
+from agentbox.api.base import query_of
 from agentbox.api.coordination_inputs import AssessInput
 from agentbox.api.inputs import validated
 from agentbox.api.outputs import WorkOutput
@@ -32,6 +33,11 @@ class PlaceOutput(s.Serializer[Any]):
     ahead = s.ListField(source="why.behind", child=s.CharField(), default=list, help_text="The first of those Works.")
 
 
+class OverlapOutput(s.Serializer[Any]):
+    work = s.CharField()
+    paths = s.ListField(child=s.CharField())
+
+
 class WorkDetailOutput(WorkOutput):
     queue = s.SerializerMethodField()
     overlaps = s.SerializerMethodField()
@@ -40,6 +46,7 @@ class WorkDetailOutput(WorkOutput):
     def get_queue(self, work: Work) -> Any:
         return PlaceOutput(place).data if (place := place_of(work)) else None
 
+    @extend_schema_field(OverlapOutput(many=True))
     def get_overlaps(self, work: Work) -> list[dict[str, Any]]:
         return [{"work": other.id, "paths": paths[:LISTED_PATHS]} for other, paths in overlaps_of(work)]
 
@@ -59,7 +66,7 @@ class Queue(APIView):
     @extend_schema(parameters=[QueueQuery], responses=QueueOutput)
     def get(self, request: Request) -> Response:
         """The Jobs that wait, in their order."""
-        query = validated(QueueQuery, {name: value for name, value in request.query_params.items() if value})
+        query = query_of(request, QueueQuery)
         places = [place for place in outlook() if query.get("project") in (None, place.job.project_id)]
         end = query["offset"] + min(query["limit"], 200)
         link = replace_query_param(request.build_absolute_uri(), "offset", end) if places[end:] else None

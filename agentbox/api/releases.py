@@ -1,28 +1,18 @@
 """releases/."""
 
-from typing import Any
-
-from django.db.models import QuerySet
-from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentbox import intake
-from agentbox.api.base import IDEMPOTENCY_KEY, ProjectFilter, Resource, post
+from agentbox.api.base import Collection, creates, post
 from agentbox.api.coordination_inputs import AuthorizeInput, ReleaseInput, RequireInput
+from agentbox.api.documents import ConditionOutput
+from agentbox.api.filters import filter_by
 from agentbox.api.outputs import CheckRunOutput, Output
-from agentbox.idempotency import Act
 from runs.models import Release, ReleaseStep
 from runs.releases.gate import look_at
 from runs.releases.manifest import left_out
-
-
-class ConditionOutput(s.Serializer[Any]):
-    name = s.CharField()
-    ok = s.BooleanField()
-    detail = s.CharField()
 
 
 class ReleaseStepOutput(Output):
@@ -45,21 +35,15 @@ class ReleaseOutput(Output):
         return [work.id for work in left_out(release)] if release.status in Release.OPEN else []
 
 
-@extend_schema_view(list=extend_schema(parameters=[ProjectFilter]))
-class Releases(mixins.ListModelMixin, Resource):
+class Releases(Collection):
     queryset = Release.objects.all()
     serializer_class = ReleaseOutput
+    filters = filter_by(Release, "project", "status", "name")
 
-    def get_queryset(self) -> QuerySet[Release]:
-        return Release.objects.filter(**self.query(ProjectFilter))
-
-    @extend_schema(request=ReleaseInput, parameters=[IDEMPOTENCY_KEY])
+    @creates(ReleaseInput, ReleaseOutput)
     def create(self, request: Request) -> Response:
-        def prepare() -> Act:
-            create = intake.release_action(request.data, self.actor)
-            return lambda: (201, ReleaseOutput(create()).data)
-
-        return self.perform(prepare)
+        """Begin a release, which freezes its Project."""
+        return self.creating(intake.release_action)
 
     def retrieve(self, request: Request, pk: str) -> Response:
         """Its conditions are examined afresh."""
@@ -88,4 +72,5 @@ class Releases(mixins.ListModelMixin, Resource):
 
     @post(None, ReleaseOutput)
     def abandon(self, request: Request, pk: str) -> Response:
+        """Give it up, and lift the freeze."""
         return self._step("abandon")

@@ -5,9 +5,8 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from asgiref.sync import sync_to_async
-from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
-from drf_spectacular.utils import extend_schema, extend_schema_view
+from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -15,7 +14,9 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from agentbox.api import outputs
-from agentbox.api.base import IDEMPOTENCY_KEY, ProjectFilter, Resource, post
+from agentbox.api.base import IDEMPOTENCY_KEY, Collection, Resource, post
+from agentbox.api.documents import EventPageOutput
+from agentbox.api.filters import filter_by
 from agentbox.api.inputs import AnswerInput, validated
 from agentbox.idempotency import Act, Answer
 from runs.acp.eventlog import EventReader
@@ -32,19 +33,15 @@ class EventQuery(serializers.Serializer[Any]):
     limit = serializers.IntegerField(default=200, min_value=1)
 
 
-class ApprovalFilter(serializers.Serializer[Any]):
-    status = serializers.ChoiceField(Approval.Status.choices, required=False)
-    work = serializers.CharField(required=False)
-    attempt = serializers.CharField(required=False)
-
-
-class Attempts(mixins.RetrieveModelMixin, Resource):
-    queryset = Attempt.objects.all()
+class Attempts(Collection):
+    queryset = Attempt.objects.select_related("input_handoff", "output_handoff")
     serializer_class = outputs.AttemptOutput
+    filters = filter_by(Attempt, "work", "role", "status", "profile")
 
-    @extend_schema(parameters=[EventQuery], responses=dict[str, Any])
+    @extend_schema(parameters=[EventQuery], responses=EventPageOutput)
     @action(detail=True)
     def events(self, request: Request, pk: str) -> Response:
+        """What its agent said and did, after a sequence number."""
         query = self.query(EventQuery)
         reader = EventReader(self.get_object().events_path, query["after"])
         events = reader.read(min(query["limit"], 200))
@@ -53,17 +50,16 @@ class Attempts(mixins.RetrieveModelMixin, Resource):
         return Response({"results": events, "next": link})
 
 
-@extend_schema_view(list=extend_schema(parameters=[ApprovalFilter]))
-class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
+class Approvals(Collection):
     queryset = Approval.objects.all()
     serializer_class = outputs.ApprovalOutput
-
-    def get_queryset(self) -> QuerySet[Approval]:
-        return Approval.objects.filter(**self.query(ApprovalFilter))
+    filters = filter_by(Approval, "status", "work", "attempt")
 
     @extend_schema(request=AnswerInput, parameters=[IDEMPOTENCY_KEY])
     @action(detail=True, methods=["post"])
     def answer(self, request: Request, pk: str) -> Response:
+        """Allow or deny it. The first answer wins."""
+
         def prepare() -> Act:
             approval, fields = self.get_object(), validated(AnswerInput, request.data)
 
@@ -77,15 +73,12 @@ class Approvals(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
         return self.perform(prepare)
 
 
-@extend_schema_view(list=extend_schema(parameters=[ProjectFilter]))
-class Rules(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
+class Rules(Collection):
     """The standing "always allow" rules."""
 
     queryset = Rule.objects.filter(revoked_at=None)
     serializer_class = outputs.RuleOutput
-
-    def get_queryset(self) -> QuerySet[Rule]:
-        return self.queryset.filter(**self.query(ProjectFilter))
+    filters = filter_by(Rule, "project")
 
     def destroy(self, request: Request, pk: str) -> Response:
         revoke_rule(rule=self.get_object(), actor=self.actor)
@@ -116,9 +109,10 @@ async def _in_pieces(file: BinaryIO) -> AsyncIterator[bytes]:
             yield piece
 
 
-class Jobs(mixins.RetrieveModelMixin, Resource):
+class Jobs(Collection):
     queryset = Job.objects.all()
     serializer_class = outputs.JobOutput
+    filters = filter_by(Job, "project", "work", "kind", "status")
 
     @post(None, outputs.JobOutput)
     def cancel(self, request: Request, pk: str) -> Response:

@@ -6,7 +6,7 @@ from typing import Any
 
 from rest_framework import serializers as s
 
-from agentbox.api.inputs import Input, WorkInput, number, project_reference, text, texts, validated
+from agentbox.api.inputs import LONG_TEXT, Input, Prose, WorkInput, number, project_reference, text, texts, validated
 from schedules.models import Schedule
 from schedules.triggers import checked_cron, checked_timezone
 from works.errors import Invalid
@@ -55,8 +55,8 @@ class TriggerInput(Whole):
 
 
 class ScheduledWorkInput(Whole, WorkInput):
-    project = base = start = depends_on = portfolio = supersedes = None  # type: ignore[assignment]
-    objective = text()
+    project = base = start = depends_on = portfolio = supersedes = issue = None  # type: ignore[assignment]
+    objective = Prose(required=False, allow_blank=True, max_length=LONG_TEXT)
     workflow = s.ChoiceField([name for name, table in WORKFLOWS.items() if table.roles], required=False)
     priority = number(3, 4, error_messages={"min_value": "A Schedule's Works run at priority 3 or 4."})
 

@@ -7,9 +7,8 @@ from itertools import islice
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import QuerySet
 from django.utils import timezone
-from drf_spectacular.utils import extend_schema, extend_schema_field, extend_schema_view
+from drf_spectacular.utils import extend_schema, extend_schema_field
 from rest_framework import mixins
 from rest_framework import serializers as s
 from rest_framework.decorators import action
@@ -18,7 +17,8 @@ from rest_framework.response import Response
 
 from agentbox import intake
 from agentbox.api import schedule_inputs as shapes
-from agentbox.api.base import IDEMPOTENCY_KEY, ProjectFilter, Resource, post
+from agentbox.api.base import Collection, Resource, creates, post, records
+from agentbox.api.filters import filter_by
 from agentbox.api.inputs import Input, validated
 from agentbox.api.outputs import Output
 from agentbox.idempotency import Act, Answer
@@ -84,31 +84,20 @@ class PreviewOutput(s.Serializer[Any]):
 
 def _switch(name: str, description: str) -> Any:
     def view(self: "Schedules", request: Request, pk: str) -> Response:
-        def prepare(schedule: Schedule) -> Callable[[], object]:
-            validated(Input, request.data)
-            return intake.schedule_action(SWITCHES[name], self.actor, schedule)
-
-        return self.acknowledge(prepare, ScheduleOutput)
+        return self.acknowledge(partial(intake.schedule_action, SWITCHES[name], self.actor), ScheduleOutput)
 
     view.__name__, view.__doc__ = name.replace("-", "_"), description
     return post(None, ScheduleOutput, url_path=name)(view)
 
 
-@extend_schema_view(list=extend_schema(parameters=[ProjectFilter]))
-class Schedules(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
-    queryset = Schedule.objects.all()
+class Schedules(Collection):
+    queryset = Schedule.objects.present().select_related("budget")
     serializer_class = ScheduleOutput
+    filters = filter_by(Schedule, "project", "kind", "status", "name")
 
-    def get_queryset(self) -> QuerySet[Schedule]:
-        return Schedule.objects.present().filter(**self.query(ProjectFilter)).select_related("budget")
-
-    @extend_schema(request=shapes.ScheduleInput, parameters=[IDEMPOTENCY_KEY])
+    @creates(shapes.ScheduleInput, ScheduleOutput)
     def create(self, request: Request) -> Response:
-        def prepare() -> Act:
-            create = intake.schedule_action(request.data, self.actor)
-            return lambda: (201, ScheduleOutput(create()).data)
-
-        return self.perform(prepare)
+        return self.creating(intake.schedule_action)
 
     @extend_schema(request=shapes.ScheduleInput)
     def partial_update(self, request: Request, pk: str) -> Response:
@@ -128,7 +117,6 @@ class Schedules(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
             return 202, {**ScheduleOutput(schedule).data, "occurrence": occurrence.id, "job": None}
 
         def prepare() -> Act:
-            validated(Input, request.data)
             schedule = self.get_object()
             return lambda: answer(schedule)
 
@@ -138,12 +126,14 @@ class Schedules(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
     resume = _switch("resume", "Go on from now, and forget its failures.")
     go_live = _switch("go-live", "Leave shadow mode.")
 
-    @extend_schema(responses=OccurrenceOutput(many=True))
-    @action(detail=True)
-    def occurrences(self, request: Request, pk: str) -> Response:
-        """Newest first."""
-        page = self.paginate_queryset(self.get_object().occurrences.all())
-        return self.get_paginated_response(OccurrenceOutput(page, many=True).data)
+    occurrences = records(
+        "occurrences",
+        lambda schedule: schedule.occurrences,
+        OccurrenceOutput,
+        *("status", "decision"),
+        about="What it made of each window",
+        newest=True,
+    )
 
     @extend_schema(request=shapes.PreviewInput, responses=PreviewOutput)
     @action(detail=False, methods=["post"])
@@ -161,18 +151,10 @@ class Occurrences(mixins.RetrieveModelMixin, Resource):
     serializer_class = OccurrenceOutput
 
 
-class FindingFilter(ProjectFilter):
-    schedule = s.CharField(required=False)
-    status = s.ChoiceField(Finding.Status.choices, required=False)
-
-
-@extend_schema_view(list=extend_schema(parameters=[FindingFilter]))
-class Findings(mixins.ListModelMixin, mixins.RetrieveModelMixin, Resource):
-    queryset = Finding.objects.all()
+class Findings(Collection):
+    queryset = Finding.objects.prefetch_related("sightings")
     serializer_class = FindingOutput
-
-    def get_queryset(self) -> QuerySet[Finding]:
-        return Finding.objects.filter(**self.query(FindingFilter)).prefetch_related("sightings")
+    filters = filter_by(Finding, "project", "schedule", "status")
 
     def _decide(self, act: Callable[..., object], shape: type[Input]) -> Response:
         fields = validated(shape, self.request.data)

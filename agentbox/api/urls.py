@@ -30,7 +30,7 @@ router.register("occurrences", Occurrences)
 router.register("findings", Findings)
 
 urlpatterns = [
-    path("schema/", SpectacularJSONAPIView.as_view()),
+    path("schema/", SpectacularJSONAPIView.as_view(), name="schema"),
     path("queue/", Queue.as_view()),
     path("assess/", Assess.as_view()),
     *router.urls,

@@ -12,7 +12,8 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from agentbox.api import outputs
-from agentbox.api.base import Resource
+from agentbox.api.base import Resource, records
+from agentbox.api.documents import DIFF, ExplanationOutput
 from agentbox.explain import explain_work
 from works.git.changes import changes_between
 from works.patches import patch_page
@@ -24,27 +25,40 @@ PATCH_PAGE_BYTES = 512 << 10
 class DiffQuery(serializers.Serializer[Any]):
     path = serializers.CharField(required=False, trim_whitespace=False, help_text="Give this file's patch.")
     attempt = serializers.CharField(required=False, help_text="Only what this Attempt changed.")
-    offset = serializers.IntegerField(default=0, min_value=0)
+    offset = serializers.IntegerField(default=0, min_value=0, max_value=1 << 40)
     limit = serializers.IntegerField(default=200, min_value=1, max_value=200)
 
 
-def _records(name: str, relation: str, shape: type[outputs.Output], *related: str) -> Any:
-    def view(self: Resource, request: Request, pk: str) -> Response:
-        records = getattr(self.get_object(), relation).all()
-        return self.page_of(records.select_related(*related) if related else records, shape)
-
-    view.__name__ = name
-    return extend_schema(responses=shape(many=True))(action(detail=True)(view))
-
-
 class WorkRecords(Resource):
-    attempts = _records("attempts", "attempts", outputs.AttemptOutput, "input_handoff", "output_handoff")
-    decisions = _records("decisions", "decisions", outputs.DecisionOutput)
-    handoffs = _records("handoffs", "handoffs", outputs.HandoffOutput, "artifact")
-    artifacts = _records("artifacts", "artifacts", outputs.ArtifactOutput)
-    checks = _records("checks", "check_runs", outputs.CheckRunOutput)
-    jobs = _records("jobs", "jobs", outputs.JobOutput)
-    ledger = _records("ledger", "ledger", outputs.LedgerOutput)
+    attempts = records(
+        "attempts",
+        lambda work: work.attempts.select_related("input_handoff", "output_handoff"),
+        outputs.AttemptOutput,
+        *("role", "status", "profile"),
+        about="Its Attempts",
+    )
+    decisions = records("decisions", lambda work: work.decisions, outputs.DecisionOutput, "kind", about="Its Decisions")
+    handoffs = records(
+        "handoffs",
+        lambda work: work.handoffs.select_related("artifact"),
+        outputs.HandoffOutput,
+        *("to_role", "reason"),
+        about="Its Handoffs",
+    )
+    artifacts = records(
+        "artifacts", lambda work: work.artifacts, outputs.ArtifactOutput, "kind", "attempt", about="Its artifacts"
+    )
+    checks = records(
+        "checks",
+        lambda work: work.check_runs,
+        outputs.CheckRunOutput,
+        *("name", "status", "revision"),
+        about="The runs of its checks",
+    )
+    jobs = records("jobs", lambda work: work.jobs, outputs.JobOutput, "kind", "status", about="Its Jobs")
+    ledger = records(
+        "ledger", lambda work: work.ledger, outputs.LedgerOutput, "entity", "action", "actor", about="Its audit rows"
+    )
 
     @extend_schema(responses=WorkState)
     @action(detail=True)
@@ -52,13 +66,13 @@ class WorkRecords(Resource):
         """What the next agent would be told."""
         return Response(work_state(self.get_object()).model_dump())
 
-    @extend_schema(responses=dict[str, Any])
+    @extend_schema(responses=ExplanationOutput)
     @action(detail=True)
     def explain(self, request: Request, pk: str) -> Response:
         """All provenance as one document."""
         return Response(explain_work(self.get_object()))
 
-    @extend_schema(parameters=[DiffQuery], responses=dict[str, Any])
+    @extend_schema(parameters=[DiffQuery], responses=DIFF)
     @action(detail=True)
     def diff(self, request: Request, pk: str) -> Response:
         """The changed files, or with `path` one file's patch."""

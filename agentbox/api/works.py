@@ -5,25 +5,26 @@ from functools import partial
 from typing import Any
 
 from django.db.models import Q, QuerySet
-from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework import mixins, serializers
+from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentbox import intake
 from agentbox.api import coordination_inputs as coordination
 from agentbox.api import inputs
-from agentbox.api.base import IDEMPOTENCY_KEY, post
+from agentbox.api.base import Collection, creates, post
 from agentbox.api.direct_edits import DirectEdits
-from agentbox.api.outputs import WorkActionOutput, WorkOutput
+from agentbox.api.filters import filter_by, search
+from agentbox.api.outputs import WorkOutput
 from agentbox.api.queue import WorkDetailOutput
 from agentbox.api.work_records import WorkRecords
-from agentbox.idempotency import Act
 from runs import actions, editing, ordering
+from runs.amending import amend_work
 from runs.commands import request_run
+from runs.github.issues import refresh_action
+from runs.github.pulls import request_pull
 from runs.models import Job
 from works.models import Work
-from works.vocabulary import Status
 
 Steer = Callable[..., Job | None]
 
@@ -35,10 +36,13 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "retry": (actions.retry_work, inputs.Input),
     "replace": (actions.replace_role, inputs.ReplaceInput),
     "message": (actions.send_message, inputs.MessageInput),
+    "amend": (amend_work, inputs.AmendInput),
     "comment": (actions.send_findings, inputs.CommentInput),
     "accept": (actions.accept_result, inputs.AcceptInput),
     "accept-gap": (actions.accept_gap, inputs.AcceptGapInput),
     "integrate": (actions.integrate_work, inputs.IntegrateInput),
+    "pull-request": (request_pull, inputs.PullRequestInput),
+    "checkpoint": (actions.request_checkpoint, inputs.Input),
     "send-back": (actions.send_back, inputs.Input),
     "cleanup": (actions.request_cleanup, inputs.CleanupInput),
     "depend": (ordering.depend_on, coordination.DependInput),
@@ -47,13 +51,6 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "roll-back": (editing.roll_back, coordination.RollBackInput),
     "finalize": (editing.finalize, inputs.Input),
 }
-
-
-class WorkFilter(serializers.Serializer[Any]):
-    project = serializers.CharField(required=False)
-    portfolio = serializers.CharField(required=False)
-    status = serializers.ChoiceField(Status.choices, required=False)
-    q = serializers.CharField(required=False, max_length=500)
 
 
 def find_works(*, q: str = "", **exact: str) -> QuerySet[Work]:
@@ -71,38 +68,39 @@ def _steering(name: str) -> Any:
         )
 
     view.__name__, view.__doc__ = name.replace("-", "_"), steer.__doc__
-    return post(None if shape is inputs.Input else shape, WorkActionOutput, url_path=name)(view)
+    return post(None if shape is inputs.Input else shape, WorkOutput, url_path=name)(view)
 
 
-@extend_schema_view(list=extend_schema(parameters=[WorkFilter]))
-class Works(mixins.ListModelMixin, WorkRecords, DirectEdits):
+class Works(Collection, WorkRecords, DirectEdits):
     queryset = Work.objects.all()
     serializer_class = WorkOutput
+    filters = filter_by(
+        Work,
+        *("project", "portfolio", "status", "reason", "workflow", "task_ref"),
+        q=search("Words of the objective or the task reference, or the start of an id."),
+    )
 
-    def get_queryset(self) -> QuerySet[Work]:
-        return (
-            find_works(**self.query(WorkFilter)).prefetch_related("bindings", "integrations", "depends_on")
-            if self.action == "list"
-            else Work.objects.all()
-        )
+    def narrow(self, **wanted: Any) -> QuerySet[Work]:
+        return find_works(**wanted).prefetch_related("bindings", "integrations", "depends_on", "pull_request__job")
 
-    @extend_schema(request=inputs.WorkInput, parameters=[IDEMPOTENCY_KEY])
+    @creates(inputs.WorkInput, WorkOutput)
     def create(self, request: Request) -> Response:
-        def prepare() -> Act:
-            create = intake.work_action(request.data, self.actor)
-            return lambda: (201, WorkOutput(create()).data)
-
-        return self.perform(prepare)
+        return self.creating(intake.work_action)
 
     @extend_schema(responses=WorkDetailOutput)
     def retrieve(self, request: Request, pk: str) -> Response:
         return Response(WorkDetailOutput(self.get_object()).data)
 
-    @post(coordination.RunInput, WorkActionOutput)
+    @post(coordination.RunInput, WorkOutput)
     def run(self, request: Request, pk: str) -> Response:
         """Run a check or a command on its head, in a clean worktree."""
         fields = inputs.validated(coordination.RunInput, request.data)
         return self.acknowledge(lambda work: partial(request_run, owner=work, actor=self.actor, **fields), WorkOutput)
+
+    @post(None, WorkOutput)
+    def refresh(self, request: Request, pk: str) -> Response:
+        """Read its issue again. If that has changed, the Work is amended."""
+        return self.acknowledge(lambda work: refresh_action(work=work, actor=self.actor), WorkOutput)
 
     start = _steering("start")
     stop = _steering("stop")
@@ -110,10 +108,13 @@ class Works(mixins.ListModelMixin, WorkRecords, DirectEdits):
     retry = _steering("retry")
     replace = _steering("replace")
     message = _steering("message")
+    amend = _steering("amend")
     comment = _steering("comment")
     accept = _steering("accept")
     accept_gap = _steering("accept-gap")
     integrate = _steering("integrate")
+    pull_request = _steering("pull-request")
+    checkpoint = _steering("checkpoint")
     send_back = _steering("send-back")
     cleanup = _steering("cleanup")
     depend = _steering("depend")

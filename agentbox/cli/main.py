@@ -5,7 +5,8 @@ import sys
 
 import typer
 
-from agentbox.cli import agents, serving, tokens, upkeep
+from agentbox.cli import harnesses, profiles, projects, releases, schedules, scripting, serving, tokens, upkeep, work
+from agentbox.web.text import legible
 from works.errors import AgentBoxError
 
 app = typer.Typer(
@@ -16,11 +17,20 @@ app = typer.Typer(
 for command in (
     *(serving.up, serving.demo, serving.web, serving.worker, serving.login),
     *(upkeep.doctor, upkeep.notify, upkeep.backup, upkeep.restore),
+    *(scripting.mcp, scripting.smoke),
 ):
     app.command()(command)
-app.add_typer(tokens.app, name="token")
-app.add_typer(agents.harness_app, name="harness")
-app.add_typer(agents.profile_app, name="profile")
+app.command("api")(scripting.call)
+for name, group in {
+    "work": work,
+    "project": projects,
+    "profile": profiles,
+    "schedule": schedules,
+    "release": releases,
+    "harness": harnesses,
+    "token": tokens,
+}.items():
+    app.add_typer(group.app, name=name)
 
 
 def main() -> None:
@@ -29,6 +39,6 @@ def main() -> None:
     try:
         app(prog_name="agentbox")
     except (AgentBoxError, OSError) as error:
-        sys.exit(str(error))
+        sys.exit(legible(str(error)))
     finally:
         gc.freeze()

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from agentbox.bootstrap import last_address, record_address
 from agentbox.cli.startup import load
 from agentbox.supervisor import address_of, listen, stop_request, supervise
 from works.errors import EnvironmentFault
@@ -29,7 +30,6 @@ def _allow_host(host: str) -> None:
 def _announce(address: str, page: str = "") -> str:
     """`page` is where the link leads after signing in, if not to the board."""
     from agentbox.access import create_sign_in_path
-    from agentbox.locks import record_address
 
     record_address(address)
     link = address + create_sign_in_path() + (f"&next={page}" if page else "")
@@ -90,7 +90,7 @@ def demo(host: Host = "127.0.0.1", port: Port = 8765, browser: Browser = True) -
     _allow_host(host)
     load(migrate=False)
     from agentbox.database import prepare_database
-    from agentbox.locks import last_address, sole_supervisor
+    from agentbox.locks import sole_supervisor
 
     with ExitStack() as stack:
         try:
@@ -142,6 +142,5 @@ def login() -> None:
     """Print a new one-time sign-in link."""
     load()
     from agentbox.access import create_sign_in_path
-    from agentbox.locks import last_address
 
     print(last_address() + create_sign_in_path())

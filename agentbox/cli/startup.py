@@ -5,14 +5,14 @@ import os
 import shutil
 from logging.handlers import RotatingFileHandler
 
-import django
-
 from works.errors import EnvironmentFault
 
 
 def load(*, migrate: bool = True, log_name: str = "") -> None:
     if not shutil.which("git"):
         raise EnvironmentFault("Git is not on the PATH. Install Git 2.38 or later.")
+    import django
+
     os.environ["DJANGO_SETTINGS_MODULE"] = "agentbox.settings"
     django.setup()
 

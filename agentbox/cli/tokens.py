@@ -28,9 +28,9 @@ def create(
 def list_tokens() -> None:
     """List the active tokens."""
     load()
-    from agentbox.models import Token
+    from agentbox.access import active_tokens
 
-    for token in Token.objects.filter(revoked_at=None).order_by("created_at"):
+    for token in active_tokens():
         print(f"{token.id}  {token.scope:<10}  {token.created_at:%Y-%m-%d}  {token.name}")
 
 

@@ -7,7 +7,7 @@ from django.conf import settings
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from agentbox.locks import last_address
+from agentbox.bootstrap import last_address
 from agentbox.models import Notification
 from agentbox.notifications.destinations import Destination, configured
 from agentbox.notifications.news import News, news_since

@@ -11,7 +11,6 @@ from agentbox.demo.repository import location
 from agentbox.readiness import Readiness, is_set, readiness_of
 from agentbox.web.going import then
 from agentbox.web.own import own_profiles, own_projects
-from agentbox.web.profile_form import OTHER_AGENT
 from agentbox.web.submitting import in_place
 from runs.harnesses import HARNESSES
 from works import home
@@ -65,7 +64,7 @@ def offers() -> list[Offer]:
             key = any(is_set(name) for name in harness.key_variables if name.endswith("_API_KEY"))
             found.append(Offer(harness.name, harness.label, f"{installed}, key found" if key else installed))
         else:
-            found.append(Offer(harness.name, OTHER_AGENT, "Your own command"))
+            found.append(Offer(harness.name, harness.title, "Your own command"))
     return found
 
 

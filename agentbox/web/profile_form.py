@@ -9,16 +9,14 @@ from agentbox.web.forms import CODE, Lines, Page, Text, Variables, count, line
 from runs.harnesses import HARNESSES
 from works.models import Profile
 
-OTHER_AGENT = "Another ACP agent"
-
 
 class ProfileForm(Page):
     name = line(help_text="What Works call it.", autocomplete="off")
     harness = forms.ChoiceField(
-        label="Agent", choices=[(each.name, each.label if each.package else OTHER_AGENT) for each in HARNESSES.values()]
+        label="Agent", choices=[(each.name, each.title or each.label) for each in HARNESSES.values()]
     )
     command = line(
-        help_text="Starts another ACP agent, or your own copy of this one.", placeholder="my-agent --acp", **CODE
+        help_text="Starts another agent, or your own copy of this one.", placeholder="my-agent --acp", **CODE
     )
     model = line(help_text="Hermes and OpenCode need one. The others have a default.", list="models", **CODE)
     api_key_env = line("Key variable", "Its name, not the key. Empty uses the agent's own sign-in.", **CODE)

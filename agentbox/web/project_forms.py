@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 
+from agentbox.suggestions import named_after_commands
 from agentbox.web.forms import CODE, Lines, Minutes, Page, Text, Variables, count, line, switch
 from agentbox.web.own import own_profiles
 from works.checks import Check
@@ -12,7 +13,6 @@ from works.vocabulary import ApprovalPolicy, Role
 
 ROLES = (Role.PLANNER, Role.EXECUTOR, Role.REVIEWER)
 STAGES = {"work": "After each change", "integration": "Before a merge", "release": "Before a release"}
-NAME_LENGTH = 100
 
 
 class _Repository(Page):
@@ -30,11 +30,7 @@ class NewProjectForm(_Repository):
     layout = {"": "path checks setup_command", "More options": "name:half target_branch:half copy_files"}
 
     def as_request(self) -> dict[str, Any]:
-        checks = [
-            {"name": command if len(command) <= NAME_LENGTH else f"{command[:90]}... {index}", "command": command}
-            for index, command in enumerate(dict.fromkeys(self.cleaned_data["checks"]), 1)
-        ]
-        return self.cleaned_data | {"checks": checks}
+        return self.cleaned_data | {"checks": named_after_commands(self.cleaned_data["checks"])}
 
 
 class ProjectForm(_Repository):

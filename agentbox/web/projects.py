@@ -2,8 +2,6 @@
 
 import json
 from collections.abc import Callable
-from functools import cache
-from pathlib import PurePosixPath
 from typing import Any
 
 from django.db.models import Count, Q
@@ -15,7 +13,7 @@ from django.views.decorators.http import require_GET, require_POST
 from agentbox import intake
 from agentbox.api.inputs import CheckInput, validated
 from agentbox.project_health import project_findings
-from agentbox.suggestions import suggest
+from agentbox.suggestions import suggest_for
 from agentbox.web.first_run import next_page
 from agentbox.web.forms import advised_by
 from agentbox.web.going import press, then
@@ -27,9 +25,7 @@ from works.actor import Actor
 from works.checks import Check
 from works.errors import AgentBoxError, Invalid
 from works.git.discovery import discover
-from works.git.repository import Repository
 from works.models import Project
-from works.models.project import GLANCE_S
 from works.projects import change_project, remove_project
 from works.vocabulary import Status
 
@@ -60,15 +56,7 @@ def suggestions(request: HttpRequest) -> HttpResponse:
     """Empty while the path leads to no repository, since it may be half typed."""
     try:
         checkout = discover(request.GET.get("path", "").replace("\0", ""))
-        repository = Repository(checkout.git_dir, deadline_s=GLANCE_S)
-
-        @cache
-        def read(name: str) -> str | None:
-            path = str(PurePosixPath(checkout.subpath, name))
-            content = repository.read_file(f"refs/heads/{checkout.target_branch}", path)
-            return None if content is None else content.decode(errors="replace")
-
-        suggestion = suggest(read)
+        suggestion = suggest_for(checkout)
     except AgentBoxError:
         return HttpResponse()
     fill = {"setup_command": suggestion.setup, "checks": "\n".join(suggestion.checks)}

@@ -19,15 +19,22 @@ Prepare = Callable[[Actor], Callable[[], str]]
 REFUSALS = (ValidationError, AgentBoxError)
 
 
+def _typed(request: HttpRequest) -> dict[str, object]:
+    return {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
+
+
+def form_key(request: HttpRequest) -> str:
+    """With the content in the key, going back and sending a changed form is a new request, not a conflict."""
+    key = request.POST.get("idempotency_key", "")[:64]
+    return f"{key}-{digest_of(_typed(request))}" if key else ""
+
+
 def perform(request: HttpRequest, prepare: Prepare) -> HttpResponse:
     def as_act() -> Act:
         act = prepare(Actor(request.user.get_username()))
         return lambda: (302, act())
 
-    typed = {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
-    # With the content in the key, going back and sending a changed form is a new request, not a conflict.
-    key = f"{request.POST['idempotency_key'][:64]}-{digest_of(typed)}" if request.POST.get("idempotency_key") else ""
-    _, address = once(key, [request.path, typed], as_act)
+    _, address = once(form_key(request), [request.path, _typed(request)], as_act)
     return redirect(address)
 
 

@@ -2,7 +2,7 @@
 
 from django.urls import include, path
 
-from agentbox.web import agents, attention, board, disk, first_run, projects, sign_in, steering, works
+from agentbox.web import agents, attention, board, disk, first_run, projects, sign_in, steering, tokens, works
 
 urlpatterns = [
     path("", board.board, name="board"),
@@ -29,6 +29,8 @@ urlpatterns = [
     path("agents/<str:name>/test/", agents.test, name="test-agent"),
     path("agents/<str:name>/install/", agents.install, name="install-agent"),
     path("agents/<str:name>/remove/", agents.remove, name="remove-agent"),
+    path("tokens/", tokens.index, name="tokens"),
+    path("tokens/<str:token_id>/revoke/", tokens.revoke, name="revoke-token"),
     path("works/new/", works.new_work, name="new-work"),
     path("works/new/same-task/", works.same_task, name="same-task"),
     path("attention/", attention.attention, name="attention"),

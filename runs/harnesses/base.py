@@ -65,6 +65,9 @@ class Launch:
 class Harness:
     name: ClassVar[str]
     label: ClassVar[str]
+    # What forms call it, if not by its label.
+    title: ClassVar[str] = ""
+    transport: ClassVar[str] = "acp/stdio"
     package: ClassVar[Package | None] = None
     # By path in the config folder. Only these are shared by an account.
     sign_in_files: ClassVar[tuple[str, ...]] = ()
@@ -85,6 +88,10 @@ class Harness:
     def command(self, root: Path) -> list[str]:
         """What starts the agent, when `root` is the folder of installed harnesses."""
         raise NotImplementedError
+
+    def wrap(self, argv: list[str]) -> tuple[list[str], list[Path]]:
+        """The command that speaks ACP, and what it needs to read."""
+        return argv, []
 
     def sign_in_command(self, root: Path, profile: Profile) -> list[str]:
         raise Invalid("harness", f"A {self.name} Profile has no sign-in of its own. Give it a key with api_key_env.")

@@ -8,6 +8,7 @@ from works.models import Profile
 class Custom(Harness):
     name = "custom"
     label = "This agent"
+    title = "Another ACP agent"
 
     def validate(self, profile: Profile) -> None:
         if not profile.command:

@@ -134,6 +134,7 @@ def _open_attempt(
         binding_revision=binding.revision,
         resolution=resolve(work, binding.role, profile, workspace.provider, plan),
         supersedes=work.attempts.filter(role=binding.role).order_by("number").last(),
+        amendments=work.amendments,
         head_before=work.head_sha,
         budget_id=work.budget_id,
     )

@@ -12,7 +12,7 @@ from runs.claims import Claim, Interrupted
 from runs.clean_room import CleanRoom
 from runs.failures import Failure
 from runs.models import Job
-from runs.progress import go_on, queue_cleanup, queue_job
+from runs.progress import catch_up, queue_cleanup, queue_job
 from runs.reactions import BACKOFF
 from runs.trials import try_out
 from runs.workspace import Workspace
@@ -23,7 +23,6 @@ from works.errors import EnvironmentFault
 from works.git.landing import TargetMoved, UserIsBusy, land, require_idle
 from works.git.merging import merge_commits
 from works.models import Integration, Project, Work
-from works.vocabulary import Status
 
 State = Integration.Status
 
@@ -170,11 +169,7 @@ def _end(
         integration = _integration(claim)
         if integration.status == State.WITHDRAWN:
             claim.finish(Job.Status.CANCELLED)
-            # What was asked of the reopened Work had to wait for this Job.
-            if work.in_queue:
-                go_on(work, actor)
-            elif work.status == Status.CANCELLED and work.worktree_path:
-                queue_cleanup(work, actor)
+            catch_up(work, actor)
             return
         ledger.change(integration, status, actor, status=status, detail=detail, moving=moving, **fields)
         if status == State.MERGED:

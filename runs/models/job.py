@@ -18,6 +18,8 @@ class Job(Record):
         CLEANUP = "cleanup"
         PROBE = "probe"
         INSTALL = "install"
+        CHECKPOINT = "checkpoint"
+        PULL_REQUEST = "pull_request"
 
     class Status(models.TextChoices):
         QUEUED = "queued"
@@ -28,7 +30,7 @@ class Job(Record):
 
     OPEN = (Status.QUEUED, Status.RUNNING)
     # These act on a Work at rest, and leave its status alone.
-    AT_REST = (Kind.INTEGRATE, Kind.CLEANUP)
+    AT_REST = (Kind.INTEGRATE, Kind.CLEANUP, Kind.CHECKPOINT)
     # These carry a Work forward.
     CARRYING = (Kind.PREPARE, Kind.ATTEMPT, Kind.CHECK, Kind.EDIT)
 

@@ -1,9 +1,17 @@
+import hashlib
+import re
+import time
+
 import httpx
 import pytest
+import time_machine
 from django.apps import apps
+from django.contrib.admindocs.views import simplify_regex
+from django.urls import get_resolver
 from websockets.exceptions import InvalidStatus
 
-from tests.support.script import ask, implement, report
+from agentbox import passes
+from tests.support.script import ask, implement
 from tests.support.sockets import open_socket
 
 
@@ -20,14 +28,46 @@ def signed_in(box):
         yield client
 
 
-def test_only_health_ready_and_sign_in_are_open(box, anonymous):
-    assert [anonymous.get(path).status_code for path in ("/health", "/ready", "/sign-in/")] == [200, 200, 200]
-    for path, methods in box.get("schema/")["paths"].items():
-        for method in methods:
-            response = anonymous.request(method, path.format(id="x", name="x"))
-            assert (response.status_code, response.json()["code"]) == (401, "not_authenticated"), (method, path)
-    for path in ("/", "/projects/", "/agents/", "/works/new/", "/works/x/", "/admin/", "/admin/works/work/"):
-        assert anonymous.get(path, follow_redirects=True).url.path == "/sign-in/"
+def routes(patterns, prefix="/"):
+    """An address for each."""
+    for entry in patterns:
+        address = prefix + re.sub(r"<[^>]*>", "1", simplify_regex(str(entry.pattern)).removeprefix("/"))
+        yield from routes(entry.url_patterns, address) if hasattr(entry, "url_patterns") else [address]
+
+
+def test_every_route_but_health_ready_and_sign_in_refuses_an_anonymous_caller(box, anonymous):
+    public = ("/health", "/ready", "/sign-in/")
+    assert [anonymous.get(path).status_code for path in public] == [200, 200, 200]
+    addresses = set(routes(get_resolver().url_patterns)) - set(public)
+    assert len(addresses) > 200
+    # With a matching pair, it is not the CSRF check that refuses.
+    anonymous.headers["X-CSRFToken"] = "a" * 32
+    anonymous.cookies[f"agentbox_csrf_{hashlib.sha256(bytes(box.home)).hexdigest()[:8]}"] = "a" * 32
+    for address in addresses:
+        is_api = address.startswith("/api/") and address != "/api/v1/docs/"
+        for method in ("GET", "POST", "PATCH", "DELETE") if is_api else ("GET", "POST"):
+            response = anonymous.request(method, address)
+            if is_api:
+                assert (response.status_code, response.json()["code"]) == (401, "not_authenticated"), (method, address)
+            else:
+                assert response.headers.get("Location", "").startswith(("/sign-in/", "/admin/login/")), (
+                    method,
+                    address,
+                )
+    assert anonymous.get("/admin/login/", follow_redirects=True).url.path == "/sign-in/"
+    for address in ("changes/", "attempts/1/", "attempts/1/blocks/"):
+        with pytest.raises(InvalidStatus, match="403"), open_socket(box, address, {}, origin=box.url):
+            pass
+
+
+def test_a_local_pass_needs_the_homes_key_and_soon_expires(box, anonymous):
+    def status(key):
+        return anonymous.get("/api/v1/works/", headers={"Authorization": f"Pass {passes.issue(key, 'x')}"}).status_code
+
+    key = (box.home / "signing.key").read_text()
+    assert (status(key), status("another")) == (200, 401)
+    with time_machine.travel(time.time() - passes.LIFETIME_S - 1):
+        assert status(key) == 401
 
 
 def test_a_sign_in_link_works_once(box, anonymous):
@@ -77,39 +117,6 @@ def test_a_websocket_needs_a_token_or_a_session_from_our_own_origin(box, signed_
     ]:
         with pytest.raises(InvalidStatus, match="403"), open_socket(box, "changes/", headers, origin=origin):
             pass
-
-
-def test_a_controller_can_steer_but_not_approve_loosen_or_configure(box, repo, anonymous):
-    anonymous.headers["Authorization"] = f"Bearer {box.cli('token', 'create', '--scope', 'controller').stdout.strip()}"
-    project, agent = box.project(repo), box.agent(ask() + implement())
-    work = box.work(project, executor=agent)
-    planned = box.work(
-        project, planner=box.agent(report("planned")), executor=agent, reviewer=agent, plan_approval=True
-    )
-    planned.waits("plan_approval")
-    new = {"project": project, "objective": "x", "workflow": "quick", "bindings": {"executor": agent}, "start": False}
-
-    refused = [
-        ("POST", f"approvals/{work.approval()['id']}/answer/", {"decision": "allow"}),
-        ("POST", f"works/{work.id}/accept-gap/", {"capabilities": ["sandbox_enforcement"]}),
-        ("POST", f"works/{planned.id}/accept/", {}),
-        ("POST", "works/", new | {"approval_policy": "sandboxed"}),
-        ("POST", "works/", new | {"env": {"X": {"from_env": "WORKER_ONLY"}}}),
-        ("POST", "works/", new | {"env": {"SHELLOPTS": "noexec"}}),
-        ("POST", "works/", new | {"checks": [{"name": "unasked", "command": "true"}]}),
-        ("POST", "works/", new | {"merge_when_green": True}),
-        ("POST", f"works/{work.id}/integrate/", {}),
-        ("POST", "projects/", {"path": str(repo.path)}),
-        ("PATCH", f"projects/{project}/", {"setup_command": "true"}),
-        ("DELETE", f"projects/{project}/", None),
-        ("POST", "profiles/", {"name": "x", "harness": "claude"}),
-        ("PATCH", f"profiles/{agent}/", {"model": "x"}),
-        ("DELETE", f"profiles/{agent}/", None),
-    ]
-    for method, path, body in refused:
-        assert anonymous.request(method, f"/api/v1/{path}", json=body).status_code == 403, path
-    assert anonymous.post("/api/v1/works/", json=new | {"approval_policy": "ask"}).status_code == 201
-    assert anonymous.post(f"/api/v1/works/{work.id}/stop/").status_code == 202
 
 
 def test_every_record_is_in_the_admin_and_none_can_be_changed(box, repo, signed_in):

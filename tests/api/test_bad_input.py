@@ -10,6 +10,10 @@ from tests.support.script import implement
     [
         ({"objective": " \n"}, "objective", "Say what is to be done"),
         ({"objective": "a\0b"}, "objective", "Null characters"),
+        ({"objective": None}, "objective", "Say what is to be done"),
+        ({"objective": 5}, "objective", "string"),
+        ({"criteria": [5]}, "criteria", "string"),
+        ({"bindings": {"a\0": "x"}}, "bindings", "Null characters"),
         ({"project": "nowhere"}, "project", "Add the repository first"),
         ({"project": ["x"]}, "project", "string"),
         ({"bindings": {"executor": "nobody"}}, "bindings", "no Profile named nobody"),

@@ -18,6 +18,7 @@ from tests.support.waiting import eventually
 from tests.support.work import WorkHandle
 
 AGENT = Path(__file__).with_name("scripted_agent.py")
+STAND_INS = Path(__file__).with_name("bin")
 COMMAND = [sys.executable, "-m", "agentbox"]
 
 
@@ -29,9 +30,11 @@ class Box:
         self.token = token
         self.env = {name: os.environ[name] for name in ("PATH", "AGENTBOX_HARNESSES") if name in os.environ}
         self.env |= {"HOME": str(self.user_home), "AGENTBOX_HOME": str(self.home), "LANG": "C.UTF-8", **env}
+        self.env["PATH"] = os.pathsep.join([str(STAND_INS), self.env["PATH"]])
         self.port = 0
         # A command that the next processes are started through.
         self.prefix = []
+        self.command = COMMAND
         self.processes = []
         self.works = []
 
@@ -44,17 +47,19 @@ class Box:
     # The command
 
     def cli(self, *args, check=True, **options):
-        result = subprocess.run(
-            [*COMMAND, *map(str, args)], env=self.env, cwd=self.root, capture_output=True, text=True, **options
-        )
+        options = {"env": self.env, "cwd": self.root, "capture_output": True, "text": True} | options
+        result = subprocess.run([*self.command, *map(str, args)], **options)
         assert not (check and result.returncode), result.stdout + result.stderr
         return result
+
+    def json(self, *args, **options):
+        return json.loads(self.cli(*args, "--json", **options).stdout)
 
     def spawn(self, *args):
         log = self.root / f"{args[0]}-{len(self.processes)}.out"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*self.prefix, *COMMAND, *args],
+                [*self.prefix, *self.command, *args],
                 env=self.env,
                 cwd=self.root,
                 stdin=subprocess.DEVNULL,

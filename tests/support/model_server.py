@@ -1,6 +1,7 @@
 """A scripted model server on loopback, which the real agents take for their provider.
 
-Each request of an agent's main loop consumes one Step. Side requests, such as for a title, get a fixed reply.
+Each request of an agent's main loop consumes one Step, or a function from the request's text to a Step. Side requests,
+such as for a title, get a fixed reply.
 """
 
 import json
@@ -82,6 +83,8 @@ class ModelServer(ThreadingHTTPServer):
         self.requests.append(body)
         if not self.steps:
             return Step(text="The script has run out.")
+        if callable(self.steps[0]):
+            self.steps[0] = self.steps[0](self.heard())
         return self.steps.pop(0) if self.steps[0].status == 200 else self.steps[0]
 
     def heard(self, index=-1):

@@ -34,6 +34,7 @@ class Attempt(Record):
     role = models.CharField(max_length=20, choices=Role)
     profile = models.CharField(max_length=100)
     binding_revision = models.PositiveIntegerField()
+    amendments = models.PositiveIntegerField(default=0, help_text="The Work's, when it began.")
     resolution = models.JSONField(default=dict)
     supersedes = models.ForeignKey("self", models.PROTECT, null=True, blank=True, related_name="+")
     native_session_id = models.TextField(blank=True)

@@ -19,6 +19,7 @@ class Decision(Record, AppendOnly):
         SENT_BACK = "sent_back", "Sent back"
         QUESTION = "question", "Question"
         MESSAGE = "message", "Message"
+        AMENDMENT = "amendment", "Amendment"
         REPLACEMENT = "replacement", "Replacement"
         FAILOVER = "failover", "Failover"
         RETRY = "retry", "Retry"

@@ -28,6 +28,8 @@ class Work(Record):
     objective = models.TextField()
     criteria = models.JSONField(default=list, blank=True)
     task_ref = models.CharField(max_length=500, blank=True)
+    issue = models.JSONField(null=True, blank=True, help_text="The `url` that it was imported from, and a `digest`.")
+    amendments = models.PositiveIntegerField(default=0, help_text="How often its objective or criteria were changed.")
     workflow = models.CharField(max_length=40)
     workflow_version = models.PositiveIntegerField()
     priority = models.PositiveSmallIntegerField(default=1)

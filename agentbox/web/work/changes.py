@@ -76,7 +76,7 @@ def show(request: HttpRequest, work_id: str) -> HttpResponse:
     wanted = request.GET.get("q", "").strip()
     matching = [(index, change) for index, change in enumerate(changes) if wanted.lower() in change.path.lower()]
     page = Paginator(matching, FILES_PER_PAGE).get_page(request.GET.get("page"))
-    findings = open_findings(work, last_review(attempts))
+    findings = open_findings(work, last_review(work, attempts))
     files = [
         File(change, _address(work, old=old, new=new, file=index), [f for f in findings if f.path == change.path])
         for index, change in page

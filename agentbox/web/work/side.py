@@ -23,8 +23,9 @@ def show(request: HttpRequest, work_id: str) -> HttpResponse:
 
 
 def side_of(work: Work, attempts: list[Attempt]) -> dict[str, Any]:
-    review = last_review(attempts)
+    review = last_review(work, attempts)
     verdicts = {verdict.index: verdict for verdict in review.criteria} if review else {}
+    judged = next((each for each in reversed(attempts) if each.outcome in _REVIEWED), None)
     runs = {run.name: run for run in latest_runs(work)}
     bindings = sorted(work.bindings.all(), key=lambda binding: work.table.roles.index(Role(binding.role)))
     is_demo = any(is_scripted(binding.profile) for binding in bindings)
@@ -33,7 +34,8 @@ def side_of(work: Work, attempts: list[Attempt]) -> dict[str, Any]:
         "bindings": bindings,
         "profiles": [name for name in names if is_demo or not is_scripted(name)],
         "criteria": [(text, verdicts.get(index)) for index, text in enumerate(work.criteria)],
-        "reviewed_at": next((each.head_before for each in reversed(attempts) if each.outcome in _REVIEWED), ""),
+        "reviewed_at": judged.head_before if judged else "",
+        "review_is_stale": judged and (judged.head_before, judged.amendments) != (work.head_sha, work.amendments),
         "checks": [(check, runs.get(check.name)) for check in declared_checks(work)],
         "usage": total_of(each.usage for each in attempts if each.usage or each.status != Attempt.Status.RUNNING),
         "context_fill": _context_fill(attempts[-1].usage or {}) if attempts else None,

@@ -1,0 +1,115 @@
+"""The shapes of answers that are no record."""
+
+from typing import Any
+
+from drf_spectacular.utils import PolymorphicProxySerializer
+from rest_framework import serializers as s
+
+from agentbox.api import outputs
+from agentbox.api.inputs import CheckInput
+from agentbox.api.json_fields import described
+from works.capabilities import CapabilityReport
+
+Document = s.Serializer[Any]
+
+
+class ConditionOutput(Document):
+    name = s.CharField()
+    ok = s.BooleanField()
+    detail = s.CharField()
+
+
+class HealthOutput(Document):
+    ok = s.BooleanField()
+    conditions = ConditionOutput(many=True)
+
+
+class SuggestionOutput(Document):
+    sources = s.ListField(child=s.CharField(), help_text="The files that it goes by.")
+    setup_command = s.CharField()
+    checks = described(CheckInput(many=True))()
+
+
+class WorktreeSizeOutput(Document):
+    work = s.CharField()
+    bytes = s.IntegerField()
+
+
+class DiskOutput(Document):
+    worktrees = WorktreeSizeOutput(many=True, help_text="The largest first.")
+    records_bytes = s.IntegerField()
+    complete = s.BooleanField(help_text="False if counting took too long, so that the figures are lower bounds.")
+
+
+class EventOutput(Document):
+    """Its other fields depend on its type."""
+
+    seq = s.IntegerField()
+    at = s.DateTimeField()
+    type = s.CharField(help_text="message, thought, notice, prompt, tool_call, plan, usage, approval or stop.")
+    text = s.CharField(required=False)
+
+
+class EventPageOutput(Document):
+    results = EventOutput(many=True)
+    next = s.URLField(allow_null=True)
+
+
+class ChangeOutput(Document):
+    path = s.CharField()
+    old_path = s.CharField(allow_null=True)
+    status = s.CharField()
+    additions = s.IntegerField(allow_null=True, help_text="Null for a binary file.")
+    deletions = s.IntegerField(allow_null=True)
+
+
+class _Diff(Document):
+    base_sha = s.CharField(allow_null=True)
+    head_sha = s.CharField(allow_null=True)
+    next = s.URLField(allow_null=True)
+
+
+class ChangePageOutput(_Diff):
+    results = ChangeOutput(many=True)
+    count = s.IntegerField()
+
+
+class PatchPageOutput(_Diff):
+    path = s.CharField()
+    patch = s.CharField()
+
+
+DIFF = PolymorphicProxySerializer("Diff", [ChangePageOutput, PatchPageOutput], resource_type_field_name=None)
+
+
+class FileOutput(Document):
+    path = s.CharField()
+    sha256 = s.CharField()
+    executable = s.BooleanField()
+    content = s.CharField(allow_null=True, help_text="Null unless it is UTF-8 text.")
+    masked = s.BooleanField(help_text="A secret was taken out of the content, so do not write it back whole.")
+
+
+class ExplainedAttemptOutput(outputs.AttemptOutput):
+    harness = s.CharField()
+    version = s.CharField(allow_null=True)
+    model = s.CharField(allow_null=True)
+    capabilities = described(CapabilityReport)()
+    enforcement = s.DictField()
+    differences = s.ListField(child=s.DictField(), help_text="The settings that differ from the Attempt before.")
+    commits = s.ListField(child=s.CharField())
+    artifacts = outputs.ArtifactOutput(many=True)
+    approvals = outputs.ApprovalOutput(many=True)
+    cause = s.DictField()
+
+
+class ExplanationOutput(Document):
+    work = outputs.WorkOutput()
+    project = outputs.ProjectOutput()
+    attempts = ExplainedAttemptOutput(many=True)
+    decisions = outputs.DecisionOutput(many=True)
+    handoffs = outputs.HandoffOutput(many=True)
+    checks = outputs.CheckRunOutput(many=True)
+    integrations = outputs.IntegrationOutput(many=True)
+    artifacts = outputs.ArtifactOutput(many=True)
+    jobs = outputs.JobOutput(many=True)

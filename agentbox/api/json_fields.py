@@ -1,0 +1,58 @@
+"""What the records' JSON fields hold, for the schema. A list that is not named here holds texts."""
+
+from functools import cache
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from pydantic import TypeAdapter
+from rest_framework import serializers as s
+
+from agentbox.api.inputs import CheckInput, McpServerInput, SecretOrText
+from agentbox.api.schedule_inputs import ScheduledWorkInput, TriggerInput
+from runs.acp.turn import Usage
+from schedules.policy import Policy
+from works.capabilities import CapabilityReport
+from works.report import Report
+
+
+def described(schema: Any) -> type[s.JSONField]:
+    """A field that passes its value on as it is."""
+    return extend_schema_field(schema)(type("Json", (s.JSONField,), {}))
+
+
+class ResolutionOutput(s.Serializer[Any]):
+    """How an Attempt's agent was run. It has further fields once the launch was planned."""
+
+    profile = s.CharField()
+    profile_digest = s.CharField()
+    harness = s.CharField()
+    harness_version = s.CharField(allow_null=True)
+    provider = s.CharField()
+    account = s.CharField()
+    model = s.CharField(allow_null=True)
+    transport = s.CharField()
+    approval_policy = s.CharField()
+    capabilities = described(CapabilityReport)()
+    sandbox = s.DictField()
+    resumed = s.BooleanField()
+
+
+_HOLDS: dict[str, Any] = {
+    "checks": CheckInput(many=True),
+    "mcp_servers": McpServerInput(many=True),
+    "env": s.DictField(child=SecretOrText()),
+    "publish_env": s.DictField(child=SecretOrText()),
+    "bindings": s.DictField(child=s.CharField()),
+    "fallbacks": s.DictField(child=s.ListField(child=s.CharField())),
+    "resolution": ResolutionOutput,
+    "report": Report,
+    "usage": TypeAdapter(Usage).json_schema(),
+    "trigger": TriggerInput,
+    "work": ScheduledWorkInput,
+    "policy": Policy,
+}
+
+
+@cache
+def json_field(name: str, *, is_list: bool) -> type[s.JSONField]:
+    return described(_HOLDS.get(name) or (s.ListField(child=s.CharField()) if is_list else s.DictField()))

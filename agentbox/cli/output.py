@@ -1,0 +1,84 @@
+"""Prints records. What users and agents wrote can never steer the terminal."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
+from typing import Any
+
+import typer
+
+from agentbox.cli.options import api
+from agentbox.client.api import PAGE, Json, route
+from agentbox.client.waiting import await_job
+from agentbox.web.text import legible, unmistakable
+
+_COLOURS = {
+    "green": "completed merged passed succeeded released ready approved allowed done ok met",
+    "yellow": "waiting blocked pending conflict paused needs_fix needs_replan stopped",
+    "red": "failed checks_failed timed_out denied interrupted",
+    "blue": "running checking",
+}
+
+
+def say(text: str = "", *, aside: bool = False, nl: bool = True, **style: Any) -> None:
+    """What is said `aside` goes to standard error, so that a script's output stays clean."""
+    typer.secho(legible(text), err=aside, nl=nl, **style)
+
+
+def colour_of(status: str) -> str | None:
+    return next((colour for colour, words in _COLOURS.items() if status.split(" ")[0] in words.split()), None)
+
+
+def print_json(value: Any) -> None:
+    typer.echo(json.dumps(value, indent=2))
+
+
+def _cell(value: Any) -> str:
+    return " ".join(unmistakable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split())
+
+
+def print_table(rows: Iterable[Iterable[Any]], header: Iterable[str] = ()) -> None:
+    cells = [[_cell("" if value is None else value) for value in row] for row in rows]
+    titles = [[title.upper() for title in header]] if header else []
+    widths = [max(map(len, column)) for column in zip(*titles, *cells, strict=True)]
+    for row in (*titles, *cells):
+        padded = [*(text.ljust(width) for text, width in zip(row[:-1], widths, strict=False)), row[-1]]
+        typer.echo("  ".join(typer.style(text, fg=colour_of(text), dim=row in titles) for text in padded))
+
+
+def print_list(
+    path: str, columns: str, as_json: bool, *, limit: int = PAGE, extend: Callable[[Json], Json] = dict, **query: Any
+) -> None:
+    """`extend` adds columns that a record lacks."""
+    found = list(islice(api.each(path, limit=min(limit, PAGE), **query), limit))
+    if as_json:
+        print_json(found)
+    elif found:
+        print_table(([row[name] for name in columns.split()] for row in map(extend, found)), columns.split())
+    else:
+        say("There are none.", aside=True)
+
+
+def print_record(record: Mapping[str, Any], as_json: bool, *, only: str = "") -> None:
+    if as_json:
+        return print_json(record)
+    names = only.split() or record
+    return print_table((name, record[name]) for name in names if record[name] not in (None, [], {}))
+
+
+def print_conditions(conditions: list[Json]) -> None:
+    print_table(("ok" if each["ok"] else "failed", each["name"], each["detail"]) for each in conditions)
+
+
+def finish_job(job_id: str, as_json: bool) -> Json:
+    """Waits for it. A failure ends the command."""
+    job = await_job(api, job_id)
+    if as_json:
+        print_json(job)
+    elif log := (job["result"] or {}).get("log"):
+        say(api.send("GET", route("artifacts", log, "content")).decode(errors="replace"), nl=False)
+    if job["status"] != "succeeded":
+        reason = job["reason"] or f"It was {job['status']}."
+        say(reason.partition("\n")[0] if (job["result"] or {}).get("log") else reason, aside=True, fg="red")
+        raise typer.Exit(1)
+    return job

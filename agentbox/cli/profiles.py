@@ -1,0 +1,86 @@
+"""agentbox profile."""
+
+from typing import Annotated
+
+import typer
+
+from agentbox.cli.options import AsJson, Changes, ProfileName, Settings, api, fields
+from agentbox.cli.output import finish_job, print_list, print_record, say
+from agentbox.cli.startup import load
+from agentbox.client.api import route
+from works.errors import Invalid
+
+app = typer.Typer(help="Ways to run an agent.", no_args_is_help=True)
+
+
+@app.command()
+def add(
+    name: str,
+    command: Annotated[list[str] | None, typer.Argument(metavar="[-- COMMAND...]", help="What starts it.")] = None,
+    harness: Annotated[
+        str | None,
+        typer.Option(help="claude, codex, hermes, opencode, gemini, custom or command. By default, its name."),
+    ] = None,
+    model: str | None = None,
+    key_env: Annotated[str | None, typer.Option(metavar="VARIABLE", help="The name of its key's variable.")] = None,
+    base_url: Annotated[str | None, typer.Option(help="For another provider than the agent's own.")] = None,
+    settings: Settings = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add a Profile."""
+    harness = harness or ("custom" if command else name)
+    given = {"command": command, "model": model, "api_key_env": key_env, "base_url": base_url}
+    print_record(api.call("POST", "profiles/", fields(settings, name=name, harness=harness, **given)), as_json)
+
+
+@app.command("list")
+def list_profiles(as_json: AsJson = False) -> None:
+    """List the Profiles."""
+    print_list("profiles/", "name harness model account", as_json)
+
+
+@app.command()
+def show(name: ProfileName, as_json: AsJson = False) -> None:
+    """Show a Profile's settings."""
+    print_record(api.get(route("profiles", name)), as_json)
+
+
+@app.command("set")
+def change(name: ProfileName, changes: Changes, as_json: AsJson = False) -> None:
+    """Change a Profile's settings."""
+    print_record(api.call("PATCH", route("profiles", name), fields(changes)), as_json)
+
+
+@app.command()
+def probe(name: ProfileName, as_json: AsJson = False) -> None:
+    """Try a real handshake. It sends no prompt. Exits with 1 if it fails."""
+    job = finish_job(api.post(route("profiles", name, "probe"))["job"], as_json)
+    say(job["result"]["detail"], aside=as_json)
+
+
+@app.command()
+def remove(name: ProfileName) -> None:
+    """Remove a Profile that nothing uses."""
+    api.call("DELETE", route("profiles", name))
+    say("Removed.")
+
+
+@app.command()
+def login(name: ProfileName) -> None:
+    """Run the agent's own sign-in for a Profile's account."""
+    load()
+    from runs.handshake import sign_in
+    from works import ledger
+    from works.actor import Actor
+    from works.models import Profile
+    from works.profiles import require_profiles
+
+    require_profiles("name", [name])
+    profile = Profile.objects.get(name=name)
+    if profile.api_key_env:
+        raise Invalid(
+            "name", f"{name} uses the key in {profile.api_key_env}. Clear its api_key_env to sign in instead."
+        )
+    sign_in(profile)
+    ledger.note(profile, "signed_in", Actor("cli"))
+    print(f"{name} is signed in. Retry any Work that waits for it.")

@@ -1,0 +1,33 @@
+"""api, mcp and smoke."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from agentbox.cli.options import ProfileName, api, fields
+
+
+def call(
+    path: Annotated[str, typer.Argument(help="Below /api/v1/, such as works/?status=waiting.")],
+    body: Annotated[list[str] | None, typer.Argument(metavar="[FIELD=VALUE...]", help="JSON is read as JSON.")] = None,
+    method: Annotated[str | None, typer.Option("--method", "-X", help="By default GET, or with fields POST.")] = None,
+) -> None:
+    """Send any request to the API, and print the answer."""
+    method = (method or ("POST" if body else "GET")).upper()
+    answer = api.send(method, path.lstrip("/").removeprefix("api/v1/"), None if method == "GET" else fields(body))
+    sys.stdout.buffer.write(answer if answer.endswith(b"\n") or not answer else answer + b"\n")
+
+
+def mcp() -> None:
+    """Serve MCP on standard input and output, so that an AI can split and follow work as a controller."""
+    from agentbox.mcp.server import server
+
+    server.run()
+
+
+def smoke(first: ProfileName, second: ProfileName) -> None:
+    """Try provider replacement with two of your Profiles. It uses their real models, and so their quota."""
+    from agentbox.cli.smoke import Smoke
+
+    raise typer.Exit(0 if Smoke(api, first, second).run() else 1)

@@ -1,0 +1,123 @@
+"""create, amend and refresh: what a Work is to achieve."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentbox.cli.options import (
+    AsJson,
+    InProject,
+    Settings,
+    Timeout,
+    Wait,
+    WorkId,
+    api,
+    complete_profile,
+    fields,
+    read_text,
+)
+from agentbox.cli.output import say
+from agentbox.cli.work.standing import conclude, find_work, steer
+from agentbox.cli.work.watching import follow
+from agentbox.client.api import Json
+from agentbox.client.finding import find_project
+from works.errors import Invalid
+
+app = typer.Typer()
+
+ROLES = ("planner", "executor", "reviewer", "explorer")
+
+Objective = Annotated[str | None, typer.Argument(help="What should be true when it is done.", show_default=False)]
+TaskFile = Annotated[
+    Path | None,
+    typer.Option("--file", "-f", help="Markdown, whose checklist gives the criteria. - is standard input."),
+]
+Criteria = Annotated[list[str] | None, typer.Option("--criterion", "-c", help="What the Reviewer judges by.")]
+Agent = Annotated[str | None, typer.Option(metavar="PROFILE", autocompletion=complete_profile)]
+
+
+def _task(objective: str | None, file: Path | None, criteria: list[str] | None) -> Json:
+    from works.tasks import parse_task
+
+    if objective is not None and file:
+        raise Invalid("file", "Give the objective either as an argument or in a file.")
+    if objective == "-":
+        file = Path("-")
+    elif objective is not None and not objective.strip():
+        raise Invalid("objective", "Say what is to be done.")
+    task = parse_task(read_text(file) if file else "")
+    if file and not task.objective:
+        raise Invalid("file", f"{'The input' if file == Path('-') else file} does not say what is to be done.")
+    return fields(None, objective=task.objective or objective, criteria=[*task.criteria, *(criteria or [])])
+
+
+@app.command()
+def create(
+    objective: Objective = None,
+    file: TaskFile = None,
+    criteria: Criteria = None,
+    issue: Annotated[str | None, typer.Option(help="Import a GitHub issue, by its number or address.")] = None,
+    project: InProject = None,
+    workflow: Annotated[str | None, typer.Option(help="plan_execute_review, quick, explore or direct_edit.")] = None,
+    agent: Annotated[
+        str | None, typer.Option(metavar="PROFILE", help="For every Role.", autocompletion=complete_profile)
+    ] = None,
+    planner: Agent = None,
+    executor: Agent = None,
+    reviewer: Agent = None,
+    fallback: Annotated[list[str] | None, typer.Option(metavar="PROFILE", help="Takes over when one fails.")] = None,
+    after: Annotated[list[str] | None, typer.Option(metavar="WORK", help="Start once that Work is merged.")] = None,
+    draft: Annotated[bool, typer.Option("--draft", help="Don't start it yet.")] = False,
+    settings: Settings = None,
+    request_id: Annotated[str, typer.Option(help="The same id never makes a second Work.")] = "",
+    watch: Annotated[bool, typer.Option("--watch", help="Go on as `work watch` does.")] = False,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Create a Work, with its Project's defaults, and print its id."""
+    if objective is None and not (file or issue):
+        if sys.stdin.isatty():
+            raise Invalid("objective", "Say what is to be done: as an argument, with --file, or on standard input.")
+        file = Path("-")
+    chosen = dict(zip(ROLES, (planner, executor, reviewer, None), strict=True))
+    body = fields(
+        settings,
+        **_task(objective, file, criteria),
+        issue=issue,
+        project=find_project(api, project)["id"],
+        workflow=workflow,
+        bindings={role: name for role in ROLES if (name := chosen[role] or agent)},
+        fallbacks=dict.fromkeys(ROLES, fallback) if fallback else None,
+        depends_on=[find_work(each)["id"] for each in after or ()],
+        start=not draft,
+    )
+    work = api.call("POST", "works/", body, key=request_id)
+    if not as_json:
+        say(work["id"])
+    if watch:
+        follow(work["id"], as_json=as_json, timeout=timeout)
+    conclude(work, as_json=as_json, wait=wait, timeout=timeout)
+
+
+@app.command()
+def amend(
+    work: WorkId,
+    objective: Objective = None,
+    file: TaskFile = None,
+    criteria: Criteria = None,
+    reason: Annotated[str | None, typer.Option(help="For its agents.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replace the objective, or all criteria."""
+    if not (task := _task(objective, file, criteria)):
+        raise Invalid("objective", "Give a new objective, criteria, or a file with both.")
+    conclude(steer(work, "amend", reason=reason, **task), as_json=as_json)
+
+
+@app.command()
+def refresh(work: WorkId, as_json: AsJson = False) -> None:
+    """Read its GitHub issue again. If that has changed, the Work is amended."""
+    conclude(steer(work, "refresh"), as_json=as_json)

@@ -1,0 +1,81 @@
+"""list, show and diff."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from agentbox.cli.options import AsJson, Limit, OfProject, WorkId, api
+from agentbox.cli.output import print_json, print_list, print_table, say
+from agentbox.cli.work.standing import describe, find_work, standing_of
+from agentbox.client.api import Json, route
+from agentbox.client.finding import find_project
+
+app = typer.Typer()
+
+
+@app.command("list")
+def list_works(
+    project: OfProject = None,
+    status: Annotated[str | None, typer.Option(help="Such as running, waiting or completed.")] = None,
+    search: Annotated[str | None, typer.Option(help="Words of the objective or the task reference.")] = None,
+    limit: Limit = 30,
+    as_json: AsJson = False,
+) -> None:
+    """List Works, newest first."""
+    names = {} if as_json else {each["id"]: each["name"] for each in api.each("projects/")}
+
+    def extend(work: Json) -> Json:
+        return work | {"status": standing_of(work), "project": names.get(work["project"])}
+
+    query = {"project": project and find_project(api, project)["id"], "status": status, "q": search}
+    print_list("works/", "id status project title", as_json, limit=limit, extend=extend, **query)
+
+
+@app.command()
+def show(work: WorkId, as_json: AsJson = False) -> None:
+    """Show a Work: its task, its agents, its evidence and what it needs."""
+    found = api.get(route("works", find_work(work)["id"]))
+    if as_json:
+        return print_json(found)
+    state = api.get(route("works", found["id"], "state"))
+    verdicts = {each["index"]: "met" if each["met"] else "failed" for each in state["verdicts"]}
+    places = {
+        "page": f"{api.address}/works/{found['id']}/",
+        "branch": found["branch"],
+        "worktree": found["worktree_path"],
+        "pull request": (found["pull_request"] or {}).get("url"),
+    }
+    sections: dict[str, list[tuple[str, ...]]] = {
+        "Criteria": [(verdicts.get(index, "open"), text) for index, text in enumerate(found["criteria"])],
+        "Attempts": [(a["role"], a["profile"], a["outcome"] or a["status"], a["summary"]) for a in state["attempts"]],
+        "Checks": [("stale" if c["stale"] else c["status"] or "not run", c["name"]) for c in state["checks"]],
+        "Changes": [(each["status"], each["path"]) for each in state["git"]["changed_files"]],
+        "Requests": [
+            (each["id"], each["title"]) for each in api.each("approvals/", work=found["id"], status="pending")
+        ],
+        "Where": [entry for entry in places.items() if entry[1]],
+    }
+    say(found["objective"])
+    if state["plan"] and found["reason"] == "plan_approval":
+        say("\nPlan", bold=True)
+        say(state["plan"].strip())
+    for title, rows in sections.items():
+        if rows:
+            say(f"\n{title}", bold=True)
+            print_table(rows)
+    say()
+    return describe(found, aside=False)
+
+
+@app.command()
+def diff(work: WorkId, paths: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
+    """Print what a Work has changed."""
+    path = route("works", find_work(work)["id"], "diff")
+    for name in paths or (change["path"] for change in api.each(path)):
+        for page in api.pages(path, path=name):
+            if not sys.stdout.isatty():
+                sys.stdout.buffer.write(page["patch"].encode())
+                continue
+            for line in page["patch"].removesuffix("\n").split("\n"):
+                say(line.removesuffix("\r"), fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))

@@ -1,0 +1,62 @@
+"""shell and save: a person's own edits."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentbox.cli.options import AsJson, WorkId, api
+from agentbox.cli.output import finish_job, say
+from agentbox.cli.work.standing import await_rest, conclude, find_work
+from agentbox.client.api import Json, route
+from works.errors import WrongState
+
+app = typer.Typer()
+
+
+def _save(work_id: str) -> Json:
+    job = finish_job(api.post(route("works", work_id, "checkpoint"))["job"], as_json=False)["result"]
+    say(f"Your edits are saved as {job['revision'][:12]}." if job["changed"] else "You changed nothing.", aside=True)
+    return api.get(route("works", work_id))
+
+
+@app.command()
+def save(work: WorkId, as_json: AsJson = False) -> None:
+    """Commit what you edited in its worktree. A completed Work is then checked again."""
+    conclude(_save(find_work(work)["id"]), as_json=as_json)
+
+
+@app.command()
+def shell(
+    work: WorkId,
+    command: Annotated[str | None, typer.Option("--command", "-c", help="Run this instead of a prompt.")] = None,
+    resume: Annotated[bool, typer.Option(help="Afterwards, let a Work that was running go on.")] = True,
+) -> None:
+    """Pause a Work, open your shell in its worktree, and save your edits when you leave."""
+    found = find_work(work)
+    if found["merged_sha"] or found["status"] == "cancelled" or found["workflow"] == "explore":
+        raise WrongState("This Work takes no edits, since it is merged, cancelled or only explores.")
+    if not found["worktree_path"] or not os.path.isdir(found["worktree_path"]):
+        raise WrongState("This Work has no worktree on this machine. Start it first, or send it a message.")
+    was_going = found["status"] in ("queued", "running") or found["reason"] in ("approval", "dependency_failed")
+    if was_going:
+        say("Pausing the Work.", aside=True)
+        api.post(route("works", found["id"], "stop"))
+    found = await_rest(found["id"], None)
+    if not found["worktree_path"] or found["merged_sha"]:
+        raise WrongState("This Work was merged meanwhile.")
+    folder = Path(found["worktree_path"], api.get(route("projects", found["project"]))["subpath"] or "")
+    say(f"This is your own shell, outside the sandbox, among files that an agent wrote:\n  {folder}", aside=True)
+    # Ctrl-C is for the shell. A handler, unlike SIG_IGN, is not inherited.
+    before = signal.signal(signal.SIGINT, lambda *_: None)
+    argv = [os.environ.get("SHELL") or "/bin/sh", *(["-c", command] if command else [])]
+    status = subprocess.call(argv, cwd=folder, env=os.environ | {"AGENTBOX_WORK_ID": found["id"]})
+    signal.signal(signal.SIGINT, before)
+    found = _save(found["id"])
+    if was_going and resume and found["status"] == "stopped":
+        found = api.post(route("works", found["id"], "start"))
+    conclude(found, as_json=False)
+    raise typer.Exit(status if command else 0)

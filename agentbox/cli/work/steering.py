@@ -1,0 +1,102 @@
+"""The commands that steer a Work and answer it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from agentbox.cli.options import AsJson, ProfileName, Timeout, Wait, WorkId, api, read_text
+from agentbox.cli.output import print_json, say
+from agentbox.cli.work.asking import show_request
+from agentbox.cli.work.standing import conclude, find_work, steer
+from agentbox.client.api import Json, route
+from agentbox.client.finding import NotFound, find
+from works.errors import WrongState
+
+app = typer.Typer()
+
+_PLAIN = {
+    "start": "Start a draft, or resume.",
+    "stop": "Pause it, and keep everything.",
+    "retry": "Try the current step again.",
+    "cancel": "End it for good. Its branch and its records stay.",
+    "send-back": "Have the Executor mend a merge that conflicts or fails its checks.",
+}
+
+
+def _declare(action: str, about: str) -> None:
+    @app.command(action, help=about)
+    def command(work: WorkId, wait: Wait = False, timeout: Timeout = None, as_json: AsJson = False) -> None:
+        conclude(steer(work, action), as_json=as_json, wait=wait, timeout=timeout)
+
+
+for _entry in _PLAIN.items():
+    _declare(*_entry)
+
+
+@app.command()
+def replace(
+    work: WorkId,
+    role: Annotated[str, typer.Argument(help="planner, executor, reviewer or explorer.")],
+    profile: ProfileName,
+    reason: Annotated[str | None, typer.Option(help="For the successor.")] = None,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Hand a Role to another Profile, also in mid-turn."""
+    replaced = steer(work, "replace", role=role, profile=profile, reason=reason)
+    conclude(replaced, as_json=as_json, wait=wait, timeout=timeout)
+
+
+@app.command()
+def message(
+    work: WorkId,
+    text: Annotated[str, typer.Argument(help="- is standard input.")],
+    wait: Wait = False,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Send an instruction or an answer. It reopens a completed Work."""
+    sent = steer(work, "message", text=read_text(Path(text)) if text == "-" else text)
+    conclude(sent, as_json=as_json, wait=wait, timeout=timeout)
+
+
+@app.command()
+def accept(work: WorkId, wait: Wait = False, timeout: Timeout = None, as_json: AsJson = False) -> None:
+    """Accept what it waits for: its plan, that nothing had to change, or a capability gap."""
+    found = find_work(work)
+    action, body = ("accept-gap", {"capabilities": found["gaps"]}) if found["gaps"] else ("accept", {})
+    conclude(api.call("POST", route("works", found["id"], action), body), as_json=as_json, wait=wait, timeout=timeout)
+
+
+def _pending_request(typed: str) -> Json:
+    if not api.get("works/", id=typed or "-", limit=1)["results"]:
+        try:
+            return find(api, "approvals", typed)
+        except NotFound as error:
+            raise NotFound(f"No Work and no single request has an id that starts with “{typed}”.") from error
+    pending = list(api.each("approvals/", work=find_work(typed)["id"], status="pending"))
+    if not pending:
+        raise WrongState("This Work has no open request. For a plan, use `agentbox work accept`.")
+    if pending[1:]:
+        listed = (f"  {each['id']}  {each['title']}" for each in reversed(pending))
+        raise WrongState("\n".join(["It has several requests. Use one of these ids:", *listed]))
+    return pending[0]
+
+
+@app.command()
+def approve(
+    request: Annotated[str, typer.Argument(metavar="ID", help="Of the request, or of a Work that has only one.")],
+    deny: Annotated[bool, typer.Option("--deny", help="Deny it instead.")] = False,
+    always: Annotated[bool, typer.Option("--always", help="Allow the same in this Project from now on.")] = False,
+    note: Annotated[str | None, typer.Option(help="For the agent.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Answer an agent's request to use a tool."""
+    path = route("approvals", _pending_request(request)["id"], "answer")
+    answered = api.post(path, decision="deny" if deny else "allow", remember=always, note=note)
+    if as_json:
+        return print_json(answered)
+    show_request(answered)
+    return say(f"{answered['status'].capitalize()}.", aside=True)

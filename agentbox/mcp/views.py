@@ -1,0 +1,45 @@
+"""Cuts the API's answers down to what a model needs, and can hold."""
+
+from typing import Any
+
+from agentbox.client.api import Json
+from agentbox.client.waiting import ending_of
+
+LONGEST_TEXT = 2000
+_OF_A_WORK = (
+    "id title workflow phase status reason reason_detail round depends_on head_sha verified merged_sha result job"
+)
+
+
+def pick(record: Json, names: str) -> Json:
+    """Leaves out what is empty."""
+    return {name: record[name] for name in names.split() if record.get(name) not in (None, "", [], {})}
+
+
+def bounded(value: Any, characters: int = LONGEST_TEXT, entries: int = 50) -> Any:
+    """Of a long list, the newest entries stay."""
+    if isinstance(value, str) and len(value) > characters:
+        return f"{value[:characters]}[{len(value) - characters} more characters]"
+    if isinstance(value, list):
+        left_out = [f"[{len(value) - entries} earlier entries]"] if value[entries:] else []
+        return [*left_out, *(bounded(each, characters, entries) for each in value[-entries:])]
+    if isinstance(value, dict):
+        return {name: bounded(each, characters, entries) for name, each in value.items()}
+    return value
+
+
+def work_view(work: Json) -> Json:
+    view = pick(work, _OF_A_WORK) | {
+        "agents": {role: binding["profile"] for role, binding in work["bindings"].items()},
+        "at_rest": ending_of(work) is not None,
+    }
+    if work["integration"]:
+        view["merge"] = pick(work["integration"], "status detail")
+    elif work["status"] == "completed" and work["head_sha"] != work["base_sha"] and not work["merged_sha"]:
+        view["note"] = "A person must merge it. Works that depend on it start after that."
+    return dict(bounded(view))
+
+
+def event_line(event: Json) -> str:
+    text = event.get("text") or " ".join(str(event[name]) for name in ("title", "status", "detail") if event.get(name))
+    return f"{event['seq']} {event['type']}: {text}" if text and event["type"] != "thought" else ""

@@ -1,0 +1,111 @@
+"""The tools that change something. Each stores its request and returns at once."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, Field
+
+from agentbox.client.api import Json, route
+from agentbox.client.finding import find, find_project
+from agentbox.mcp.reading import ProjectName, WorkId, api, work_route
+from agentbox.mcp.views import work_view
+
+RequestId = Annotated[
+    str,
+    Field(
+        min_length=1,
+        max_length=80,
+        description="A new unique id, such as a UUID. Repeating a call with it does nothing twice.",
+    ),
+]
+Role = Literal["planner", "executor", "reviewer", "explorer"]
+
+
+class Operation(BaseModel, extra="forbid"):
+    op: Literal["write", "replace", "delete"]
+    path: str
+    sha256: str | None = Field(None, description="Of the file now, from read_file. Leave it out for a new file.")
+    content: str | None = Field(None, description="For write.")
+    old: str | None = Field(None, description="For replace: text that occurs exactly once.")
+    new: str | None = Field(None, description="For replace.")
+
+
+def _act(request_id: str, path: str, /, **body: Any) -> Json:
+    return work_view(api.post(path, key=f"mcp.{request_id}", **body))
+
+
+def create_work(
+    request_id: RequestId,
+    objective: Annotated[str, Field(description="What should be true when it is done. Its first line is the title.")],
+    criteria: Annotated[list[str] | None, Field(description="Statements that a Reviewer can verify.")] = None,
+    project: ProjectName = None,
+    workflow: Literal["plan_execute_review", "quick", "explore", "direct_edit"] = "plan_execute_review",
+    depends_on: Annotated[
+        list[str] | None, Field(description="It starts once these Works are merged, or done if they change nothing.")
+    ] = None,
+    agents: Annotated[dict[Role, str] | None, Field(description="A Profile by Role, if not the Project's.")] = None,
+    allowed_paths: Annotated[list[str] | None, Field(description="Patterns as in .gitignore.")] = None,
+    priority: Annotated[int, Field(ge=0, le=4, description="0 is the most urgent.")] = 1,
+) -> Json:
+    """Create a Work and start it."""
+    return _act(
+        request_id,
+        "works/",
+        project=find_project(api, project)["id"],
+        objective=objective,
+        criteria=criteria,
+        workflow=workflow,
+        depends_on=[find(api, "works", each)["id"] for each in depends_on or ()],
+        bindings=agents,
+        allowed_paths=allowed_paths,
+        priority=priority,
+    )
+
+
+def send_message(request_id: RequestId, work: WorkId, text: str) -> Json:
+    """Give a Work's agent an instruction, or answer its question. It reopens a completed Work."""
+    return _act(request_id, work_route(work, "message"), text=text)
+
+
+def stop_work(request_id: RequestId, work: WorkId) -> Json:
+    """Pause a Work. Everything is kept."""
+    return _act(request_id, work_route(work, "stop"))
+
+
+def resume_work(request_id: RequestId, work: WorkId) -> Json:
+    """Let a stopped Work go on, or try a failed step again."""
+    return _act(request_id, work_route(work, "start"))
+
+
+def replace_agent(request_id: RequestId, work: WorkId, role: Role, profile: str, reason: str = "") -> Json:
+    """Hand a Role to another Profile, also in mid-turn. The successor gets all files and Decisions."""
+    return _act(request_id, work_route(work, "replace"), role=role, profile=profile, reason=reason)
+
+
+def direct_edit(
+    request_id: RequestId,
+    work: Annotated[str, Field(description="A Work that was created with the workflow direct_edit.")],
+    operations: list[Operation],
+    summary: str = "",
+) -> Json:
+    """Change files without an agent, all or none. Follow its `job`, then call finalize_edit."""
+    batch = [operation.model_dump(exclude_none=True) for operation in operations]
+    return _act(request_id, work_route(work, "edit"), operations=batch, summary=summary)
+
+
+def finalize_edit(request_id: RequestId, work: WorkId) -> Json:
+    """End a direct edit, and run its checks."""
+    return _act(request_id, work_route(work, "finalize"))
+
+
+def run_check(
+    request_id: RequestId,
+    check: Annotated[str, Field(description="Its name, from project_snapshot.")],
+    work: Annotated[str | None, Field(description="On this Work's head. Without it, on the target branch.")] = None,
+    project: ProjectName = None,
+) -> Json:
+    """Run one of the Project's checks in a clean worktree. Follow its `job`."""
+    path = work_route(work, "run") if work else route("projects", find_project(api, project)["id"], "run")
+    return {"job": api.post(path, key=f"mcp.{request_id}", check=check)["job"]}
+
+
+TOOLS = (create_work, send_message, stop_work, resume_work, replace_agent, direct_edit, finalize_edit, run_check)

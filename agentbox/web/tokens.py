@@ -1,0 +1,57 @@
+"""The page for scripts: their tokens, and the API's reference."""
+
+from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST
+
+from agentbox.access import active_tokens, create_token, revoke_token
+from agentbox.idempotency import once
+from agentbox.middleware import POLICY
+from agentbox.web.forms import Page
+from agentbox.web.going import press
+from agentbox.web.submitting import form_key
+from works.actor import Actor, Scope
+
+
+class TokenForm(Page):
+    name = forms.CharField(max_length=100, help_text="The audit shows it as the actor.")
+    scope = forms.ChoiceField(
+        label="May",
+        choices=[
+            (Scope.CONTROLLER, "Steer Works, but not approve or merge"),
+            (Scope.OWNER, "Do everything"),
+        ],
+    )
+    layout = {"": "name:half scope:half"}  # noqa: RUF012
+
+
+@never_cache
+def index(request: HttpRequest) -> HttpResponse:
+    form, secret = TokenForm(request.POST or None), ""
+
+    def create() -> tuple[int, str]:
+        """The secret stays out of the stored answer, so a reload shows it no second time."""
+        nonlocal secret
+        secret = create_token(actor=Actor(request.user.get_username()), **form.cleaned_data)
+        return 200, ""
+
+    if form.is_valid():
+        once(form_key(request), request.path, lambda: create)
+        form = TokenForm()
+    return render(request, "tokens.html", {"form": form, "secret": secret, "tokens": active_tokens()})
+
+
+@require_POST
+def revoke(request: HttpRequest, token_id: str) -> HttpResponse:
+    return press(request, lambda actor: revoke_token(token_id=token_id, actor=actor), to=reverse("tokens"))
+
+
+@require_GET
+def reference(request: HttpRequest) -> HttpResponse:
+    page = render(request, "reference.html")
+    # Swagger UI draws its icons from data addresses.
+    page["Content-Security-Policy"] = POLICY.replace("img-src 'self'", "img-src 'self' data:")
+    return page

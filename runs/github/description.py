@@ -1,0 +1,76 @@
+"""Writes a pull request's description: the criteria, the checks and the provenance of one commit."""
+
+import re
+
+from works.checks import declared_checks, latest_runs
+from works.models import Decision, Work
+from works.secrets import masker_for
+from works.state import last_review
+
+START, END = "<!-- agentbox -->", "<!-- /agentbox -->"
+# GitHub takes 65,536 characters.
+LONGEST = 60_000
+_BY_A_PERSON = (Decision.Kind.AMENDMENT, Decision.Kind.ACCEPTED_GAP, Decision.Kind.OUTSIDE_CHANGE)
+
+
+def describe(work: Work) -> str:
+    attempts = list(work.attempts.order_by("number"))
+    review = last_review(work, attempts)
+    verdicts = {verdict.index: verdict for verdict in review.criteria} if review else {}
+    runs = {run.name: run for run in latest_runs(work)}
+    criteria = [
+        f"- [{'x' if verdict and verdict.met else ' '}] {_inert(text)}"
+        + (f": {_inert(verdict.evidence)}" if verdict and verdict.evidence else "" if verdict else " (not judged)")
+        for index, text in enumerate(work.criteria)
+        for verdict in [verdicts.get(index)]
+    ]
+    checks = [
+        f"- {_inert(check.name)}: " + (f"{run.status} at {run.revision[:12]}" if run else "not run")
+        for check in declared_checks(work)
+        for run in [runs.get(check.name)]
+    ]
+    provenance = [
+        f"{attempt.number}. {attempt.role}: {_inert(attempt.profile)} ({attempt.resolution['harness']}, "
+        f"{_inert(attempt.resolution['model'] or 'default model')}), {attempt.outcome or attempt.status}"
+        for attempt in attempts
+    ]
+    decisions = [
+        f"- {decision.get_kind_display()}, by {_inert(decision.actor)}: {_inert(decision.text)}"
+        for decision in work.decisions.filter(kind__in=_BY_A_PERSON).order_by("number")
+    ]
+    verdict = "verified" if work.verified else "**unverified**: no check and no review vouches for it"
+    parts = [
+        f"Closes {work.issue['url']}" if work.issue else "",
+        f"Agent-Box Work `{work.id}`. The commit {work.head_sha} is {verdict}.",
+        _section("Criteria", criteria),
+        _section("Checks", checks),
+        _section("Decisions", decisions),
+        _section("Provenance", provenance),
+        _section("Objective", [_fenced(work.objective[:20_000])]),
+    ]
+    text = masker_for(work).text("\n\n".join(filter(None, parts))).replace("<!--", "<! --")
+    return f"{START}\n{text[:LONGEST]}\n{END}"
+
+
+def replace_ours(body: str, description: str) -> str:
+    """What people wrote around our part stays."""
+    before, _, rest = body.partition(START)
+    return f"{before}{description}{rest.partition(END)[2]}" if rest else f"{body}\n\n{description}".strip()
+
+
+def _section(title: str, lines: list[str]) -> str:
+    return "\n".join([f"### {title}", "", *lines]) if lines else ""
+
+
+def _ticks(text: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", text))])
+
+
+def _inert(text: str) -> str:
+    """In a code span, an agent's words mention nobody, close no issue and load no image."""
+    line = " ".join(text.split())[:500]
+    return f"{_ticks(line, 1)} {line} {_ticks(line, 1)}" if "`" in line else f"`{line}`"
+
+
+def _fenced(text: str) -> str:
+    return f"{_ticks(text, 3)}text\n{text}\n{_ticks(text, 3)}"

@@ -1,0 +1,43 @@
+"""Runs one `gh` command in a Project's checkout, with the user's sign-in and no prompt."""
+
+import json
+import os
+import shutil
+import subprocess
+from typing import Any
+
+from works.errors import EnvironmentFault
+from works.masking import without_credentials
+from works.models import Project
+
+DEADLINE_S = 60
+_PLAIN = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0"}
+
+
+def gh(project: Project, *arguments: str, stdin: str = "", deadline_s: int = DEADLINE_S) -> str:
+    name = f"gh {' '.join(arguments[:2])}"
+    if not shutil.which("gh"):
+        raise EnvironmentFault("The GitHub CLI is not on Agent-Box's PATH. Install gh, then run `gh auth login`.")
+    try:
+        result = subprocess.run(
+            ["gh", *arguments],
+            cwd=project.path,
+            env=os.environ | _PLAIN,
+            input=stdin,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=deadline_s,
+            start_new_session=True,
+        )
+    except subprocess.TimeoutExpired as error:
+        raise EnvironmentFault(f"{name} did not answer within {deadline_s} s. Try again.") from error
+    except OSError as error:
+        raise EnvironmentFault(f"{name} cannot run in {project.path}: {error.strerror}.") from error
+    if result.returncode:
+        raise EnvironmentFault(f"{name} failed: {without_credentials(result.stderr.strip()[-1000:])}")
+    return result.stdout
+
+
+def ask(project: Project, *arguments: str, fields: str, deadline_s: int = DEADLINE_S) -> Any:
+    return json.loads(gh(project, *arguments, "--json", fields, deadline_s=deadline_s))

@@ -1,0 +1,32 @@
+"""A person's word to push a Work's commit and open or update its pull request."""
+
+from django.db import transaction
+
+from runs.models import Job, PullRequest
+from runs.progress import queue_job
+from runs.steering import lock_for_landing
+from works import ledger
+from works.actor import Actor
+from works.errors import WrongState
+from works.models import Work
+
+
+@transaction.atomic
+def request_pull(*, work: Work, head_sha: str = "", draft: bool = False, actor: Actor) -> Job | None:
+    """Push its head to origin and open a pull request, or update the one it has."""
+    actor.require_owner("push or open a pull request")
+    lock_for_landing(work, actor, to="open a pull request for", head_sha=head_sha)
+    if not work.project.remote_url:
+        raise WrongState("The Project has no remote named origin. Add one, then save the Project's path again.")
+    pull = PullRequest.objects.filter(work=work).first()
+    if pull and pull.pushing:
+        if pull.job.arguments["revision"] != work.head_sha:
+            raise WrongState("An earlier commit is being pushed. Try again in a moment.")
+        return pull.job
+    arguments = {"work": work.id, "revision": work.head_sha, "draft": draft}
+    job = queue_job(Job.Kind.PULL_REQUEST, actor, project=work.project, arguments=arguments)
+    if pull:
+        ledger.change(pull, "authorised", actor, job=job, authorised_by=actor.name, detail="")
+    else:
+        ledger.create(PullRequest(work=work, job=job, authorised_by=actor.name), actor, "job", "authorised_by")
+    return job

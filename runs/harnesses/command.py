@@ -1,0 +1,49 @@
+"""Any headless program that takes a prompt on standard input. Our own small agent stands between it and ACP."""
+
+import sys
+from pathlib import Path
+
+from runs.harnesses.base import Launch, LaunchRequest
+from runs.harnesses.custom import Custom
+from works.capabilities import Level, Support
+from works.errors import Invalid
+from works.models import Profile
+from works.vocabulary import Capability
+
+BRIDGE = Path(__file__).with_name("command_bridge.py")
+
+
+class Command(Custom):
+    name = "command"
+    label = "This command"
+    title = "A command without ACP"
+    transport = "prompt on standard input"
+
+    def validate(self, profile: Profile) -> None:
+        if not profile.command:
+            raise Invalid("command", "A command Profile needs the command that reads a prompt on standard input.")
+        for name in ("model", "options", "mcp_servers", "base_url"):
+            if getattr(profile, name):
+                raise Invalid(name, f"A plain command cannot be given {name}. Put that in its arguments or variables.")
+
+    def wrap(self, argv: list[str]) -> tuple[list[str], list[Path]]:
+        python = Path(sys.executable).resolve()
+        return [str(python), "-I", "-S", str(BRIDGE), *argv], [BRIDGE, Path(sys.base_prefix), python]
+
+    def configure(self, request: LaunchRequest) -> Launch:
+        return Launch(env={"NO_COLOR": "1", **super().configure(request).env})
+
+    def capabilities(self, profile: Profile) -> dict[str, Support]:
+        def support(level: Level, scope: str, evidence: str) -> Support:
+            return Support(level, self.name, "", scope, evidence)
+
+        allowed = support("available", "the worktree", "The sandbox allows it. What the program can do is not known.")
+        return {
+            Capability.HEADLESS: support("available", "standard input and output", "It runs without a terminal."),
+            Capability.WORKSPACE_READ: allowed,
+            Capability.WORKSPACE_WRITE: allowed,
+            Capability.TERMINAL: allowed,
+            Capability.MCP: support("unsupported", "servers", "A plain command cannot be handed MCP servers."),
+            Capability.USER_APPROVAL: support("unsupported", "all tools", "A plain command has no way to ask."),
+            Capability.SESSION_RESUME: support("unsupported", "sessions", "Each turn is a new process."),
+        }

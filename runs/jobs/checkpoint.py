@@ -1,0 +1,36 @@
+"""Saves what a person edited in the worktree of a Work at rest."""
+
+from runs import saving
+from runs.claims import Claim
+from runs.failures import Failure
+from runs.models import Job
+from runs.progress import catch_up
+from runs.steering import check_again
+from runs.workspace import Workspace
+from works.vocabulary import Reason, Status
+
+
+def run(claim: Claim) -> None:
+    workspace = Workspace(claim)
+    before = workspace.work.head_sha
+    saving.adopt_outside_changes(workspace)
+    with claim.on_work() as work:
+        claim.finish(Job.Status.SUCCEEDED, result={"revision": work.head_sha, "changed": work.head_sha != before})
+        unchecked = work.status == Status.COMPLETED and (work.result or {}).get("commit") != work.head_sha
+        if unchecked or (work.reason == Reason.NO_CHANGES and work.changed_paths):
+            check_again(work, claim.actor)
+        else:
+            catch_up(work, claim.actor)
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    if not claim.inherited:
+        return give_up(claim, failure.detail)
+    Workspace(claim).await_vacancy()
+    return run(claim)
+
+
+def give_up(claim: Claim, why: str) -> None:
+    with claim.on_work() as work:
+        claim.finish(Job.Status.FAILED, reason=why)
+        catch_up(work, claim.actor)

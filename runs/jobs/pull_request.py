@@ -1,0 +1,55 @@
+"""Pushes the commit that a person named, and opens or updates its pull request. Each step can be repeated."""
+
+from pathlib import Path
+
+from runs.claims import Claim
+from runs.failures import Failure
+from runs.github.description import describe, replace_ours
+from runs.github.gh import ask, gh
+from runs.models import Job, PullRequest
+from works import ledger
+from works.errors import EnvironmentFault
+from works.git.pushing import push
+from works.vocabulary import FailureClass, Status
+
+
+def _pull(claim: Claim) -> PullRequest:
+    return PullRequest.objects.select_related("work__project").get(work=claim.job.arguments["work"])
+
+
+def run(claim: Claim) -> None:
+    pull, sha = _pull(claim), claim.job.arguments["revision"]
+    work, project = pull.work, pull.work.project
+    if (work.status, work.head_sha) != (Status.COMPLETED, sha):
+        raise EnvironmentFault("The Work was reopened before it was pushed. Ask again when it is done.")
+    if (address := project.repository.push_address()) != project.remote_url:
+        raise EnvironmentFault(f"origin is now {address or 'not set'}. Put it back, or save the Project's path again.")
+    description = describe(work)
+    # First, so that nothing is pushed if gh is missing or signed out.
+    listed = ask(project, "pr", "list", "--head", work.branch, "--state", "open", fields="url,body,isCrossRepository")
+    ours = next((each for each in listed if not each["isCrossRepository"]), None)
+    push(project.repository, Path(project.path), sha=sha, branch=work.branch)
+    with claim.transaction():
+        ledger.change(_pull(claim), "pushed", claim.actor, pushed_sha=sha)
+    if ours:
+        url = ours["url"]
+        gh(project, "pr", "edit", url, "--body-file", "-", stdin=replace_ours(ours["body"], description))
+    else:
+        flags = ["--head", work.branch, "--base", work.target_branch, f"--title={work.title}", "--body-file", "-"]
+        flags += ["--draft"] if claim.job.arguments["draft"] else []
+        url = gh(project, "pr", "create", *flags, stdin=description).split()[-1]
+    with claim.transaction():
+        ledger.change(_pull(claim), "opened", claim.actor, status=PullRequest.Status.OPEN, url=url)
+        claim.finish(Job.Status.SUCCEEDED, result={"url": url, "revision": sha})
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    if claim.inherited and failure.failure_class == FailureClass.INFRASTRUCTURE:
+        return run(claim)
+    return give_up(claim, failure.detail)
+
+
+def give_up(claim: Claim, why: str) -> None:
+    with claim.transaction():
+        ledger.change(_pull(claim), "failed", claim.actor, detail=why)
+        claim.finish(Job.Status.FAILED, reason=why)

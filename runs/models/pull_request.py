@@ -1,0 +1,35 @@
+"""A Work's pull request."""
+
+from django.db import models
+
+from runs.models.job import Job
+from works.models import Work
+from works.models.base import Record
+
+
+class PullRequest(Record):
+    class Status(models.TextChoices):
+        UNOPENED = "unopened"
+        OPEN = "open"
+        MERGED = "merged"
+        CLOSED = "closed"
+
+    work = models.OneToOneField(Work, models.PROTECT, related_name="pull_request")
+    status = models.CharField(max_length=10, choices=Status, default=Status.UNOPENED, db_index=True)
+    url = models.CharField(max_length=500, blank=True)
+    authorised_by = models.CharField(max_length=200)
+    pushed_sha = models.CharField(max_length=64, blank=True)
+    detail = models.TextField(blank=True, help_text="What last went wrong, if something did.")
+    job = models.ForeignKey(Job, models.PROTECT, related_name="+", help_text="Its latest push.")
+    heard = models.JSONField(default=list, blank=True, help_text="The comments and failures that the Work was sent.")
+
+    def __str__(self) -> str:
+        return self.url or f"Pull request of {self.work_id}"
+
+    @property
+    def number(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    @property
+    def pushing(self) -> bool:
+        return self.job.status in Job.OPEN

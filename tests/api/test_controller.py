@@ -1,0 +1,62 @@
+"""Walks every route that writes. A new one fails here until someone has decided whether a controller may use it."""
+
+import httpx
+
+from tests.support.records import one_of_each
+
+ALLOWED = {
+    *("POST works/", "POST assess/", "POST schedules/preview/", "POST projects/{id}/run/", "POST jobs/{id}/cancel/"),
+    *("POST portfolios/", "POST portfolios/{id}/add/", "POST portfolios/{id}/revert/"),
+    *(
+        f"POST works/{{id}}/{action}/"
+        for action in (
+            *("start", "stop", "cancel", "retry", "replace", "message", "comment", "amend", "refresh", "send-back"),
+            *("cleanup", "depend", "prioritize", "supersede", "run", "edit", "roll-back", "finalize"),
+        )
+    ),
+}
+# For the routes that look at the body first.
+BODIES = {
+    "POST approvals/{id}/answer/": {"decision": "allow"},
+    "POST works/{id}/accept-gap/": {"capabilities": ["sandbox_enforcement"]},
+    "POST releases/{id}/authorize/": {"actions": ["tag"]},
+    "POST releases/{id}/require/": {"required": []},
+}
+
+
+def test_a_controller_can_steer_but_not_approve_loosen_configure_merge_or_release(own_box, tmp_path):
+    box = own_box(SECRET="not-for-agents").up()
+    ids = one_of_each(box, tmp_path)
+    token = box.cli("token", "create", "--name", "ai", "--scope", "controller").stdout.strip()
+    controller = httpx.Client(base_url=box.http.base_url, headers={"Authorization": f"Bearer {token}"})
+    writing = {
+        f"{method.upper()} {path.removeprefix('/api/v1/')}"
+        for path, operations in box.get("schema/")["paths"].items()
+        for method in operations.keys() - {"get"}
+    }
+    assert writing > ALLOWED
+
+    for route in writing - ALLOWED:
+        method, path = route.split()
+        first = ids[path.partition("/")[0]][0]
+        response = controller.request(method, path.format(id=first, name=first), json=BODIES.get(route, {}))
+        assert (response.status_code, response.json()["code"]) == (403, "forbidden"), (route, response.text)
+    project, work = ids["projects"][0], ids["works"][1]
+    new = {"project": project, "objective": "x", "workflow": "quick", "start": False}
+    for path, body in [
+        ("works/", new | {"approval_policy": "sandboxed"}),
+        ("works/", new | {"env": {"X": {"from_env": "SECRET"}}}),
+        ("works/", new | {"checks": [{"name": "unasked", "command": "true"}]}),
+        ("works/", new | {"merge_when_green": True}),
+        ("works/", new | {"objective": None, "issue": "https://github.example/private/other/issues/1"}),
+        (f"works/{work}/run/", {"command": "true"}),
+        (f"projects/{project}/run/", {"command": "true"}),
+    ]:
+        assert controller.post(path, json=body).status_code == 403, body
+    assert [controller.get(path).status_code for path in (f"{box.url}/tokens/", f"{box.url}/admin/")] == [302, 302]
+    assert box.sql("SELECT action FROM works_ledgerentry WHERE actor = 'token:ai'") == []
+
+    assert controller.post("works/", json=new | {"approval_policy": "ask"}).status_code == 201
+    assert controller.post(f"works/{work}/stop/").status_code == 202
+    narrowed = box.http.post(f"works/{ids['works'][0]}/integrate/", headers={"Agentbox-As-Controller": "true"})
+    assert narrowed.status_code == 403

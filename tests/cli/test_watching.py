@@ -1,0 +1,68 @@
+import json
+
+from tests.support.script import ask, hang, implement, report, say, write
+from tests.support.terminal import Terminal
+
+
+def test_watch_streams_in_colour_and_asks_in_the_terminal(box, repo):
+    steps = say("I begin.\x1b]0;planted\x07") + ask("make deploy", then=write("allowed.txt"))
+    steps += ask("rm -rf \x1b[2Kbuild", then=write("denied.txt")) + ask("make docs") + report("implemented")
+    agent = box.agent(steps, report("implemented"))
+    work = box.work(box.project(repo, checks=[{"name": "unit", "command": "true"}]), executor=agent)
+
+    with Terminal(box, "work", "watch", work.id) as terminal:
+        terminal.shows("I begin.<U+001B>]0;planted")
+        terminal.shows("Allow it?")
+        terminal.type("y")
+        terminal.shows("rm -rf <U+001B>[2Kbuild")
+        terminal.shows("Allow it?")
+        terminal.type("n keep the build")
+        terminal.shows("Allow it?")
+        work.answer("allow")
+        terminal.shows("It is no longer open.")
+        terminal.shows("\x1b[32mCheck unit: passed")
+        terminal.shows("completed")
+        assert terminal.process.wait(30) == 0
+
+    assert work.changed_files() == ["allowed.txt"]
+    assert [(a["status"], a["note"]) for a in work.approvals()][:2] == [("allowed", None), ("denied", "keep the build")]
+    lines = [json.loads(line) for line in box.cli("work", "watch", work.id, "--json").stdout.splitlines()]
+    assert [line["seq"] for line in lines if "seq" in line] == [event["seq"] for event in work.events()]
+    assert (lines[0]["type"], lines[-1]["status"]) == ("attempt", "completed")
+
+
+def test_a_work_is_steered_from_its_first_request_to_its_cleanup(box, repo):
+    first, second = box.agent(ask() + hang()), box.agent(report("blocked", "Which name?"), implement())
+    work = box.work(repo, executor=first)
+    work.approval()
+
+    assert "make deploy" in box.cli("work", "show", work.id).stdout
+    assert box.json("work", "approve", work.id)["answered_by"] == "token:cli"
+    work.hangs()
+    assert "Which name?" in box.cli("work", "replace", work.id, "executor", second, "--wait", check=False).stderr
+    box.cli("work", "message", work.id, "-", "--wait", input="Call it new.txt")
+    assert "+++ b/new.txt" in box.cli("work", "diff", work.id).stdout
+    assert "Call it new.txt" in work.prompts(second)[1]
+    merged = box.json("work", "merge", work.id, "--wait")
+
+    assert merged["merged_sha"] == repo.git("rev-parse", "main")
+    assert "The worktree was removed" in box.cli("work", "cleanup", work.id).stdout
+    listed = box.cli("work", "list", "--project", merged["project"]).stdout.splitlines()
+    assert listed[1].split() == [work.id, "merged", "repo", "Add", "a", "file"]
+
+
+def test_shell_pauses_the_work_and_saves_the_edits_as_a_persons(box, repo):
+    agent = box.agent(write("agent.txt") + hang(), report("implemented"))
+    work = box.work(repo, executor=agent).hangs()
+
+    with Terminal(box, "work", "shell", work.id, SHELL="/bin/sh") as terminal:
+        terminal.shows(str(work.tree))
+        assert work["status"] == "stopped"
+        terminal.type("cp agent.txt mine.txt; exit")
+        terminal.shows("Your edits are saved")
+        assert terminal.process.wait(30) == 0
+
+    work.completes()
+    assert work.changed_files() == ["agent.txt", "mine.txt"]
+    assert [(d["kind"], d["actor"]) for d in work.list("decisions")] == [("outside_change", "a person")]
+    assert "A person edited mine.txt" in work.prompts(agent)[1]

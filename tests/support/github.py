@@ -1,0 +1,58 @@
+"""A repository's GitHub: a bare remote, and the file that the stand-in `gh` answers from."""
+
+import fcntl
+import json
+import os
+import re
+import shutil
+import subprocess
+from contextlib import contextmanager
+from functools import cache
+
+from tests.support.repos import Repo
+
+URL = "https://github.example/acme/shop"
+
+
+class GitHub:
+    def __init__(self, repo):
+        self.remote = Repo(repo.path.with_name(f"{repo.path.name}.git"))
+        repo.git("clone", "--quiet", "--bare", repo.path, self.remote.path)
+        repo.git("remote", "add", "origin", self.remote.path)
+        self._file = repo.path / ".git" / "github.json"
+        self._file.write_text(json.dumps({"issues": {}, "pulls": {}, "calls": []}))
+
+    @contextmanager
+    def changing(self):
+        with self._file.open("r+") as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            yield (state := json.load(file))
+            file.seek(0)
+            file.truncate()
+            json.dump(state, file)
+
+    def __getitem__(self, part):
+        with self.changing() as state:
+            return state[part]
+
+    def file_issue(self, number, title, body):
+        with self.changing() as state:
+            state["issues"][str(number)] = {"title": title, "body": body, "url": f"{URL}/issues/{number}"}
+
+    def calls_that_real_gh_would_refuse(self):
+        """By the flags in its help, and the fields that it lists for --json. It asks no server for either."""
+        refused = []
+        for call in self["calls"]:
+            command = tuple(call[:1] if call[0] == "api" else call[:2])
+            flags = {each.partition("=")[0] for each in call if each.startswith("--")}
+            fields = set(call[call.index("--json") + 1].split(",")) if "--json" in call else set()
+            unknown = flags - _words_of(*command, "--help") | (fields and fields - _words_of(*command, "--json"))
+            refused += [(command, unknown)] if unknown else []
+        return refused
+
+
+@cache
+def _words_of(*arguments):
+    env = {"HOME": os.environ["HOME"], "GH_TOKEN": "made-up", "GH_NO_UPDATE_NOTIFIER": "1", "GH_TELEMETRY": "false"}
+    result = subprocess.run([shutil.which("gh"), *arguments], env=env, capture_output=True, text=True)
+    return set(re.findall(r"[\w-]+", result.stdout + result.stderr))

@@ -1,0 +1,61 @@
+"""Reads a task that is written in Markdown: its checklist gives the criteria, and the rest is the objective."""
+
+import re
+from dataclasses import dataclass
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+
+_BOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[[ xX]\](?:\s+|$)")
+
+
+@dataclass(frozen=True)
+class Task:
+    objective: str
+    criteria: list[str]
+
+
+def parse_task(text: str) -> Task:
+    """HTML comments are left out: nobody who read the rendered task has seen them."""
+    lines = re.split(r"\r\n?|\n", text)
+    tree = SyntaxTreeNode(MarkdownIt().parse("\n".join(lines)))
+    for node in tree.walk():
+        if node.type in ("html_block", "inline") and node.map:
+            _drop_comments(node, lines, *node.map)
+    criteria: dict[int, list[str]] = {}
+    # By line, the first line of the criterion that it belongs to. An inner item comes later, and so wins.
+    owner: dict[int, int] = {}
+    for item in (node for node in tree.walk() if node.type == "list_item"):
+        if item.map and _BOX.match(lines[item.map[0]]):
+            owner |= dict.fromkeys(range(*item.map), item.map[0])
+    for number, first in sorted(owner.items()):
+        line = _BOX.sub("", lines[number], count=1) if number == first else lines[number]
+        criteria.setdefault(first, []).append(line.strip())
+    taken = {*owner, *_emptied_headings(tree, lines, set(owner))}
+    rest = "\n".join(line for number, line in enumerate(lines) if number not in taken).strip()
+    return Task(
+        objective=re.sub(r"\A#{1,6} +", "", rest),
+        criteria=[joined for parts in criteria.values() if (joined := "\n".join(parts).strip())],
+    )
+
+
+def _drop_comments(node: SyntaxTreeNode, lines: list[str], start: int, end: int) -> None:
+    """The number of lines stays. What looks like a comment in a code span is none."""
+    if node.type == "html_block" or any(child.type == "html_inline" for child in node.children):
+        source = "\n".join(lines[start:end])
+        shown = re.sub(r"<!--.*?(-->|\Z)", lambda found: "\n" * found[0].count("\n"), source, flags=re.DOTALL)
+        lines[start:end] = shown.split("\n")
+
+
+def _emptied_headings(tree: SyntaxTreeNode, lines: list[str], taken: set[int]) -> list[int]:
+    """The lines of those, such as "Acceptance criteria", that had only criteria below them. The title stays."""
+    headings = [node.map for node in tree.children if node.type == "heading" and node.map]
+    ends = [start for start, _ in headings[1:]] + [len(lines)]
+    return [
+        number
+        for (start, below), end in zip(headings, ends, strict=False)
+        if any(map(str.strip, lines[:start]))
+        and (filled := {number for number in range(below, end) if lines[number].strip()})
+        and filled <= taken
+        for number in range(start, end)
+    ]
