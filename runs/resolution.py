@@ -50,7 +50,7 @@ def capability_report(
 def resolve(work: Work, role: str, profile: Profile, provider: Provider, plan: "LaunchPlan | None") -> dict[str, Any]:
     """`plan` is None when the launch could not even be planned. The agent's own answers are added at the handshake."""
     package = HARNESSES[profile.harness].package
-    resolution = {
+    resolution: dict[str, Any] = {
         "profile": profile.name,
         "profile_digest": profile_digest(profile),
         "harness": profile.harness,
