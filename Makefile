@@ -9,7 +9,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: run demo test test-all quick lint chaos bench screenshots test-agents test-package smoke-live
+.PHONY: run demo test test-all quick lint chaos bench screenshots test-agents test-tools test-package smoke-live
 
 run: .venv/.runtime
 	$(BIN)/agentbox up $(ARGS)
@@ -45,6 +45,12 @@ lint: .venv/.development
 test-agents: .venv/.development
 	for name in claude codex hermes opencode gemini; do \
 		$(SCRATCH) AGENTBOX_HARNESSES="$(TEST_HARNESSES)" $(BIN)/agentbox harness install $$name || exit 1; \
+	done
+
+# pnpm moved its settings in version 11, so the tests have one from before and one from after.
+test-tools:
+	for version in 10.34.10 12.30.1; do \
+		npm install --silent --no-audit --no-fund --prefix "$(TEST_HARNESSES)/pnpm-$${version%%.*}" pnpm@$$version || exit 1; \
 	done
 
 # Two clean installations for the tests: of a wheel, and of the last commit by its Git URL.

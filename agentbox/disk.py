@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from runs import caches
 from works.models import Project, Work
 
 PATIENCE_S = 10
@@ -17,6 +18,7 @@ class DiskUse:
     worktrees: list[tuple[Work, int]] = field(default_factory=list)
     # Logs and artifacts, which stay.
     records: int = 0
+    caches: int = 0
     # False if the count was given up, so that the figures are lower bounds.
     complete: bool = True
 
@@ -35,6 +37,7 @@ def disk_use(project: Project) -> DiskUse:
         folder = work.folder
         use.worktrees.append((work, size(folder.tree, folder.home, folder.agents, folder.scratch)))
     use.worktrees.sort(key=lambda entry: -entry[1])
+    use.caches = size(caches.folder_of(project))
     use.records = size(project.folder.path)
     for work in project.works.only("id", "project").iterator():
         use.records += size(work.folder.artifacts, work.folder.handoffs, work.folder.logs)

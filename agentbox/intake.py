@@ -1,4 +1,4 @@
-"""Turns a request for a Project, Profile, Work, release or Schedule into its action, for the API and the pages alike.
+"""Turns a request for a record into its action, for the API and the pages alike.
 
 Each function checks the request and returns the action that stores it, so that Git is asked before the transaction.
 """
@@ -11,10 +11,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from django.db import transaction
+
 from agentbox.api.coordination_inputs import AuthorizeInput, ReleaseInput, RequireInput
 from agentbox.api.inputs import NO_OBJECTIVE, Input, ProfileInput, ProjectInput, WorkInput, validated
-from agentbox.api.schedule_inputs import ScheduleInput
+from agentbox.api.schedule_inputs import ScheduleInput, TemplateInput
 from runs.actions import create_work
+from runs.commands import request_survey
 from runs.github.issues import read_issue
 from runs.harnesses import HARNESSES
 from runs.models import Job, Release
@@ -27,9 +30,10 @@ from works.actor import Actor
 from works.drafts import verify_revisions
 from works.errors import EnvironmentFault, Invalid
 from works.git.discovery import discover
-from works.models import Profile, Project, Work
+from works.models import Profile, Project, Template, Work
 from works.profiles import add_profile, change_profile
 from works.projects import add_project, change_project
+from works.templates import save_template
 
 RELEASE_ACTIONS: dict[str, tuple[Callable[..., Job | None], type[Input]]] = {
     "authorize": (releases.authorize, AuthorizeInput),
@@ -42,14 +46,29 @@ def project_action(data: Any, actor: Actor, project: Project | None = None) -> C
     actor.require_owner("change Projects")
     fields = validated(ProjectInput, data, partial=project is not None)
     path, target = fields.pop("path", ""), fields.pop("target_branch", "")
+    try_checks = fields.pop("try_checks", project is None)
     if project is None:
-        return partial(add_project, checkout=discover(path, target), actor=actor, **fields)
+        return partial(_store, partial(add_project, checkout=discover(path, target), **fields), try_checks, actor)
     checkout = (
         discover(path or str(Path(project.path, project.subpath)), target or project.target_branch)
         if path or target
         else None
     )
-    return partial(change_project, project=project, checkout=checkout, actor=actor, **fields)
+    return partial(_store, partial(change_project, project=project, checkout=checkout, **fields), try_checks, actor)
+
+
+@transaction.atomic
+def _store(save: Callable[..., Project], try_checks: bool, actor: Actor) -> Project:
+    project = save(actor=actor)
+    if try_checks:
+        request_survey(project=project, actor=actor)
+    return project
+
+
+def template_action(data: Any, actor: Actor, template: Template | None = None) -> Callable[[], Template]:
+    actor.require_owner("change templates")
+    fields = validated(TemplateInput, data, partial=template is not None)
+    return partial(save_template, template=template, actor=actor, **fields)
 
 
 def profile_action(data: Any, actor: Actor, profile: Profile | None = None) -> Callable[[], Profile]:
@@ -68,12 +87,23 @@ def profile_action(data: Any, actor: Actor, profile: Profile | None = None) -> C
 
 def work_action(data: Any, actor: Actor) -> Callable[[], Work]:
     fields = validated(WorkInput, data)
+    if name := fields.pop("template", ""):
+        fields = _from_template(name, is_imported="issue" in fields) | fields
     verify_revisions(fields["project"], base=fields.get("base", ""), target_branch=fields.get("target_branch", ""))
     if reference := fields.pop("issue", ""):
         fields |= _from_issue(reference, fields, actor)
-    elif "objective" not in fields:
+    elif not fields.get("objective"):
         raise Invalid("objective", NO_OBJECTIVE)
     return partial(create_work, actor=actor, **fields)
+
+
+def _from_template(name: str, *, is_imported: bool) -> dict[str, Any]:
+    template = Template.objects.filter(name=name).first() or Template.objects.filter(pk=name).first()
+    if template is None:
+        raise Invalid("template", f"There is no template named {name}.")
+    return {
+        key: value for key, value in template.work.items() if not (is_imported and key in ("objective", "criteria"))
+    }
 
 
 def _from_issue(reference: str, fields: dict[str, Any], actor: Actor) -> dict[str, Any]:

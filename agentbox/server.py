@@ -12,6 +12,7 @@ from twisted.internet import reactor, task
 from twisted.web.http import HTTPChannel
 
 from agentbox.asgi import application
+from works.attachment_limit import MOST_BYTES
 
 loop: Any = reactor
 
@@ -43,7 +44,8 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         if size <= limit or self._refused:
             return
         self._refused = True
-        body = json.dumps({"code": "too_large", "detail": f"A request's body can be at most {limit >> 20} MiB."})
+        detail = f"A request's body can be at most {limit >> 20} MiB, and its attachments {MOST_BYTES:,} bytes."
+        body = json.dumps({"code": "too_large", "detail": detail})
         head = f"HTTP/1.1 413 Content Too Large\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
         self.channel.transport.write(f"{head}\r\nConnection: close\r\n\r\n{body}".encode())
         # A client that is still sending gets a moment to read the answer. What it sends meanwhile is dropped.

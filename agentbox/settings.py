@@ -20,6 +20,7 @@ AGENTBOX_MAX_HEAVY_CHECKS = positive_number("AGENTBOX_MAX_HEAVY_CHECKS", 2)
 AGENTBOX_MIN_FREE_MEMORY_MB = positive_number("AGENTBOX_MIN_FREE_MEMORY_MB", 512)
 AGENTBOX_PARK_AFTER_SECONDS = positive_number("AGENTBOX_PARK_AFTER_SECONDS", 600)
 AGENTBOX_LEASE_SECONDS = positive_number("AGENTBOX_LEASE_SECONDS", 15)
+AGENTBOX_POLL_SECONDS = positive_number("AGENTBOX_POLL_SECONDS", 60)
 AGENTBOX_BWRAP = os.environ.get("AGENTBOX_BWRAP", "bwrap")
 AGENTBOX_PUBLIC_URL = os.environ.get("AGENTBOX_PUBLIC_URL", "").rstrip("/")
 
@@ -167,6 +168,7 @@ SPECTACULAR_SETTINGS = {
         "FindingStatus": "schedules.models.Finding.Status",
         "PortfolioStatus": "runs.portfolios.STANDINGS",
         "PullRequestStatus": "runs.models.PullRequest.Status",
+        "WorkflowEnum": "works.workflow.WORKFLOW_NAMES",
         "JobKind": "runs.models.Job.Kind",
     },
 }

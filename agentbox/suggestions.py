@@ -23,6 +23,8 @@ _NODE_MANAGERS = {
     "bun.lock": ("bun", "bun install --frozen-lockfile"),
     "package-lock.json": ("npm", "npm ci"),
 }
+# They would fail on the read-only Git data. Husky and simple-git-hooks are switched off by a variable instead.
+_INSTALLS_HOOKS = re.compile(r"(lefthook|pre-commit) install|git config|\.git/hooks")
 _PLAIN = {
     "Cargo.toml": ("cargo fetch", ["cargo test"]),
     "go.mod": ("go mod download", ["go vet ./...", "go test ./..."]),
@@ -107,4 +109,9 @@ def _node(read: Read) -> Suggestion | None:
     )
     # `npm init` writes a test script that only fails.
     names = [name for name in ("lint", "typecheck", "test") if "no test specified" not in str(scripts.get(name))]
-    return Suggestion(["package.json"], setup, [f"{manager} run {name}" for name in names if name in scripts])
+    checks = [f"{manager} run {name}" for name in names if name in scripts]
+    if "test" not in scripts.keys() & names and read("pnpm-workspace.yaml") is not None:
+        checks.append("pnpm --recursive --if-present run test")
+    if any(_INSTALLS_HOOKS.search(str(scripts.get(name, ""))) for name in ("prepare", "postinstall")):
+        setup += " --ignore-scripts"
+    return Suggestion(["package.json"], setup, checks)

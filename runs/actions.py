@@ -19,10 +19,12 @@ from runs.progress import (
     wait_for_person,
     withdraw_job,
 )
-from runs.steering import cancel, deliver, is_busy, lock, lock_for_landing, reopen, resume
+from runs.steering import cancel, deliver, is_busy, lock, lock_for_landing, mend_merge, resume
 from works import artifacts, ledger
 from works.actor import Actor
+from works.attachments import Attachment, attach
 from works.bindings import rebind
+from works.checks import failing_at_head
 from works.decisions import decide, undelivered_messages
 from works.dependencies import set_dependencies
 from works.drafts import draft_work
@@ -40,9 +42,16 @@ _AGENT_FAILURES = (Reason.PROVIDER, Reason.FAILED, Reason.NO_REPORT, Reason.CAPA
 
 @transaction.atomic
 def create_work(
-    *, actor: Actor, start: bool = True, depends_on: Sequence[Work] = (), supersedes: Work | None = None, **request: Any
+    *,
+    actor: Actor,
+    start: bool = True,
+    depends_on: Sequence[Work] = (),
+    supersedes: Work | None = None,
+    attachments: Sequence[Attachment] = (),
+    **request: Any,
 ) -> Work:
     work = draft_work(actor=actor, **request)
+    attach(work, attachments, actor)
     set_dependencies(work, depends_on, actor)
     if supersedes:
         supersede(work=supersedes, by=work, actor=actor, field="supersedes")
@@ -104,6 +113,9 @@ def retry_work(*, work: Work, actor: Actor) -> Job | None:
     if work.reason == Reason.BUDGET:
         actor.require_owner("take a Work out of its budget")
         ledger.change(work, "budget_lifted", actor, budget=None)
+    if work.reason == Reason.RED_ON_BASE and work.base == work.target_branch:
+        # The check may have been mended there since.
+        ledger.change(work, "retried", actor, merging_target=True)
     decide(work, Decision.Kind.RETRY, f"Retried the {work.phase} phase{after}.", actor)
     return resume(work, actor)
 
@@ -133,11 +145,15 @@ def send_findings(*, work: Work, findings: list[dict[str, Any]], text: str = "",
 
 
 @transaction.atomic
-def send_message(*, work: Work, text: str, actor: Actor, **data: Any) -> Job | None:
+def send_message(
+    *, work: Work, text: str, attachments: Sequence[Attachment] = (), actor: Actor, **data: Any
+) -> Job | None:
     """An instruction or an answer. It reopens a completed Work that is not merged."""
     lock(work, actor, to="send a message to", also_when_completed=True)
     if work.is_direct_edit:
         raise WrongState("A direct edit has no agent to read a message. Edit its files instead.")
+    if attached := attach(work, attachments, actor):
+        data["attachments"] = [artifact.id for artifact in attached]
     decide(work, Decision.Kind.MESSAGE, text, actor, **data)
     return deliver(work, actor)
 
@@ -180,7 +196,7 @@ def accept_gap(*, work: Work, capabilities: list[str], for_project: bool = False
 
 
 @transaction.atomic
-def integrate_work(*, work: Work, head_sha: str = "", actor: Actor) -> Job | None:
+def integrate_work(*, work: Work, head_sha: str = "", message: str | None = None, actor: Actor) -> Job | None:
     """Authorise merging the Work's head into its target branch. With `head_sha`, only if that still is the head."""
     actor.require_owner("merge")
     lock_for_landing(work, actor, to="merge", head_sha=head_sha)
@@ -189,19 +205,29 @@ def integrate_work(*, work: Work, head_sha: str = "", actor: Actor) -> Job | Non
         raise WrongState("Edits in its worktree are being saved. Try again in a moment.")
     if job and job.kind == Job.Kind.CLEANUP:
         raise WrongState("Its worktree is being removed. Try again in a moment.")
+    if message is not None and not job:
+        ledger.change(work, "merge_message", actor, merge_message=masker_for(work).text(message))
     return job or queue_integration(work, actor, authorised_by=actor.name)
 
 
 @transaction.atomic
 def send_back(*, work: Work, actor: Actor) -> Job | None:
-    """Merge the target into the worktree for the Executor to mend. Checks, review and authorisation happen again."""
+    """Have the Executor mend a merge that conflicts or fails, or a check whose failure was put to a person."""
     lock(work, actor, to="send back", also_when_completed=True)
+    if work.status == Status.WAITING and work.phase == Phase.CHECKS and (red := failing_at_head(work)):
+        return _insist(work, red, actor)
     integration = work.integration
     if integration is None or integration.status not in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):
         raise WrongState("Only a Work whose merge has a conflict or fails its checks can be sent back.")
-    decide(work, Decision.Kind.SENT_BACK, integration.detail, actor)
-    ledger.change(work, "sent_back", actor, merging_target=True, conflicts=[], merge_when_green_by="")
-    return reopen(work, actor)
+    return mend_merge(work, integration.detail, actor)
+
+
+def _insist(work: Work, red: list[str], actor: Actor) -> Job | None:
+    text = f"Making these checks pass is now part of this Work, whatever was said of them: {', '.join(red)}"
+    decide(work, Decision.Kind.SENT_BACK, text, actor, fixes=red)
+    ledger.change(work, "sent_back", actor, fixes=sorted({*work.fixes, *red}))
+    follow(work, Outcome.FAILED, actor)
+    return resume(work, actor)
 
 
 @transaction.atomic

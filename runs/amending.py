@@ -33,5 +33,5 @@ def amend_work(
         *(f"No longer a criterion: {text}" for text in work.criteria if text not in now["criteria"]),
     ]
     decide(work, Decision.Kind.AMENDMENT, "\n".join(lines), actor, before=before)
-    ledger.change(work, "amended", actor, amendments=work.amendments + 1, **now)
+    ledger.change(work, "amended", actor, amendments=work.amendments + 1, review_waived_at="", **now)
     return deliver(work, actor)

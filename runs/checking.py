@@ -23,12 +23,13 @@ def _log(site: Site, check_run: CheckRun) -> Path:
 def describe_run(site: Site, check: Check, *, tree: str = "", candidate_of: str = "") -> CheckRun:
     """The record of a run that has not begun. `tree` is for a clean room."""
     project = site.project
-    variables = [entry for entry in command_environment(site).manifest if entry["name"] != "HOME"]
+    manifest = command_environment(site).manifest
+    variables = [entry for entry in manifest if entry["name"] != "HOME" and entry["source"] != "agentbox"]
     copied = {
         path: hashlib.sha256(Path(project.path, path).read_bytes()).hexdigest()
         for path in (files_to_copy(site) if tree else [])
     }
-    setting = [project.setup_command, project.subpath, project.read_paths, project.write_paths, copied]
+    setting = [project.setup_command, project.subpath, project.read_paths, project.write_paths, project.sockets, copied]
     return CheckRun(
         project=project,
         work=site.work,

@@ -1,13 +1,15 @@
 """A scratch worktree for one commit, with a HOME of its own. A Work's own can hold ignored files that it lacks."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cached_property
 
+from runs import ports
 from runs.claims import Claim, Interrupted
-from runs.preparing import furnish, setup_problem
+from runs.preparing import furnish, setup_problem, tear_down
 from runs.site import Site
 from works import artifacts, files
-from works.errors import EnvironmentFault
+from works.errors import AgentBoxError, EnvironmentFault
 from works.home import WorkFolder
 from works.models import Project, Work
 from works.models.base import new_id
@@ -40,6 +42,11 @@ class CleanRoom(Site):
     def head(self) -> str:
         return self._sha
 
+    @cached_property
+    def identity(self) -> tuple[str, int]:
+        """Not its Work's, whose database its teardown must leave alone."""
+        return self.claim.job.id, ports.free_port()
+
     @property
     def copied_files(self) -> list[str]:
         return self._copied
@@ -61,6 +68,9 @@ class CleanRoom(Site):
 
     def discard(self) -> None:
         if self.folder.path.exists():
+            # Its log says so if it fails. That must not take the place of the result.
+            with suppress(AgentBoxError):
+                tear_down(self)
             self.worktree.remove()
             with self.tree_lock():
                 self.project.repository.delete_ref(self.worktree.ref)
@@ -75,5 +85,5 @@ class CleanRoom(Site):
             artifacts.index(self.owner, stored, self.claim.actor, revision=self.head)
         if result.status == "cancelled":
             raise Interrupted
-        if problem := setup_problem(result, log):
+        if problem := setup_problem(self, result, log):
             raise SetupFailed(problem)

@@ -3,11 +3,13 @@
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from runs.models import Job
 from runs.progress import ask_to_end, queue_job
 from works.actor import Actor
-from works.checks import ALL_STAGES, Check, declared_checks
+from works.checks import ALL_STAGES, MERGE_STAGES, Check, declared_checks
+from works.environment import digest_of
 from works.errors import Invalid, WrongState
 from works.models import Project, Work
 
@@ -37,10 +39,27 @@ def request_run(*, owner: Work | Project, check: str = "", command: str = "", ac
 
 
 @transaction.atomic
+def request_survey(*, project: Project, actor: Actor) -> Job | None:
+    """Try its setup and the checks that Works must pass, on its target branch."""
+    checks = [check.model_dump() for check in declared_checks(project, MERGE_STAGES)]
+    if not checks and not project.setup_command:
+        return None
+    arguments = {"checks": checks, "survey": digest_of([project.setup_command, project.env])}
+    under_way = surveys_of(project).filter(status__in=Job.OPEN).last()
+    if under_way and under_way.arguments == arguments:
+        return under_way
+    return queue_job(Job.Kind.COMMAND, actor, project=project, arguments=arguments)
+
+
+def surveys_of(project: Project) -> QuerySet[Job]:
+    return project.jobs.filter(kind=Job.Kind.COMMAND, arguments__has_key="survey").order_by("created_at")
+
+
+@transaction.atomic
 def cancel_job(*, job: Job, actor: Actor) -> None:
     job.refresh_from_db(from_queryset=Job.objects.select_for_update())
-    if job.kind != Job.Kind.COMMAND:
-        raise WrongState("Only a check or command that was run on demand can be cancelled here.")
+    if job.kind not in (Job.Kind.COMMAND, Job.Kind.PREVIEW):
+        raise WrongState("Only a preview, or a check or command that was run on demand, can be cancelled here.")
     if job.status not in Job.OPEN:
         raise WrongState(f"This Job has ended as {job.status}.")
     ask_to_end(job, actor)

@@ -21,14 +21,15 @@ from runs.launch import LaunchPlan
 from runs.resolution import capability_report
 from runs.workspace import Workspace
 from works import ledger
+from works.attachments import attachments_of
 from works.budgets import budget_wait
 from works.capabilities import CapabilityGap
 from works.checks import declared_checks
 from works.decisions import undelivered_messages
-from works.models import Attempt, Binding, Decision
+from works.models import ArtifactRef, Attempt, Binding, Decision
 from works.report import Report
 from works.transitions import Wait
-from works.vocabulary import FailureClass, Outcome, Reason
+from works.vocabulary import FailureClass, Outcome, Reason, Role
 
 WATCH_INTERVAL_S = 0.2
 METER_INTERVAL_S = 1
@@ -128,9 +129,10 @@ class Conversation:
         elif interruption:
             return Ending(Attempt.Status.INTERRUPTED if interruption == SHUTDOWN else Attempt.Status.CANCELLED)
         bound = Binding.objects.filter(work_id=attempt.work_id, role=attempt.role, revision=attempt.binding_revision)
-        amendments = bound.values_list("work__amendments", flat=True).first()
-        if amendments != attempt.amendments:
-            return Ending(Attempt.Status.REPLACED if amendments is None else Attempt.Status.CANCELLED)
+        if (wanted := bound.values_list("work__amendments", "work__review_waived_at").first()) is None:
+            return Ending(Attempt.Status.REPLACED)
+        if wanted[0] != attempt.amendments or (attempt.role, attempt.head_before) == (Role.REVIEWER, wanted[1]):
+            return Ending(Attempt.Status.CANCELLED)
         return self._over_budget()
 
     def _over_budget(self) -> Ending | None:
@@ -188,11 +190,12 @@ class Conversation:
     async def _take_turns(self, session: Session) -> Ending:
         dialogue, desk = Dialogue(self._attempt.role, len(self._workspace.work.criteria)), self._desk
         prompt, last_decision = self._prompt, self._last_decision
+        attachments = await sync_to_async(self._attachments)(None)
         while True:
             await sync_to_async(self._begin_turn)(last_decision)
             desk.is_open, desk.denied, desk.lapsed = not self._ending, [], []
             try:
-                turn = await session.prompt(prompt)
+                turn = await session.prompt(prompt, attachments)
             finally:
                 desk.is_open = False
             report = dialogue.hear(turn.text)
@@ -210,9 +213,13 @@ class Conversation:
                 return Ending(Attempt.Status.FINISHED, wait=wait)
             if isinstance(following, Report) or self._ending:
                 return Ending(Attempt.Status.FINISHED)
-            prompt = self._plan.masker.data(following)
+            attachments = await sync_to_async(self._attachments)(messages) if messages else []
+            prompt = self._plan.masker.data(following) + "".join(f"\nAttached: {each.path}" for each in attachments)
             last_decision = messages[-1].number if messages else last_decision
             self._recorder.emit("prompt", text=prompt)
+
+    def _attachments(self, messages: list[Decision] | None) -> list[ArtifactRef]:
+        return list(attachments_of(self._workspace.work, messages))
 
     def _new_messages(self) -> list[Decision]:
         self._workspace.work.refresh_from_db(fields=["delivered"])

@@ -34,6 +34,7 @@ class Place:
     confinement: Confinement
     masker: Masker
     writes: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict)
     project_env: Mapping[str, Any] = field(default_factory=dict)
     work_env: Mapping[str, Any] = field(default_factory=dict)
 
@@ -80,6 +81,7 @@ def plan_launch(profile: Profile, place: Place, *, signing_in: bool = False) -> 
 
     environment = Environment.of(
         system=system_environment(place.home),
+        agentbox=place.variables,
         project=without_its_own(place.project_env),
         profile=profile.env,
         work=without_its_own(place.work_env),
@@ -99,17 +101,21 @@ def plan_launch(profile: Profile, place: Place, *, signing_in: bool = False) -> 
     ]
     speaking_acp, own_files = harness.wrap(argv)
     folders = [folder for folder in (place.cwd, *place.cwd.parents) if folder.is_relative_to(place.tree)]
+    untrusted = [folder / name for folder in folders for name in harness.untrusted_folders]
+    # Skills are only text. A link could lead to anything that is hidden.
+    skills = [path for path in (folder / "skills" for folder in untrusted) if path.resolve() == path]
     confinement = Confinement(
         readable=[
             home.harnesses(),
             *files_of_command(argv, search_path),
             *in_private_folders(own_files),
             *server_files,
+            *skills,
             *map(Path, [*profile.read_paths, *profile.skills]),
             *(place.config_dir / name for name in launch.files),
         ],
         writable=[place.config_dir, place.home],
-        blanked=[folder / name for folder in folders for name in harness.untrusted_folders],
+        blanked=untrusted,
     )
     return LaunchPlan(
         profile=profile,

@@ -10,6 +10,7 @@ TURN_TEXT_CHARACTERS = 1_000_000
 TOOL_OUTPUT_CHARACTERS = 32_000
 APPROVAL_CHARACTERS = 1_000_000
 PENDING_APPROVALS = 50
-# Of the files that a Work changes, those that are compared with other Works'.
-CHANGED_PATHS = 1000
+# A larger build folder is not copied for a read-only Role, which then starts with an empty one.
+COPIED_BUILD_BYTES = 256 * MIB
+PROMPT_IMAGE_BYTES = 8 * MIB
 LEAST_FREE_DISK_BYTES = 1024 * MIB

@@ -1,12 +1,14 @@
-"""Furnishes a fresh worktree: submodules, copied files and the setup command."""
+"""Furnishes a fresh worktree with submodules, copied files and the setup command, and tears that down again."""
 
 import shutil
 from pathlib import Path
 
-from runs import saving
-from runs.shell import ShellResult, run_shell
+from runs import caches, saving
+from runs.shell import ShellResult, run_logged, run_shell
 from runs.site import Site
+from runs.symptoms import account_of_failure, symptom_of
 from works import files
+from works.errors import EnvironmentFault
 from works.git.discovery import untracked_files
 from works.git.submodules import check_out_submodules
 from works.vocabulary import Grant
@@ -17,6 +19,7 @@ def furnish(site: Site, *, trusted: str, log: Path, set_up: bool = True) -> Shel
     project = site.project
     check_out_submodules(site.worktree, base=trusted, head=site.head, checkout=Path(project.path))
     log.write_text(f"Checked out {site.head}.\n{_copy_files(site)}", errors="backslashreplace")
+    caches.tell_older_pnpm(site.caches, site.folder.home)
     result = ShellResult("passed")
     if project.setup_command and set_up:
         result = run_shell(site, project.setup_command, log=log, timeout_s=project.setup_timeout_s)
@@ -52,11 +55,22 @@ def _copy_files(site: Site) -> str:
     )
 
 
-def setup_problem(result: ShellResult, log: Path) -> str:
+def setup_problem(site: Site, result: ShellResult, log: Path) -> str:
     if result.status in ("passed", "cancelled"):
         return ""
-    how = result.detail or f"It exited with status {result.exit_code}."
-    return (
-        f"The Project's setup command failed. {how} Correct it, then retry. Its log ends:\n"
-        f"{files.tail(log, 2000).strip()}"
-    )
+    command = site.project.setup_command
+    fix = symptom.fix if (symptom := symptom_of(command, log)) else "Correct it."
+    return f"The Project's setup command failed. {result.how} {fix} Then retry.\n{account_of_failure(command, log)}"
+
+
+def tear_down(site: Site) -> None:
+    """Undo what setup did outside the worktree. Raises if that fails."""
+    command = site.project.teardown_command
+    if not command or not site.worktree.exists() or not saving.Generated.path(site).exists():
+        return
+    result, log = run_logged(site, command, "teardown", patient=True)
+    if result.status != "passed":
+        raise EnvironmentFault(
+            f"The Project's teardown command failed. {result.how} Correct it, then clean up again.\n"
+            f"{account_of_failure(command, log)}"
+        )

@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass
 from datetime import datetime
 from typing import Any
 
+from django.db.models import QuerySet
+
 from runs.claims import end_job
 from runs.models import Approval, Job
 from runs.releases.freeze import freeze_wait
@@ -16,7 +18,7 @@ from works.decisions import undelivered_messages
 from works.dependencies import dependency_wait
 from works.edits import edit_wait, pending_edits, refuse_pending
 from works.models import Integration, Work
-from works.transitions import Wait
+from works.transitions import Wait, finish
 from works.vocabulary import Intent, Phase, Reason, Status
 
 # Waits for a person's word, as opposed to a person's fix. A message answers them, and they outlast a stop.
@@ -85,7 +87,7 @@ def go_on(work: Work, actor: Actor, delay: Delay | None = None) -> Job | None:
         wait_for_person(work, edit_wait(work), actor)
         return None
     held = {"not_before": delay.until, "awaited_account": delay.account} if delay else {}
-    return queue_job(kind if work.prepared else Job.Kind.PREPARE, actor, work=work, **held)
+    return queue_job(Job.Kind.PREPARE if work.needs_setup else kind, actor, work=work, **held)
 
 
 def catch_up(work: Work, actor: Actor) -> None:
@@ -111,13 +113,23 @@ def end_for_good(work: Work, actor: Actor) -> Job | None:
     return queue_cleanup(work, actor) if work.worktree_path else None
 
 
+def previews_of(work: Work) -> QuerySet[Job]:
+    return Job.objects.filter(project=work.project_id, kind=Job.Kind.PREVIEW, arguments__work=work.id)
+
+
+def end_previews(work: Work, actor: Actor) -> None:
+    for job in previews_of(work).filter(status__in=Job.OPEN):
+        ask_to_end(job, actor)
+
+
 def queue_cleanup(work: Work, actor: Actor, *, save: bool = False) -> Job:
+    end_previews(work, actor)
     ledger.change(work, "cleanup", actor, cleanup=Work.Cleanup.PENDING, cleanup_detail="It is being removed.")
     return open_job(work) or queue_job(Job.Kind.CLEANUP, actor, work=work, arguments={"save": save})
 
 
 def queue_integration(work: Work, actor: Actor, *, authorised_by: str) -> Job:
-    ledger.change(work, "authorised", actor, interruptions=0)
+    ledger.change(work, "authorised", actor, interruptions=0, authorised_sha=work.head_sha)
     integration = Integration(
         work=work,
         head_sha=work.head_sha,
@@ -131,6 +143,8 @@ def queue_integration(work: Work, actor: Actor, *, authorised_by: str) -> Job:
 
 def conclude(work: Work, actor: Actor, obstacle: Wait | Delay | None = None) -> None:
     """The last step of every Job that carries a Work forward. What a person asked for meanwhile comes first."""
+    if work.phase == Phase.REVIEW and work.review_is_waived:
+        obstacle = finish(work, actor)
     wait = obstacle if isinstance(obstacle, Wait) else None
     if wait and wait.reason in AWAITS_A_WORD and undelivered_messages(work).exists():
         wait = None

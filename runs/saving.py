@@ -6,10 +6,11 @@ from contextlib import AbstractContextManager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 
-from runs import limits
 from runs.site import Site
+from runs.targets import follow_dependencies, refresh_target
 from runs.workspace import Workspace
 from works import files, ledger
+from works.actor import Actor
 from works.decisions import decide
 from works.dependencies import lacks_a_dependency
 from works.edits import hold_for_conflicts
@@ -18,9 +19,9 @@ from works.git.changes import changes_between
 from works.git.checkpoint import Edit, LeftOut, Snapshot, snapshot
 from works.git.merging import merge_commits
 from works.git.submodules import submodule_edits
-from works.models import Attempt, Decision
+from works.models import Attempt, Decision, Work
 from works.models.base import new_id
-from works.scope import touched_paths
+from works.scope import RECORDED_PATHS, has_lock_file, touched_paths
 from works.vocabulary import FailureClass, Phase
 
 
@@ -125,7 +126,9 @@ def adopt_outside_changes(workspace: Workspace) -> None:
     if head == work.head_sha:
         return
     actor, changed = workspace.claim.actor, changed_paths(workspace, work.base_sha, head)
+    edited = changed_paths(workspace, work.head_sha, head)
     with workspace.claim.on_work() as current:
+        note_lock_files(current, edited, actor)
         phase = Phase.CHECKS if current.phase == Phase.REVIEW else current.phase
         ledger.change(current, "moved", actor, head_sha=head, phase=phase, changed_paths=changed)
         what = f"Unsaved changes to {_some(names)} were committed" if names else "Someone committed to the branch"
@@ -141,6 +144,7 @@ def is_ready(workspace: Workspace) -> bool:
     workspace.require_sandbox()
     phase = workspace.work.phase
     adopt_outside_changes(workspace)
+    follow_dependencies(workspace)
     if workspace.worktree.exists() and (workspace.work.merging_target or lacks_a_dependency(workspace.work)):
         _merge_target(workspace)
         return False
@@ -148,13 +152,14 @@ def is_ready(workspace: Workspace) -> bool:
         with workspace.claim.on_work() as work:
             ledger.change(work, "worktree_lost", workspace.claim.actor, prepared=False)
         return False
-    return workspace.work.phase == phase
+    return workspace.work.phase == phase and not workspace.work.needs_setup
 
 
 def _merge_target(workspace: Workspace) -> None:
     """Commit a merge of the target into the Work's branch, conflict markers and all, for the Executor to mend."""
     work, repository, actor = workspace.work, workspace.project.repository, workspace.claim.actor
-    tip = repository.branch_tip(work.target_branch)
+    refresh_target(work)
+    tip = work.target_tip()
     if tip is None:
         raise EnvironmentFault(f"The branch {work.target_branch} no longer exists. Restore it, then retry.")
     with workspace.claim.on_work() as current:
@@ -187,11 +192,18 @@ def _merge_target(workspace: Workspace) -> None:
         if current.conflicts:
             text += f" Resolve the conflicts in: {', '.join(current.conflicts)}"
             text += "\nSetup runs again once they are resolved." if workspace.project.setup_command else ""
-        decide(current, Decision.Kind.SENT_BACK if work.merging_target else Decision.Kind.DEPENDENCY, text, actor)
+        if tip != work.base_sha or current.conflicts:
+            decide(current, Decision.Kind.SENT_BACK if work.merging_target else Decision.Kind.DEPENDENCY, text, actor)
+
+
+def note_lock_files(work: Work, paths: list[str], actor: Actor) -> None:
+    """Setup then runs again before the next checks."""
+    if work.project.setup_command and has_lock_file(paths):
+        ledger.change(work, "lock_changed", actor, setup_is_stale=True)
 
 
 def changed_paths(workspace: Workspace, base: str, head: str) -> list[str]:
-    return touched_paths(changes_between(workspace.project.repository, base, head))[: limits.CHANGED_PATHS]
+    return touched_paths(changes_between(workspace.project.repository, base, head))[:RECORDED_PATHS]
 
 
 def _some(names: list[str]) -> str:

@@ -9,6 +9,7 @@ from runs import accounts, approvals, limits, saving
 from runs.acp.eventlog import EventWriter, last_events
 from runs.conversation import Ending
 from runs.failures import Failure
+from runs.formatting import format_changes
 from runs.harnesses import HARNESSES
 from runs.models import Approval, Job
 from runs.progress import Delay, conclude
@@ -22,7 +23,7 @@ from works.git.changes import changes_between, patch_between
 from works.git.merging import with_conflict_markers
 from works.models import Attempt, Decision, Work
 from works.report import Report
-from works.scope import outside_scope, touched_paths
+from works.scope import RECORDED_PATHS, outside_scope, touched_paths
 from works.transitions import Wait, follow_report
 from works.vocabulary import FailureClass, Outcome, Reason, Role
 
@@ -89,6 +90,7 @@ def settle(workspace: Workspace, attempt: Attempt, ending: Ending) -> None:
             ended_at=timezone.now(),
         )
         ledger.change(work, "checkpoint", actor, head_sha=saved.head, changed_paths=saved.changed_paths)
+        saving.note_lock_files(work, saved.files, actor)
         for stored in saved.stored:
             artifacts.index(work, stored, actor, attempt=attempt)
         if failure and failure.cause == "quota":
@@ -115,6 +117,8 @@ def _consequence(
     binding = work.bindings.get(role=attempt.role)
     # That an agent failed is no obstacle once it has been replaced.
     if binding.revision != attempt.binding_revision and (report is None or report.outcome == Outcome.FAILED):
+        return None
+    if attempt.role == Role.REVIEWER and work.review_is_waived:
         return None
     if report and attempt.amendments != work.amendments:
         # It reports on a task that has changed, so its Role goes again.
@@ -157,9 +161,10 @@ def _save_tree(workspace: Workspace, attempt: Attempt, saved: _Saved) -> None:
             saved.note = saving.undo_changes(workspace, f"the {attempt.role}")
         return
 
+    saved.note = format_changes(workspace)
     saved.head = saving.checkpoint_attempt(workspace, attempt)
     overall = changes_between(repository, work.base_sha, saved.head)
-    saved.changed_paths = touched_paths(overall)[: limits.CHANGED_PATHS]
+    saved.changed_paths = touched_paths(overall)[:RECORDED_PATHS]
     saved.outside_scope = outside_scope(overall, work.allowed_paths)
     saved.unresolved = with_conflict_markers(repository, saved.head, work.conflicts)
     if saved.head != attempt.head_before:

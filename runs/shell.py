@@ -12,14 +12,19 @@ from pathlib import Path
 from typing import Any, Literal
 
 from runs import limits
+from runs.claims import SHUTDOWN
+from runs.models import Job
 from runs.sandbox.mounts import Confinement
 from runs.sandbox.process import Command
 from runs.sandbox.system import shell, system_environment
 from runs.site import Site
+from works import artifacts
 from works.environment import Environment
 from works.masking import StreamMasker
+from works.models.base import new_id
 
 POLL_S = 0.2
+SHORT_TIMEOUT_S = 300
 
 
 @dataclass(frozen=True)
@@ -28,22 +33,35 @@ class ShellResult:
     exit_code: int | None = None
     detail: str = ""
 
+    @property
+    def how(self) -> str:
+        return self.detail or f"It exited with status {self.exit_code}."
+
 
 def command_environment(site: Site, **more: Mapping[str, Any]) -> Environment:
     own = site.work.env if site.work else {}
-    return Environment.of(system=system_environment(site.folder.home), project=site.project_env, work=own, **more)
+    system = system_environment(site.folder.home)
+    return Environment.of(system=system, agentbox=site.variables, project=site.project_env, work=own, **more)
 
 
 def run_shell(
-    site: Site, script: str, *, log: Path, timeout_s: int, network: bool = True, **more_env: Mapping[str, Any]
+    site: Site,
+    script: str,
+    *,
+    log: Path,
+    timeout_s: int,
+    network: bool = True,
+    patient: bool = False,
+    **more_env: Mapping[str, Any],
 ) -> ShellResult:
+    """A `patient` command gives way only to a shutdown."""
     env = command_environment(site, **more_env).values
     decoder, masking = codecs.getincrementaldecoder("utf-8")("replace"), StreamMasker(site.masker)
     with site.confinement(writes=True) as confinement, log.open("ab", buffering=0) as file:
         command = Command([shell(), "-c", script], site.cwd, env, confinement.plus(Confinement(network=network)))
         with site.spawn(command, (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)) as process:
             assert process.stdout
-            watch, at_end = _Watch(site, timeout_s), False
+            watch, at_end = _Watch(site, timeout_s, patient), False
             while not (result := watch.verdict(file.tell())):
                 if at_end:
                     with suppress(subprocess.TimeoutExpired):
@@ -58,15 +76,31 @@ def run_shell(
     return result
 
 
+def run_logged(site: Site, script: str, name: str, *, patient: bool = False) -> tuple[ShellResult, Path]:
+    """For a short command beside the main one. Its log becomes an artifact."""
+    log = site.owner.folder.artifacts / f"{name}-{new_id()}.log"
+    result = run_shell(site, script, log=log, timeout_s=SHORT_TIMEOUT_S, patient=patient)
+    index_log(site, log)
+    return result, log
+
+
+def index_log(site: Site, log: Path) -> str:
+    stored = artifacts.describe_file(site.owner, artifacts.Kind.COMMAND_LOG, log)
+    with site.claim.transaction():
+        return artifacts.index(site.owner, stored, site.claim.actor, revision=site.head).id
+
+
 class _Watch:
-    def __init__(self, site: Site, timeout_s: int) -> None:
+    def __init__(self, site: Site, timeout_s: int, patient: bool) -> None:
         self._site = site
+        self._patient = patient
         self._timeout_s = timeout_s
         self._started_at = self._asked_at = self.heard_at = time.monotonic()
 
     def verdict(self, log_size: int) -> ShellResult | None:
         """The result of a command that has to be ended now."""
-        now, silence_s = time.monotonic(), self._site.project.command_silence_s
+        is_server = self._site.claim.job.kind == Job.Kind.PREVIEW
+        now, silence_s = time.monotonic(), None if is_server else self._site.project.command_silence_s
         if log_size > limits.COMMAND_LOG_BYTES:
             return ShellResult(
                 "failed", detail=f"Its output passed the limit of {limits.COMMAND_LOG_BYTES // limits.MIB} MiB."
@@ -77,6 +111,7 @@ class _Watch:
             return ShellResult("timed_out", detail=f"It printed nothing for {silence_s} s.")
         if now - self._asked_at >= POLL_S:
             self._asked_at = now
-            if self._site.claim.interruption():
+            interruption = self._site.claim.interruption()
+            if interruption and (not self._patient or interruption == SHUTDOWN):
                 return ShellResult("cancelled")
         return None

@@ -1,5 +1,6 @@
 """A Job's access to a worktree. Every process that touches the tree starts here."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -10,6 +11,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
+from runs import caches
 from runs.claims import Claim, Interrupted
 from runs.models import Job
 from runs.sandbox import tree_lock
@@ -27,6 +29,8 @@ from works.vocabulary import Capability, Grant
 
 # Checking out or saving a very large tree is slow, but it must not hang.
 GIT_DEADLINE_S = 15 * 60
+# The repository's Git data is read-only, so these installers would fail a package's install script.
+_NO_HOOKS = {"HUSKY": "0", "LEFTHOOK": "0", "SKIP_INSTALL_SIMPLE_GIT_HOOKS": "1"}
 
 
 class Site(ABC):
@@ -58,6 +62,23 @@ class Site(ABC):
 
     @abstractmethod
     def note_copied(self, paths: list[str]) -> None: ...
+
+    @property
+    @abstractmethod
+    def identity(self) -> tuple[str, int]:
+        """A name for what it creates in a shared service, and a port. No other worktree has either."""
+
+    @property
+    def caches(self) -> Path:
+        """What is released must not depend on files that an agent could write."""
+        return (
+            self.folder.home / "caches" if self.claim.job.kind == Job.Kind.RELEASE else caches.folder_of(self.project)
+        )
+
+    @property
+    def variables(self) -> dict[str, str]:
+        name, port = self.identity
+        return caches.variables(self.caches) | _NO_HOOKS | {"AGENTBOX_WORK_ID": name, "AGENTBOX_PORT": str(port)}
 
     @property
     def withheld(self) -> list[str]:
@@ -124,7 +145,12 @@ class Site(ABC):
     @contextmanager
     def confinement(self, *, writes: bool) -> Iterator[Confinement]:
         """For agents, setup and checks. Their Git writes its index to a throwaway copy of the git dir."""
-        for path in map(Path, self.project.write_paths):
+        for path in self.project.sockets:
+            if not os.path.exists(path):
+                raise EnvironmentFault(f"The Project's socket {path} is not there. Start its service, then retry.")
+        shared = [] if self.caches.is_relative_to(self.folder.home) else [self.caches]
+        writable = [self.folder.home, *shared, *map(Path, self.project.write_paths)]
+        for path in writable:
             if not path.exists():
                 path.mkdir(parents=True, exist_ok=True)
         git_dir = self.worktree.git_dir
@@ -132,8 +158,13 @@ class Site(ABC):
         try:
             shutil.copytree(git_dir, copy, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns("modules"))
             own = Confinement(
-                readable=[git_dir / "modules", self.folder.artifacts, self.folder.handoffs],
-                writable=[self.folder.home, *map(Path, self.project.write_paths)],
+                readable=[
+                    git_dir / "modules",
+                    self.folder.artifacts,
+                    self.folder.handoffs,
+                    *map(Path, self.project.sockets),
+                ],
+                writable=writable,
                 stand_ins={git_dir: copy},
             )
             yield self._base_confinement(writes=writes).plus(own)

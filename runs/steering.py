@@ -4,8 +4,9 @@ from runs.models import Job
 from runs.progress import AWAITS_A_WORD, end_for_good, go_on, open_job, withdraw_job
 from works import ledger
 from works.actor import Actor, Scope
+from works.decisions import decide
 from works.errors import WrongState
-from works.models import Integration, Work
+from works.models import Decision, Integration, Work
 from works.vocabulary import Intent, Phase, Reason, Status
 
 
@@ -68,8 +69,24 @@ def reopen(work: Work, actor: Actor) -> Job | None:
     withdraw_merge(work, actor)
     # It starts a round, but spends none of those that were left.
     rounds = {"round": work.round + 1, "max_rounds": work.max_rounds + 1}
-    ledger.change(work, "reopened", actor, phase=work.table.working_phase, result=None, accepted_sha="", **rounds)
+    ledger.change(
+        work,
+        "reopened",
+        actor,
+        phase=work.table.working_phase,
+        result=None,
+        accepted_sha="",
+        review_waived_at="",
+        **rounds,
+    )
     return resume(work, actor)
+
+
+def mend_merge(work: Work, why: str, actor: Actor) -> Job | None:
+    """Have the target merged into the worktree, for the Executor. A person must then authorise again."""
+    decide(work, Decision.Kind.SENT_BACK, why, actor)
+    ledger.change(work, "sent_back", actor, merging_target=True, conflicts=[], merge_when_green_by="")
+    return reopen(work, actor)
 
 
 def check_again(work: Work, actor: Actor) -> Job | None:
@@ -88,7 +105,9 @@ def deliver(work: Work, actor: Actor) -> Job | None:
     ledger.change(work, "message", actor, accepted_sha="")
     if work.status == Status.COMPLETED:
         return reopen(work, actor)
-    if work.reason in (*AWAITS_A_WORD, Reason.ROUND_LIMIT, Reason.FAILED) or is_parked(work):
+    if work.reason == Reason.RED_ON_BASE:
+        ledger.change(work, "moved", actor, phase=work.table.working_phase)
+    if work.reason in (*AWAITS_A_WORD, Reason.RED_ON_BASE, Reason.ROUND_LIMIT, Reason.FAILED) or is_parked(work):
         return resume(work, actor)
     return open_job(work)
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 from runs.checking import describe_run, run_check
 from runs.claims import Interrupted
 from runs.clean_room import CleanRoom, SetupFailed
+from runs.symptoms import account_of_failure, symptom_of
 from works import files, ledger
 from works.checks import Check
 from works.models import CheckRun
@@ -44,14 +45,40 @@ def try_out(room: CleanRoom, checks: list[Check], *, where: str, candidate_of: s
         # It may need what an earlier check builds.
         return try_out(room, checks, where=where, candidate_of=candidate_of, reuse=False)
     output = files.tail(last.log.path, 3000).strip() if last.log else ""
-    return Trial(runs, f"The check {last.name} fails {where}, in a clean worktree. {last.detail}\n{output}".strip())
+    symptom = symptom_of(last.command, last.log.path if last.log else None)
+    why = " ".join(filter(None, [last.detail, symptom.fix if symptom and symptom.is_sure else ""]))
+    return Trial(runs, f"The check {last.name} fails {where}, in a clean worktree. {why}\n{output}".strip())
+
+
+def survey(room: CleanRoom, checks: list[Check]) -> Trial:
+    """Setup and every check, also after one has failed."""
+    tree, runs = room.project.repository.tree_of(room.head), []
+    try:
+        with room.prepared():
+            for check in checks:
+                runs.append(run_check(room, check, describe_run(room, check, tree=tree)))
+                if runs[-1].status == CheckRun.Status.CANCELLED:
+                    raise Interrupted
+    except SetupFailed as error:
+        return Trial([], error.detail)
+    return Trial(runs, "\n\n".join(_why_red(run) for run in runs if run.status in CheckRun.RED))
+
+
+def _why_red(run: CheckRun) -> str:
+    log = run.log.path if run.log else None
+    fix = symptom.fix if (symptom := symptom_of(run.command, log)) else run.detail
+    return f"The check {run.name} fails at {run.revision[:12]}. {fix}\n{account_of_failure(run.command, log)}"
+
+
+def latest_like(record: CheckRun) -> CheckRun | None:
+    """The latest real run for this tree, command and fingerprint."""
+    equal = {name: getattr(record, name) for name in ("project", "tree", "command", "fingerprint")}
+    decided = CheckRun.objects.filter(**equal, reused_from=None).exclude(status__in=("running", "cancelled"))
+    return decided.order_by("created_at").last()
 
 
 def _reuse(room: CleanRoom, record: CheckRun) -> bool:
-    """Only if the latest real run for this tree, command and fingerprint passed."""
-    equal = {name: getattr(record, name) for name in ("project", "tree", "command", "fingerprint")}
-    decided = CheckRun.objects.filter(**equal, reused_from=None).exclude(status__in=("running", "cancelled"))
-    earlier = decided.order_by("created_at").last()
+    earlier = latest_like(record)
     if earlier is None or earlier.status != CheckRun.Status.PASSED:
         return False
     record.reused_from, record.log, record.exit_code = earlier, earlier.log, earlier.exit_code

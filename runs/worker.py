@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from runs.claims import Claim, claim_job, lease_time
 from runs.dispatch import dispatcher
+from runs.elsewhere import Poller
 from runs.execution import execute
 from runs.models import Job, Lease, Worker
 from runs.queue import Queue
@@ -35,7 +36,7 @@ class WorkerProcess:
         self._claims: dict[int, Claim] = {}
         self._recovery = Recovery()
         self._queue = Queue(self._run_job)
-        self._chores = [self._recover, Watcher().look_around, *chores]
+        self._chores = [self._recover, Watcher().look_around, Poller().look_around, *chores]
         self._dispatched_up_to: int | None = None
         self._record = Worker(host=socket.gethostname(), pid=os.getpid(), seen_at=timezone.now())
 

@@ -1,5 +1,8 @@
 """A Work's own worktree."""
 
+from functools import cached_property
+
+from runs import ports
 from runs.claims import Claim
 from runs.site import Site
 from works import ledger
@@ -18,6 +21,15 @@ class Workspace(Site):
     @property
     def head(self) -> str:
         return self.work.head_sha
+
+    @cached_property
+    def identity(self) -> tuple[str, int]:
+        """A Work keeps its port, since setup may have written it down, unless something else has taken it."""
+        if self.work.port and ports.is_free(self.work.port):
+            return self.work.id, self.work.port
+        with self.claim.on_work() as work:
+            ledger.change(work, "port", self.claim.actor, port=(port := ports.free_port()))
+        return self.work.id, port
 
     @property
     def copied_files(self) -> list[str]:

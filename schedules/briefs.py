@@ -54,11 +54,17 @@ def _with_evidence(schedule: Schedule, request: Request, run: CheckRun) -> Reque
     """The Work must pass the check too, even if that is of a stage which Works don't run."""
     failure = f"The check “{run.name}” failed at {run.revision[:12]}, in a clean worktree."
     later = [c for c in declared_checks(schedule.project, ALL_STAGES) if c.name == run.name and c.stage != "work"]
-    own = [check.model_dump() | {"name": f"{check.name[:90]} (watched)", "stage": "work"} for check in later]
+    own = [
+        check.model_dump() | {"name": f"{check.name[:90]} (watched)", "stage": "work", "paths": []} for check in later
+    ]
     return request | {
         "objective": f"{request['objective']}\n\n{failure}",
         "criteria": [f"The check “{run.name}” passes.", *request.get("criteria", [])],
         "checks": [*request.get("checks", []), *own],
+        # Behind the first check that failed, there may be others.
+        "fixes": [
+            check.name for check in declared_checks(schedule.project) if not check.paths or check.name == run.name
+        ],
     }
 
 

@@ -11,12 +11,15 @@ import sys
 import tempfile
 from pathlib import Path
 
-TOOLS = ("git", "git-lfs", "bwrap", "gh", "curl", "jq", "chromium", "chromium-browser", "google-chrome")
+TOOLS = ("git", "git-lfs", "bwrap", "gh", "curl", "jq", "node", "npm", "chromium", "chromium-browser", "google-chrome")
 NAMESPACE = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
 
 
 def main() -> int:
     tools = [str(Path(found).parent) for tool in TOOLS if (found := shutil.which(tool))]
+    # rustup's own programs look for their toolchain in the real HOME.
+    cargo = subprocess.getoutput("rustup which cargo") if shutil.which("rustup") else shutil.which("cargo") or ""
+    tools += [str(Path(cargo).parent)] if os.path.isfile(cargo) else []
     path = dict.fromkeys([str(Path(sys.executable).parent), *tools, "/usr/bin", "/bin"])
     isolated = shutil.which("bwrap") and not subprocess.run([*NAMESPACE, "true"], capture_output=True).returncode
     with tempfile.TemporaryDirectory(prefix="agentbox-tests-") as home:

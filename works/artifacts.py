@@ -29,11 +29,15 @@ class Stored:
     media_type: str
 
 
-def describe_file(owner: Work | Project, kind: Kind, path: Path) -> Stored:
+def describe_file(owner: Work | Project, kind: Kind, path: Path, media_type: str = "") -> Stored:
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     return Stored(
-        kind, str(path.relative_to(owner.folder.path)), digest, path.stat().st_size, _MEDIA_TYPES[path.suffix]
+        kind,
+        str(path.relative_to(owner.folder.path)),
+        digest,
+        path.stat().st_size,
+        media_type or _MEDIA_TYPES[path.suffix],
     )
 
 

@@ -1,10 +1,12 @@
 """Which checks a Work must pass, and whether it has passed them at its head."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel
 
 from works.models import CheckRun, Project, Work
+from works.scope import RECORDED_PATHS, path_matcher
 
 
 class Check(BaseModel):
@@ -15,6 +17,8 @@ class Check(BaseModel):
     heavy: bool = False
     timeout_s: int = 30 * 60
     network: Literal["shared", "none"] = "shared"
+    # A Work that changes none of them does not run it.
+    paths: list[str] = []
 
 
 MERGE_STAGES = ("work", "integration")
@@ -27,6 +31,32 @@ def declared_checks(owner: Work | Project, stages: tuple[str, ...] = ("work",)) 
     return [check for check in checks if check.stage in stages]
 
 
+def why_skipped(work: Work, check: Check) -> str:
+    if check.name in work.waived_checks:
+        return "waived"
+    knows_all = len(work.changed_paths) < RECORDED_PATHS
+    if (
+        check.paths
+        and knows_all
+        and check.name not in work.fixes
+        and not any(map(path_matcher(check.paths), work.changed_paths))
+    ):
+        return "not affected"
+    return ""
+
+
+def due_checks(work: Work, stages: tuple[str, ...] = ("work",)) -> list[Check]:
+    return [check for check in declared_checks(work, stages) if not why_skipped(work, check)]
+
+
+def is_meant_to_fix(work: Work, check: Check) -> bool:
+    """It is the Work's own, or the Work names it: in `fixes`, or in its text as "name" or as the name check."""
+    name = re.escape(check.name)
+    named = re.compile(rf"""["“'`]{name}["”'`]|(?<![\w-]){name} check\b|\bcheck {name}(?![\w-])""", re.IGNORECASE)
+    own = (entry["name"] for entry in work.checks)
+    return check.name in (*work.fixes, *own) or any(map(named.search, (work.objective, *work.criteria)))
+
+
 def latest_runs(work: Work) -> list[CheckRun]:
     """The newest run of each declared check that has run in the Work's own worktree."""
     runs = (
@@ -36,6 +66,15 @@ def latest_runs(work: Work) -> list[CheckRun]:
     return [run for run in runs if run]
 
 
+def runs_at_head(work: Work) -> dict[str, CheckRun]:
+    """By name, of the checks that are due."""
+    due = {check.name for check in due_checks(work)}
+    return {run.name: run for run in latest_runs(work) if run.name in due and not run.stale}
+
+
+def failing_at_head(work: Work) -> list[str]:
+    return [name for name, run in runs_at_head(work).items() if run.status in CheckRun.RED]
+
+
 def checks_pass_at_head(work: Work) -> bool:
-    passed = [run for run in latest_runs(work) if run.status == CheckRun.Status.PASSED and not run.stale]
-    return len(passed) == len(declared_checks(work))
+    return sum(run.status == CheckRun.Status.PASSED for run in runs_at_head(work).values()) == len(due_checks(work))

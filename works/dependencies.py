@@ -14,6 +14,7 @@ _FAILED_WAITS = (
     Reason.BUDGET,
     Reason.NO_REPORT,
     Reason.ROUND_LIMIT,
+    Reason.RED_ON_BASE,
     Reason.PROVIDER,
     Reason.ENVIRONMENT,
     Reason.CAPABILITY_GAP,
@@ -79,18 +80,18 @@ def dependency_wait(work: Work) -> Wait | None:
     return Wait(Reason.DEPENDENCY, f"It waits for {mentions(missing)} to be {goal}.")
 
 
-def lacks_a_dependency(work: Work) -> bool:
-    """Whether a dependency has reached the target since this Work branched off it."""
-    if work.base != work.target_branch:
-        return False
+def dependencies_missing_from(work: Work, sha: str | None) -> set[str]:
+    """The merged commits of those that share its repository and its target."""
     repository = work.project.repository
     beside = work.depends_on.filter(project__git_dir=work.project.git_dir, target_branch=work.target_branch)
-    return any(
-        repository.resolve(sha)
-        and not repository.is_ancestor(sha, work.head_sha)
-        and repository.is_ancestor(sha, repository.branch_tip(work.target_branch) or work.head_sha)
-        for sha in beside.exclude(merged_sha="").values_list("merged_sha", flat=True)
-    )
+    merged = beside.exclude(merged_sha="").values_list("merged_sha", flat=True)
+    return {each for each in merged if repository.resolve(each) and not (sha and repository.is_ancestor(each, sha))}
+
+
+def lacks_a_dependency(work: Work) -> bool:
+    """Whether a dependency has reached the target since this Work branched off it."""
+    missing = dependencies_missing_from(work, work.head_sha) if work.base == work.target_branch else set()
+    return bool(missing and missing - dependencies_missing_from(work, work.target_tip()))
 
 
 def mentions(works: list[Work]) -> str:

@@ -13,7 +13,7 @@ from works.secrets import masker_for
 from works.vocabulary import ApprovalPolicy
 from works.workflow import DEFAULT_WORKFLOW, WORKFLOWS
 
-_INHERITED = ("approval_policy", "resume_after_quota", "serialize_overlapping")
+_INHERITED = ("approval_policy", "resume_after_quota", "serialize_overlapping", "resolve_conflicts", "base_on_remote")
 
 
 def verify_revisions(project: Project, *, base: str = "", target_branch: str = "") -> None:
@@ -64,6 +64,10 @@ def draft_work(
         actor.require_owner("give a Work variables or checks of its own")
     if taken := {check["name"] for check in work.checks} & {check["name"] for check in project.checks}:
         raise Invalid("checks", f"The Project already has a check named {min(taken)}. Choose another name.")
+    if unknown := set(work.fixes) - {check["name"] for check in project.checks}:
+        raise Invalid("fixes", f"The Project has no check named {min(unknown)}.")
+    if work.base_on_remote and not project.remote_url:
+        raise Invalid("base_on_remote", "The Project has no remote named origin.")
 
     profiles = profiles_for(project, workflow, bindings or {})
     fallbacks = project.fallbacks | (fallbacks or {})

@@ -6,8 +6,8 @@ from django.db.models import Max, QuerySet
 
 from works import ledger
 from works.actor import Actor
-from works.checks import latest_runs
-from works.models import CheckRun, Edit, Work
+from works.checks import failing_at_head
+from works.models import Decision, Edit, Work
 from works.secrets import masker_for
 from works.transitions import Wait
 from works.vocabulary import Reason
@@ -45,11 +45,14 @@ def hold_for_conflicts(work: Work, actor: Actor) -> None:
 
 def edit_wait(work: Work) -> Wait:
     last = work.edits.order_by("number").last()
-    failing = [run.name for run in latest_runs(work) if run.status != CheckRun.Status.PASSED and not run.stale]
+    failing = failing_at_head(work)
     if last and last.status == Edit.Status.REFUSED:
         news = f"The last step was refused. {last.detail}\n"
     elif work.conflicts:
         news = f"These files had conflicts to resolve: {', '.join(work.conflicts[:20])}\n"
     else:
         news = f"Checks failed at {work.head_sha[:12]}: {', '.join(failing)}\n" if failing else ""
+    last_word = work.decisions.order_by("number").last()
+    if work.setup_is_stale and last_word and last_word.kind == Decision.Kind.SENT_BACK:
+        news += f"{last_word.text}\n"
     return Wait(Reason.EDIT, f"{news}Edit its files, then finalise it.")

@@ -30,7 +30,9 @@ def _checked(settings: dict[str, Any], *, root: str, git_dir: str) -> dict[str, 
     require_profiles("bindings", settings.get("bindings", {}).values())
     require_profiles("fallbacks", [name for names in settings.get("fallbacks", {}).values() for name in names])
     settings = settings | {
-        name: shared_paths(name, settings[name]) for name in ("read_paths", "write_paths") if name in settings
+        name: shared_paths(name, settings[name])
+        for name in ("read_paths", "write_paths", "sockets")
+        if name in settings
     }
     for path in map(Path, settings.get("write_paths", [])):
         if any(path.is_relative_to(own) or Path(own).is_relative_to(path) for own in (root, git_dir)):

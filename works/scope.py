@@ -7,6 +7,13 @@ from pathspec import GitIgnoreSpec
 
 from works.git.changes import Change
 
+# Of the files that a Work changes, those that its record lists.
+RECORDED_PATHS = 1000
+_LOCK_FILES = [
+    *("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "bun.lockb", "go.sum", "*.lockfile"),
+    *("pylock*.toml", "requirements*.txt", "**/requirements/*.txt"),
+]
+
 
 def path_matcher(patterns: list[str]) -> Callable[[str], bool]:
     """Patterns read like .gitignore lines, from the repository's root."""
@@ -17,6 +24,10 @@ def path_matcher(patterns: list[str]) -> Callable[[str], bool]:
 def touched_paths(changes: Iterable[Change]) -> list[str]:
     """A rename touches both of its names."""
     return sorted({path for change in changes for path in (change.path, change.old_path) if path})
+
+
+def has_lock_file(paths: Iterable[str]) -> bool:
+    return any(map(path_matcher(_LOCK_FILES), paths))
 
 
 def outside_scope(changes: Iterable[Change], allowed_paths: list[str]) -> list[str]:

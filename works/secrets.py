@@ -1,10 +1,10 @@
-"""Looks secret values up by name, afresh each time. They are never stored."""
+"""Looks secret values up by name, afresh each time. No record holds one."""
 
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from dotenv import dotenv_values
+from dotenv import dotenv_values, set_key
 
 from works import home
 from works.errors import EnvironmentFault
@@ -23,6 +23,12 @@ def _from_file() -> dict[str, str]:
 def find(name: str) -> str:
     """The file wins over the environment, since it can be corrected without a restart."""
     return _from_file().get(name) or os.environ.get(name, "")
+
+
+def add(values: Mapping[str, str]) -> None:
+    for name, value in values.items():
+        home.secrets_file().touch(mode=0o600)
+        set_key(home.secrets_file(), name, value)
 
 
 def look_up(name: str, *, needed_by: str) -> str:

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from django.db.models import QuerySet
 from django.utils.text import Truncator
 from pydantic import BaseModel
 
 from works import artifacts
-from works.checks import declared_checks, latest_runs
+from works.checks import declared_checks, latest_runs, why_skipped
 from works.decisions import MESSAGES, open_comments
 from works.errors import EnvironmentFault
 from works.files import tail
@@ -20,6 +21,7 @@ MAX_FILES = 200
 MAX_ARTIFACTS = 50
 OUTPUT_TAIL_BYTES = 6000
 DEPENDENCY_REPORT_CHARACTERS = 20_000
+_UNLISTED = (ArtifactRef.Kind.COMMIT, ArtifactRef.Kind.PROMPT, ArtifactRef.Kind.ATTACHMENT)
 
 
 class ChangedFile(BaseModel):
@@ -52,6 +54,8 @@ class CheckState(BaseModel):
     detail: str = ""
     log: str | None = None
     failing_output: str = ""
+    # "waived" or "not affected".
+    skipped: str = ""
 
 
 class DecisionState(BaseModel):
@@ -117,6 +121,7 @@ class WorkState(BaseModel):
     git: GitState
     checks: list[CheckState]
     artifacts: list[ArtifactState]
+    attachments: list[ArtifactState]
     allowed_paths: list[str]
     accepted_gaps: list[str]
     approval_policy: str
@@ -151,7 +156,8 @@ def work_state(work: Work) -> WorkState:
         next_actions=latest.next_actions if latest else [],
         git=_git(work),
         checks=_checks(work),
-        artifacts=_artifacts(work),
+        artifacts=_artifacts(work.artifacts.exclude(kind__in=_UNLISTED)),
+        attachments=_artifacts(work.artifacts.filter(kind=ArtifactRef.Kind.ATTACHMENT)),
         allowed_paths=work.allowed_paths,
         accepted_gaps=sorted(work.all_accepted_gaps),
         approval_policy=work.approval_policy,
@@ -234,7 +240,7 @@ def _git(work: Work) -> GitState:
 def _checks(work: Work) -> list[CheckState]:
     states = {check.name: CheckState(name=check.name, command=check.command) for check in declared_checks(work)}
     for run in latest_runs(work):
-        failed = run.status in (CheckRun.Status.FAILED, CheckRun.Status.TIMED_OUT)
+        failed = run.status in CheckRun.RED
         log = run.log.path if run.log and run.log.path.exists() else None
         states[run.name] = CheckState(
             name=run.name,
@@ -247,12 +253,13 @@ def _checks(work: Work) -> list[CheckState]:
             log=str(log) if log else None,
             failing_output=tail(log, OUTPUT_TAIL_BYTES) if log and failed else "",
         )
+    for check in declared_checks(work):
+        states[check.name].skipped = why_skipped(work, check)
     return list(states.values())
 
 
-def _artifacts(work: Work) -> list[ArtifactState]:
-    in_files = work.artifacts.exclude(kind__in=(ArtifactRef.Kind.COMMIT, ArtifactRef.Kind.PROMPT))
-    newest = in_files.order_by("-created_at")[:MAX_ARTIFACTS]
+def _artifacts(found: QuerySet[ArtifactRef]) -> list[ArtifactState]:
+    newest = found.order_by("-created_at")[:MAX_ARTIFACTS]
     return [
         ArtifactState(kind=a.kind, path=str(a.path), digest=a.digest, producer=a.producer) for a in list(newest)[::-1]
     ]

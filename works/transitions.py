@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from works import ledger
 from works.actor import Actor
-from works.checks import checks_pass_at_head, declared_checks
+from works.checks import checks_pass_at_head, due_checks
 from works.decisions import decide, open_comments, undelivered_messages
 from works.models import Attempt, Decision, Work
 from works.report import Report
@@ -73,14 +73,25 @@ def follow_checks(work: Work, failed: list[str], actor: Actor) -> Wait | None:
         text = f"Checks failed at {work.head_sha[:12]}: {', '.join(failed)}"
         decide(work, Decision.Kind.SENT_BACK, text, actor, failure_class=FailureClass.IMPLEMENTATION)
         return follow(work, Outcome.FAILED, actor)
-    if work.accepted_sha == work.head_sha:
-        return _finish(work, actor)
+    if work.accepted_sha == work.head_sha or work.review_is_waived or _is_approved(work):
+        return finish(work, actor)
     return follow(work, Outcome.PASSED, actor)
+
+
+def _last_reported(work: Work) -> Attempt | None:
+    return work.attempts.exclude(outcome="").order_by("number").last()
+
+
+def _is_approved(work: Work) -> bool:
+    """The last word on it is an approval, of this commit and this task."""
+    last = _last_reported(work)
+    wanted = (Outcome.APPROVED, work.head_sha, work.amendments)
+    return last is not None and (last.outcome, last.head_before, last.amendments) == wanted
 
 
 def follow(work: Work, outcome: str, actor: Actor) -> Wait | None:
     target = work.table.steps[work.phase, outcome]
-    return _finish(work, actor) if target == Phase.DONE else _enter(work, target, actor)
+    return finish(work, actor) if target == Phase.DONE else _enter(work, target, actor)
 
 
 def _enter(work: Work, phase: str, actor: Actor) -> Wait | None:
@@ -93,18 +104,17 @@ def _enter(work: Work, phase: str, actor: Actor) -> Wait | None:
     return None
 
 
-def _finish(work: Work, actor: Actor) -> Wait | None:
+def finish(work: Work, actor: Actor) -> Wait | None:
     """The only way to `done`. The evidence must be at the head, and no message or comment left unanswered."""
     if undelivered_messages(work).exists() or (work.writes and open_comments(work) and not work.accepted_sha):
         ledger.change(work, "moved", actor, phase=work.table.working_phase, accepted_sha="")
         return None
-    has_checks = Phase.CHECKS in work.table.phases and bool(declared_checks(work))
+    has_checks = Phase.CHECKS in work.table.phases and bool(due_checks(work))
     if has_checks and not checks_pass_at_head(work):
         ledger.change(work, "moved", actor, phase=Phase.CHECKS)
         return None
-    last = work.attempts.exclude(outcome="").order_by("number").last()
-    reviewed = last is not None and last.outcome == Outcome.APPROVED
-    if last and reviewed and last.head_before != work.head_sha:
+    last, reviewed = _last_reported(work), _is_approved(work)
+    if last and last.outcome == Outcome.APPROVED and not (reviewed or work.review_is_waived):
         ledger.change(work, "moved", actor, phase=Phase.CHECKS)
         return None
     result = {
@@ -113,6 +123,7 @@ def _finish(work: Work, actor: Actor) -> Wait | None:
         "checked": has_checks,
         "reviewed": reviewed,
         "verified": has_checks or reviewed,
+        "waived": [*work.waived_checks, *(["the review"] if work.review_is_waived and not reviewed else [])],
     }
     ledger.change(work, "moved", actor, phase=Phase.DONE, result=result)
     return None

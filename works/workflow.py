@@ -84,3 +84,4 @@ WORKFLOWS = {
     ),
 }
 DEFAULT_WORKFLOW = "plan_execute_review"
+WORKFLOW_NAMES = list(WORKFLOWS)

@@ -24,6 +24,7 @@ from works.models import (
     Portfolio,
     Profile,
     Project,
+    Template,
     Work,
 )
 
@@ -219,6 +220,7 @@ _register(
     filters="harness",
     search="name model",
 )
+_register("Settings", Template, "Saved fields for new Works", columns="name created_at", search="name")
 _register(
     "Settings",
     Rule,

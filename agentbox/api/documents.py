@@ -38,6 +38,7 @@ class WorktreeSizeOutput(Document):
 class DiskOutput(Document):
     worktrees = WorktreeSizeOutput(many=True, help_text="The largest first.")
     records_bytes = s.IntegerField()
+    caches_bytes = s.IntegerField()
     complete = s.BooleanField(help_text="False if counting took too long, so that the figures are lower bounds.")
 
 
@@ -88,6 +89,15 @@ class FileOutput(Document):
     executable = s.BooleanField()
     content = s.CharField(allow_null=True, help_text="Null unless it is UTF-8 text.")
     masked = s.BooleanField(help_text="A secret was taken out of the content, so do not write it back whole.")
+
+
+class PreviewRunOutput(Document):
+    job = s.CharField()
+    status = s.CharField(help_text="Its Job's.")
+    revision = s.CharField()
+    url = s.CharField(allow_null=True, help_text="Set while it listens.")
+    log = s.CharField(help_text="The end of its output.")
+    detail = s.CharField(help_text="Why it waits, or has failed.")
 
 
 class ExplainedAttemptOutput(outputs.AttemptOutput):

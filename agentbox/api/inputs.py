@@ -2,6 +2,7 @@
 
 import math
 import re
+from base64 import b64decode
 from collections.abc import Mapping
 from typing import Any
 from urllib.parse import urlsplit
@@ -12,6 +13,8 @@ from pathspec import GitIgnoreSpec
 from rest_framework import serializers as s
 
 from runs.harnesses import HARNESSES
+from works.attachment_limit import too_large
+from works.attachments import Attachment
 from works.models import Portfolio, Project, Work
 from works.vocabulary import ApprovalPolicy, Capability, Role
 from works.workflow import WORKFLOWS
@@ -123,6 +126,16 @@ def _pattern(pattern: str) -> None:
         raise s.ValidationError(f"{pattern} is not a valid pattern. They read like .gitignore lines.") from error
 
 
+def _inner_folder(path: str) -> None:
+    if path.startswith("/") or {"..", ".git"} & set(path.split("/")) or not path.strip("./"):
+        raise s.ValidationError(f"{path} is no folder inside the repository. Give its path from the root.")
+
+
+def _resource_name(name: str) -> None:
+    if not re.fullmatch(r"[\w .:-]+", name):
+        raise s.ValidationError("Use letters, digits, spaces, dots, colons and dashes.")
+
+
 def _endpoint(url: str) -> None:
     try:
         parts = urlsplit(url)
@@ -161,6 +174,7 @@ class CheckInput(Input):
     heavy = s.BooleanField(required=False)
     timeout_s = number(1, YEAR_S)
     network = s.ChoiceField(["shared", "none"], required=False)
+    paths = texts(validators=[_pattern])
 
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and isinstance(data.get("network"), bool):
@@ -174,6 +188,26 @@ class CheckInput(Input):
         return attrs
 
 
+class AttachmentInput(Input):
+    name = s.CharField(max_length=255)
+    content = s.CharField(trim_whitespace=False, allow_blank=True, help_text="In base64.")
+
+    def validate(self, attrs: dict[str, Any]) -> Attachment:
+        try:
+            return Attachment(attrs["name"], b64decode("".join(attrs["content"].split()), validate=True))
+        except ValueError as error:
+            raise s.ValidationError(f"The content of {attrs['name']} is not base64.") from error
+
+
+def _small_enough(attachments: list[Attachment]) -> None:
+    if problem := too_large([(each.name, len(each.content)) for each in attachments]):
+        raise s.ValidationError(problem)
+
+
+def attachments() -> s.ListField:
+    return s.ListField(child=AttachmentInput(), required=False, max_length=20, validators=[_small_enough])
+
+
 class _Defaults(Input):
     """What a Project sets for all of its Works, and a Work for itself."""
 
@@ -184,6 +218,8 @@ class _Defaults(Input):
     approval_policy = s.ChoiceField(ApprovalPolicy.choices, required=False)
     resume_after_quota = s.BooleanField(required=False)
     serialize_overlapping = s.BooleanField(required=False)
+    resolve_conflicts = s.BooleanField(required=False)
+    base_on_remote = s.BooleanField(required=False)
     target_branch = text(255)
 
 
@@ -192,6 +228,13 @@ class ProjectInput(_Defaults):
     name = text(200)
     merge_strategy = s.ChoiceField(Project.MergeStrategy.choices, required=False)
     setup_command = text(LONG_COMMAND)
+    format_command = text(LONG_COMMAND)
+    teardown_command = text(LONG_COMMAND)
+    preview_command = text(LONG_COMMAND)
+    sockets = texts()
+    exclusive = texts(100, validators=[_resource_name])
+    build_paths = texts(validators=[_inner_folder])
+    try_checks = s.BooleanField(required=False, help_text="Try its setup and checks at once. By default, on adding it.")
     publish_command = text(LONG_COMMAND)
     publish_env = environment()
     copy_files = texts(validators=[_pattern])
@@ -284,6 +327,9 @@ class WorkInput(_Defaults):
     portfolio = reference(Portfolio.objects.all(), required=False)
     supersedes = reference(Work.objects.all(), required=False)
     merge_when_green = s.BooleanField(required=False)
+    fixes = texts(100)
+    attachments = attachments()
+    template = s.CharField(required=False, help_text="A template's name or id. The other fields win over its own.")
 
 
 class AmendInput(Input):
@@ -300,6 +346,7 @@ class ReplaceInput(Input):
 
 class MessageInput(Input):
     text = Prose(max_length=LONG_TEXT, error_messages={"blank": "Write the message first."})
+    attachments = attachments()
 
 
 class FindingInput(Input):
@@ -324,6 +371,21 @@ class AcceptGapInput(Input):
 
 class IntegrateInput(Input):
     head_sha = text(64)
+    message = text()
+
+
+class RecheckInput(Input):
+    check = text(100)
+
+
+class WaiveInput(Input):
+    check = text(100)
+    review = s.BooleanField(required=False)
+    reason = text(10_000)
+
+
+class ImportInput(Input):
+    source = s.ChoiceField([name for name, each in HARNESSES.items() if each.own_setup], required=False)  # type: ignore[assignment]
 
 
 class PullRequestInput(Input):

@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 from rest_framework import serializers as s
 
 from agentbox.api.inputs import CheckInput, McpServerInput, SecretOrText
-from agentbox.api.schedule_inputs import ScheduledWorkInput, TriggerInput
+from agentbox.api.schedule_inputs import SavedWorkInput, TriggerInput
 from runs.acp.turn import Usage
 from schedules.policy import Policy
 from works.capabilities import CapabilityReport
@@ -48,7 +48,7 @@ _HOLDS: dict[str, Any] = {
     "report": Report,
     "usage": TypeAdapter(Usage).json_schema(),
     "trigger": TriggerInput,
-    "work": ScheduledWorkInput,
+    "work": SavedWorkInput,
     "policy": Policy,
 }
 

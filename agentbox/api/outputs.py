@@ -104,6 +104,7 @@ class WorkOutput(Output):
             "delivered",
             "accepted_sha",
             "prepared",
+            "setup_is_stale",
             "copied_files",
             "merging_target",
             "conflicts",

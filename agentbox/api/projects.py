@@ -15,12 +15,14 @@ from agentbox.api.base import Collection, creates, post, records
 from agentbox.api.coordination_inputs import RunInput
 from agentbox.api.documents import DiskOutput, HealthOutput, SuggestionOutput
 from agentbox.api.filters import filter_by, search
-from agentbox.api.inputs import ProfileInput, ProjectInput, validated
+from agentbox.api.inputs import ImportInput, ProfileInput, ProjectInput, validated
 from agentbox.api.outputs import CheckRunOutput, ProfileOutput, ProjectOutput
 from agentbox.disk import disk_use
+from agentbox.idempotency import Act
+from agentbox.importing import import_action
 from agentbox.project_health import project_findings
 from agentbox.suggestions import suggest_for
-from runs.commands import request_run
+from runs.commands import request_run, request_survey
 from runs.upkeep import request_install, request_probe
 from works.git.discovery import discover
 from works.models import Profile, Project
@@ -75,6 +77,13 @@ class Projects(Collection):
         run = partial(request_run, actor=self.actor, **validated(RunInput, request.data))
         return self.acknowledge(lambda project: partial(run, owner=project), ProjectOutput)
 
+    @post(None, ProjectOutput, url_path="try")
+    def try_checks(self, request: Request, pk: str) -> Response:
+        """Try its setup and the checks that Works must pass, on its target branch."""
+        return self.acknowledge(
+            lambda project: partial(request_survey, project=project, actor=self.actor), ProjectOutput
+        )
+
     checks = records(
         "checks",
         lambda project: project.check_runs.filter(work=None),
@@ -89,7 +98,13 @@ class Projects(Collection):
         """How much room its Works take."""
         use = disk_use(self.get_object())
         worktrees = [{"work": work.id, "bytes": size} for work, size in use.worktrees]
-        return Response({"worktrees": worktrees, "records_bytes": use.records, "complete": use.complete})
+        return Response(
+            {"worktrees": worktrees, "records_bytes": use.records, "caches_bytes": use.caches, "complete": use.complete}
+        )
+
+
+class ImportedOutput(ProfileOutput):
+    notes = serializers.ListField(child=serializers.CharField(), help_text="What was imported, and what was left out.")
 
 
 class Profiles(Collection):
@@ -122,3 +137,14 @@ class Profiles(Collection):
         """Install the tested version of the Profile's harness."""
         install = partial(request_install, actor=self.actor)
         return self.acknowledge(lambda profile: partial(install, harness=profile.harness), ProfileOutput)
+
+    @post(ImportInput, ImportedOutput, url_path="import")
+    def import_setup(self, request: Request, name: str) -> Response:
+        """Add the instructions, skills and MCP servers of your own installation of an agent."""
+
+        def prepare() -> Act:
+            profile = self.get_object()
+            act = import_action(profile, self.actor, **validated(ImportInput, request.data))
+            return lambda: (202, {"notes": act(), **ProfileOutput(profile).data, "job": None})
+
+        return self.perform(prepare)

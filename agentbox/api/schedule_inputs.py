@@ -1,4 +1,4 @@
-"""The shapes of requests about Schedules and Findings."""
+"""The shapes of requests about Schedules, Findings and templates."""
 
 import math
 from collections.abc import Callable
@@ -54,9 +54,21 @@ class TriggerInput(Whole):
         return {kinds[0]: attrs[kinds[0]]} | ({"timezone": attrs.get("timezone", "UTC")} if "cron" in kinds else {})
 
 
-class ScheduledWorkInput(Whole, WorkInput):
-    project = base = start = depends_on = portfolio = supersedes = issue = None  # type: ignore[assignment]
+class SavedWorkInput(Whole, WorkInput):
+    """The fields of a Work that can be kept for later ones."""
+
+    project = start = depends_on = portfolio = supersedes = None  # type: ignore[assignment]
+    issue = attachments = template = None  # type: ignore[assignment]
     objective = Prose(required=False, allow_blank=True, max_length=LONG_TEXT)
+
+
+class TemplateInput(Input):
+    name = s.CharField(max_length=100)
+    work = SavedWorkInput()
+
+
+class ScheduledWorkInput(SavedWorkInput):
+    base = None  # type: ignore[assignment]
     workflow = s.ChoiceField([name for name, table in WORKFLOWS.items() if table.roles], required=False)
     priority = number(3, 4, error_messages={"min_value": "A Schedule's Works run at priority 3 or 4."})
 

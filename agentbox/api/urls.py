@@ -10,6 +10,7 @@ from agentbox.api.queue import Assess, Queue
 from agentbox.api.releases import Releases
 from agentbox.api.runs import Approvals, Artifacts, Attempts, Jobs, Rules
 from agentbox.api.schedules import Findings, Occurrences, Schedules
+from agentbox.api.templates import Templates
 from agentbox.api.works import Works
 
 app_name = "api"
@@ -18,6 +19,7 @@ router = SimpleRouter()
 router.register("projects", Projects)
 router.register("profiles", Profiles)
 router.register("works", Works)
+router.register("templates", Templates)
 router.register("attempts", Attempts)
 router.register("approvals", Approvals)
 router.register("artifacts", Artifacts, basename="artifact")

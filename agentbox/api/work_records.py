@@ -13,10 +13,12 @@ from rest_framework.utils.urls import replace_query_param
 
 from agentbox.api import outputs
 from agentbox.api.base import Resource, records
-from agentbox.api.documents import DIFF, ExplanationOutput
+from agentbox.api.documents import DIFF, ExplanationOutput, PreviewRunOutput
 from agentbox.explain import explain_work
+from runs.previews import preview_of
 from works.git.changes import changes_between
 from works.patches import patch_page
+from works.spans import span_of
 from works.state import WorkState, work_state
 
 PATCH_PAGE_BYTES = 512 << 10
@@ -25,6 +27,7 @@ PATCH_PAGE_BYTES = 512 << 10
 class DiffQuery(serializers.Serializer[Any]):
     path = serializers.CharField(required=False, trim_whitespace=False, help_text="Give this file's patch.")
     attempt = serializers.CharField(required=False, help_text="Only what this Attempt changed.")
+    since = serializers.ChoiceField(["authorised"], required=False, help_text="Only what is new since then.")
     offset = serializers.IntegerField(default=0, min_value=0, max_value=1 << 40)
     limit = serializers.IntegerField(default=200, min_value=1, max_value=200)
 
@@ -60,6 +63,14 @@ class WorkRecords(Resource):
         "ledger", lambda work: work.ledger, outputs.LedgerOutput, "entity", "action", "actor", about="Its audit rows"
     )
 
+    @extend_schema(responses=PreviewRunOutput)
+    @action(detail=True)
+    def preview(self, request: Request, pk: str) -> Response:
+        """Its latest preview."""
+        if preview := preview_of(self.get_object()):
+            return Response(PreviewRunOutput(preview).data)
+        raise Http404("No preview of this Work has been started.")
+
     @extend_schema(responses=WorkState)
     @action(detail=True)
     def state(self, request: Request, pk: str) -> Response:
@@ -77,10 +88,8 @@ class WorkRecords(Resource):
     def diff(self, request: Request, pk: str) -> Response:
         """The changed files, or with `path` one file's patch."""
         work, query = self.get_object(), self.query(DiffQuery)
-        old, new = work.base_sha, work.head_sha
-        if "attempt" in query:
-            attempt = get_object_or_404(work.attempts, pk=query["attempt"])
-            old, new = attempt.head_before, attempt.head_after or attempt.head_before
+        attempt = get_object_or_404(work.attempts, pk=query["attempt"]) if "attempt" in query else None
+        old, new = span_of(work, attempt, since_authorised="since" in query)
         changes = changes_between(work.project.repository, old, new) if old != new else []
         offset = query["offset"]
         if "path" in query:

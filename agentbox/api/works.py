@@ -18,9 +18,10 @@ from agentbox.api.filters import filter_by, search
 from agentbox.api.outputs import WorkOutput
 from agentbox.api.queue import WorkDetailOutput
 from agentbox.api.work_records import WorkRecords
-from runs import actions, editing, ordering
+from runs import actions, editing, ordering, overruling, previews
 from runs.amending import amend_work
 from runs.commands import request_run
+from runs.elsewhere import request_sync
 from runs.github.issues import refresh_action
 from runs.github.pulls import request_pull
 from runs.models import Job
@@ -45,6 +46,11 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "checkpoint": (actions.request_checkpoint, inputs.Input),
     "send-back": (actions.send_back, inputs.Input),
     "cleanup": (actions.request_cleanup, inputs.CleanupInput),
+    "recheck": (overruling.recheck, inputs.RecheckInput),
+    "waive": (overruling.waive, inputs.WaiveInput),
+    "sync": (request_sync, inputs.Input),
+    "start-preview": (previews.start_preview, inputs.Input),
+    "stop-preview": (previews.stop_preview, inputs.Input),
     "depend": (ordering.depend_on, coordination.DependInput),
     "prioritize": (ordering.prioritize, coordination.PrioritizeInput),
     "supersede": (ordering.supersede, coordination.SupersedeInput),
@@ -117,6 +123,11 @@ class Works(Collection, WorkRecords, DirectEdits):
     checkpoint = _steering("checkpoint")
     send_back = _steering("send-back")
     cleanup = _steering("cleanup")
+    recheck = _steering("recheck")
+    waive = _steering("waive")
+    sync = _steering("sync")
+    start_preview = _steering("start-preview")
+    stop_preview = _steering("stop-preview")
     depend = _steering("depend")
     prioritize = _steering("prioritize")
     supersede = _steering("supersede")

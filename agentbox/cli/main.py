@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from agentbox.cli import harnesses, profiles, projects, releases, schedules, scripting, serving, tokens, upkeep, work
+from agentbox.cli import (
+    harnesses,
+    profiles,
+    projects,
+    releases,
+    schedules,
+    scripting,
+    serving,
+    templates,
+    tokens,
+    upkeep,
+    work,
+)
 from agentbox.web.text import legible
 from works.errors import AgentBoxError
 
@@ -23,6 +35,7 @@ for command in (
 app.command("api")(scripting.call)
 for name, group in {
     "work": work,
+    "template": templates,
     "project": projects,
     "profile": profiles,
     "schedule": schedules,

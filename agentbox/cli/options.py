@@ -2,6 +2,7 @@
 
 import json
 import re
+from base64 import b64encode
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Annotated, Any
 import typer
 
 from agentbox.client.api import Api, Json
+from works.attachment_limit import too_large
 from works.errors import AgentBoxError, Invalid
 
 api = Api()
@@ -62,6 +64,7 @@ Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="FIELD=VALUE", help="Any field of the API. A value that is JSON is read as JSON."),
 ]
+Attach = Annotated[list[Path] | None, typer.Option(exists=True, dir_okay=False, help="An image or a file.")]
 Changes = Annotated[list[str], typer.Argument(metavar="FIELD=VALUE...", help="A value that is JSON is read as JSON.")]
 
 
@@ -84,6 +87,12 @@ def fields(typed: Iterable[str] | None, **given: Any) -> Json:
                 raise Invalid(name, f"The value of {name} is not valid JSON: {error}.") from error
             body[name] = text
     return body
+
+
+def attached(files: list[Path] | None) -> list[Json]:
+    if problem := too_large([(file.name, file.stat().st_size) for file in files or ()]):
+        raise Invalid("attach", problem)
+    return [{"name": file.name, "content": b64encode(file.read_bytes()).decode()} for file in files or ()]
 
 
 def read_text(file: Path) -> str:

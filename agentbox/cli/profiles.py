@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from agentbox.cli.options import AsJson, Changes, ProfileName, Settings, api, fields
-from agentbox.cli.output import finish_job, print_list, print_record, say
+from agentbox.cli.output import finish_job, print_json, print_list, print_record, say
 from agentbox.cli.startup import load
 from agentbox.client.api import route
 from works.errors import Invalid
@@ -49,6 +49,20 @@ def show(name: ProfileName, as_json: AsJson = False) -> None:
 def change(name: ProfileName, changes: Changes, as_json: AsJson = False) -> None:
     """Change a Profile's settings."""
     print_record(api.call("PATCH", route("profiles", name), fields(changes)), as_json)
+
+
+@app.command("import")
+def import_setup(
+    name: ProfileName,
+    source: Annotated[str | None, typer.Option("--from", help="Another agent's setup than this Profile's own.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Add the instructions, skills and MCP servers of your own installation."""
+    answer = api.post(route("profiles", name, "import"), source=source)
+    if as_json:
+        print_json(answer)
+    else:
+        say("\n".join(answer["notes"]))
 
 
 @app.command()

@@ -47,6 +47,8 @@ def add(
     )
     project = api.call("POST", "projects/", body)
     print_record(project, as_json, only="id name path target_branch setup_command checks")
+    if project["checks"] or project["setup_command"]:
+        say("Its setup and checks are being tried. `agentbox project try` shows how that goes.", aside=True)
     if guess["checks"] and not project["checks"]:
         commands = ", ".join(each["command"] for each in guess["checks"])
         say(
@@ -82,6 +84,14 @@ def health(project: ProjectName = None, as_json: AsJson = False) -> None:
     else:
         print_conditions(found["conditions"])
     raise typer.Exit(0 if found["ok"] else 1)
+
+
+@app.command("try")
+def try_checks(project: ProjectName = None, as_json: AsJson = False) -> None:
+    """Try its setup and checks on its target branch. Exits with 1 if any fails."""
+    if job := api.post(_route(project, "try"))["job"]:
+        finish_job(job, as_json)
+    say("All have passed." if job else "It has no setup and no checks.", aside=True)
 
 
 @app.command()

@@ -5,7 +5,7 @@ import os
 from agentbox.client.api import Api, Json, Refused
 from works.errors import AgentBoxError
 
-_HAVE_NAMES = ("projects", "schedules", "releases", "portfolios")
+_HAVE_NAMES = ("projects", "schedules", "releases", "portfolios", "templates")
 
 
 class NotFound(AgentBoxError):

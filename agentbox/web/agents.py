@@ -1,8 +1,11 @@
 """The list of agents, an agent's page, and their buttons."""
 
 import json
+from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
+from django.contrib import messages
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -11,12 +14,13 @@ from django.views.decorators.http import require_POST
 
 from agentbox import demo, intake
 from agentbox.doctor import sandbox_finding
+from agentbox.importing import import_action
 from agentbox.readiness import is_set, readiness_of
 from agentbox.web.capabilities import capability_rows
 from agentbox.web.first_run import next_page, offers
-from agentbox.web.going import press
+from agentbox.web.going import press, then
 from agentbox.web.profile_form import ProfileForm
-from agentbox.web.submitting import submit
+from agentbox.web.submitting import in_place, submit
 from agentbox.web.usage import total_of
 from runs.harnesses import HARNESSES
 from runs.resolution import offered_capabilities
@@ -26,7 +30,7 @@ from works import home
 from works.actor import Actor
 from works.capabilities import assess
 from works.models import Attempt, Profile
-from works.profiles import account_limit, remove_profile
+from works.profiles import account_limit, account_of, remove_profile
 
 # More models than this are offered only as the field's list.
 MODEL_BUTTONS = 12
@@ -36,7 +40,7 @@ def _page_of(profile: Profile) -> str:
     return reverse("agent", args=[profile.name])
 
 
-def _row(profile: Profile) -> dict[str, object]:
+def _row(profile: Profile) -> dict[str, Any]:
     attempts = Attempt.objects.filter(profile=profile.name)
     return {
         "agent": readiness_of(profile),
@@ -49,8 +53,13 @@ def _row(profile: Profile) -> dict[str, object]:
 
 def index(request: HttpRequest) -> HttpResponse:
     profiles = list(Profile.objects.order_by("name"))
+    rows = [_row(profile) for profile in profiles if not demo.is_scripted(profile.name)]
+    accounts = defaultdict(list)
+    for row in rows:
+        accounts[account_of(row["agent"].profile)].append(row["agent"])
     context = {
-        "rows": [_row(profile) for profile in profiles if not demo.is_scripted(profile.name)],
+        "rows": rows,
+        "accounts": sorted(accounts.items()),
         "scripted": [_row(profile) for profile in profiles if demo.is_scripted(profile.name)],
         "offers": offers(),
         "sandbox": sandbox_finding(),
@@ -98,6 +107,7 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
         # Only a handshake can tell about the others.
         "capabilities": [row for row in capability_rows(report) if row.name in offered],
         "models": models,
+        "importable": HARNESSES[profile.harness].own_setup is not None,
         "model_buttons": [(model, json.dumps({"model": model["id"]})) for model in models[:MODEL_BUTTONS]],
     }
     return render(request, "agents/page.html", context)
@@ -113,6 +123,17 @@ def test(request: HttpRequest, name: str) -> HttpResponse:
 def install(request: HttpRequest, name: str) -> HttpResponse:
     profile = get_object_or_404(Profile, name=name)
     return press(request, lambda actor: request_install(harness=profile.harness, actor=actor), to=_page_of(profile))
+
+
+@require_POST
+def import_setup(request: HttpRequest, name: str) -> HttpResponse:
+    profile = get_object_or_404(Profile, name=name)
+
+    def tell(notes: list[str]) -> str:
+        messages.info(request, " ".join(notes))
+        return _page_of(profile)
+
+    return in_place(request, lambda actor: then(import_action(profile, actor), tell), leads_on=True)
 
 
 @require_POST

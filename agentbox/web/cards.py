@@ -7,7 +7,7 @@ from django.db.models import F, Prefetch, Q, QuerySet
 
 from agentbox.web.attention import needing_you
 from agentbox.web.usage import Total, total_of
-from runs.models import Approval
+from runs.models import Approval, PullRequest
 from works.errors import EnvironmentFault
 from works.git.changes import changes_between
 from works.git.repository import Repository
@@ -61,7 +61,7 @@ class Card:
 def cards_of(works: QuerySet[Work], limit: int) -> list[Card]:
     attempts = Attempt.objects.only("work", "number", "role", "profile", "status", "usage").order_by("number")
     pending = Approval.objects.filter(status=Approval.Status.PENDING).order_by("created_at")
-    loaded = works.select_related("project").prefetch_related(
+    loaded = works.select_related("project", "pull_request").prefetch_related(
         "integrations", "bindings", Prefetch("attempts", attempts), Prefetch("approvals", pending)
     )
     return [_card(work) for work in loaded[:limit]]
@@ -95,6 +95,9 @@ def state_of(work: Work) -> tuple[str, str, str]:
             return "completed", "Completed", ""
         if work.cleanup == Work.Cleanup.DONE:
             return "", "Not merged", ""
+        if (pull := getattr(work, "pull_request", None)) and pull.status == PullRequest.Status.OPEN:
+            is_pushed = pull.pushed_sha == work.head_sha
+            return ("passed", "In a pull request", "") if is_pushed else ("stale", "Ready to push again", "")
         if work.result and work.verified:
             passed = [words for key, words in (("checked", "checks"), ("reviewed", "review")) if work.result.get(key)]
             return "passed", f"Passed {' and '.join(passed)}", ""

@@ -17,7 +17,7 @@ STAGES = {"work": "After each change", "integration": "Before a merge", "release
 
 class _Repository(Page):
     path = line("Repository", "The full path of a Git checkout on this machine.", placeholder="~/code/app", **CODE)
-    setup_command = Text("Setup command", "Runs once in each new worktree.", rows=1, **CODE)
+    setup_command = Text("Setup command", "Runs in each new worktree, and when a lock file changes.", rows=1, **CODE)
     name = line(help_text="By default, the folder's.")
     target_branch = line(help_text="By default, the one that is checked out.", **CODE)
     copy_files = Lines(
@@ -39,7 +39,7 @@ class ProjectForm(_Repository):
     )
     env = Variables("Variables", "For setup, agents and checks.")
     read_paths = Lines("Extra readable paths", "One a line.", rows=2, **CODE)
-    write_paths = Lines("Extra writable paths", "One a line, such as a package cache.", rows=2, **CODE)
+    write_paths = Lines("Extra writable paths", "One a line. The usual package caches need no entry.", rows=2, **CODE)
     planner = forms.ChoiceField(required=False)
     executor = forms.ChoiceField(required=False)
     reviewer = forms.ChoiceField(required=False)
@@ -50,14 +50,24 @@ class ProjectForm(_Repository):
     attempt_timeout_s = Minutes("Longest Attempt", "Then it is saved, and waits for a retry.", initial=4 * 3600)
     attempt_silence_s = Minutes("Longest silence", "Then the agent is ended and resumed.", initial=20 * 60)
     setup_timeout_s = Minutes("Longest setup", initial=30 * 60)
+    format_command = Text("Format command", "Runs on the Executor's changes before they are committed.", rows=1, **CODE)
+    preview_command = Text("Preview command", "For the Run button. It should listen on $AGENTBOX_PORT.", rows=1, **CODE)
+    teardown_command = Text("Teardown command", "Undoes setup, such as: dropdb app_$AGENTBOX_WORK_ID", rows=1, **CODE)
+    sockets = Lines("Sockets", "One a line, such as /run/postgresql.", rows=2, **CODE)
+    exclusive = Lines("Exclusive resources", "Names of what only one Job may use at a time.", rows=2, **CODE)
+    build_paths = Lines("More build folders", "Where a Reviewer may build, from the root.", rows=2, **CODE)
+    base_on_remote = switch("Start from origin's branch, and land by pull request")
+    resolve_conflicts = switch("Send a merge conflict back to the Executor by itself")
     publish_command = Text("Publish command", "Runs when you authorise publishing a release.", rows=1, **CODE)
     publish_env = Variables("Variables for publishing", "No agent and no check gets them.")
     layout = {
         "": "path name:third target_branch:third merge_strategy:third setup_command",
+        "Formatting, previews and landing": "format_command preview_command base_on_remote resolve_conflicts",
+        "Services": "sockets:half exclusive:half teardown_command",
         "Agents": "planner:third executor:third reviewer:third approval_policy resume_after_quota",
         "Limits": "max_agents:half setup_timeout_s:half attempt_timeout_s:half attempt_silence_s:half "
         "serialize_overlapping",
-        "Environment": "env copy_files read_paths:half write_paths:half",
+        "Environment": "env copy_files read_paths:half write_paths:half build_paths",
         "Releases": "publish_command publish_env",
     }
 
@@ -87,4 +97,5 @@ class CheckForm(Page):
     network = forms.ChoiceField(choices=[("shared", "This machine's"), ("none", "None")])
     timeout_s = Minutes("Time limit", initial=Check.model_fields["timeout_s"].default)
     heavy = switch("It is heavy, so let it wait for other heavy checks")
-    layout = {"": "name command stage:third network:third timeout_s:third heavy"}
+    paths = Lines("Only when these change", "One pattern a line. Empty runs it for every Work.", rows=2, **CODE)
+    layout = {"": "name command paths stage:third network:third timeout_s:third heavy"}

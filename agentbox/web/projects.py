@@ -20,6 +20,7 @@ from agentbox.web.going import press, then
 from agentbox.web.own import active_projects
 from agentbox.web.project_forms import STAGES, CheckForm, NewProjectForm, ProjectForm
 from agentbox.web.submitting import submit
+from runs.commands import request_survey, surveys_of
 from runs.rules import revoke_rule, standing_rules
 from works.actor import Actor
 from works.checks import Check
@@ -67,10 +68,13 @@ def suggestions(request: HttpRequest) -> HttpResponse:
 def show(request: HttpRequest, project_id: str) -> HttpResponse:
     project = get_object_or_404(active_projects(), pk=project_id)
     checks = [Check.model_validate(entry) for entry in project.checks]
+    survey = surveys_of(project).last()
+    tried = {(run.name, run.command): run for run in project.check_runs.filter(job_id=survey.id if survey else "")}
     context = {
         "project": project,
         "problems": [finding for finding in project_findings(project) if not finding.ok],
-        "checks": [(check, STAGES[check.stage]) for check in checks],
+        "survey": survey,
+        "checks": [(check, STAGES[check.stage], tried.get((check.name, check.command))) for check in checks],
         "limits": [
             ("Longest Attempt", project.attempt_timeout_s / 60),
             ("Longest silence", project.attempt_silence_s / 60),
@@ -112,6 +116,12 @@ def check(request: HttpRequest, project_id: str) -> HttpResponse:
         return press(request, lambda actor: store(None, actor), to=_page_of(project))
     context = {"form": form, "project": project, "known": known}
     return submit(request, form, prepare) or render(request, "projects/check.html", context)
+
+
+@require_POST
+def try_checks(request: HttpRequest, project_id: str) -> HttpResponse:
+    project = get_object_or_404(active_projects(), pk=project_id)
+    return press(request, lambda actor: request_survey(project=project, actor=actor), to=_page_of(project))
 
 
 @require_POST

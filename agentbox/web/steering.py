@@ -14,6 +14,7 @@ from rest_framework.fields import ListField
 
 from agentbox.api.inputs import AnswerInput, Input, validated
 from agentbox.api.works import STEERING
+from agentbox.web.attaching import uploads_of
 from agentbox.web.submitting import in_place
 from runs.actions import accept_result
 from runs.approvals import answer_approval
@@ -39,6 +40,8 @@ def _act(
         typed = _typed(request, shape) | instead
         if "findings" in typed:
             typed["findings"] = [_finding(entry) for entry in typed["findings"]]
+        if "attachments" in shape().fields:
+            typed["attachments"] = uploads_of(request)
         fields = validated(shape, typed)
 
         def act() -> str:

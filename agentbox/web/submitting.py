@@ -20,7 +20,8 @@ REFUSALS = (ValidationError, AgentBoxError)
 
 
 def _typed(request: HttpRequest) -> dict[str, object]:
-    return {name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}
+    files = {name: [(file.name, file.size) for file in files] for name, files in request.FILES.lists()}
+    return {**{name: values for name, values in request.POST.lists() if name != "csrfmiddlewaretoken"}, **files}
 
 
 def form_key(request: HttpRequest) -> str:

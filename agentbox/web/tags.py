@@ -46,6 +46,11 @@ def who(actor: str) -> str:
 
 
 @register.filter
+def listed(names: list[str]) -> str:
+    return unmistakable(", ".join(names))
+
+
+@register.filter
 def ago(moment: datetime) -> str:
     return "just now" if timezone.now() - moment < timedelta(minutes=1) else f"{timesince(moment, depth=1)} ago"
 

@@ -8,10 +8,12 @@ from django.db.models import Q
 from django.http import QueryDict
 from django.urls import reverse
 
+from agentbox.api.schedule_inputs import SavedWorkInput
+from agentbox.web.attaching import files_field
 from agentbox.web.forms import CODE, Lines, Page, Text, advised_by, count, line, switch
 from agentbox.web.own import active_projects, own_profiles, own_projects
 from agentbox.web.text import unmistakable
-from works.models import Portfolio, Work
+from works.models import Portfolio, Template, Work
 from works.vocabulary import ApprovalPolicy, Role, Status
 from works.workflow import WORKFLOWS
 
@@ -24,6 +26,7 @@ _BULLET = re.compile(r"^([-*+•]|\d+[.)])\s+(\[[ xX]\]\s+)?")
 class WorkForm(Page):
     objective = Text(rows=6, autofocus=True, placeholder="What should be true when this is done?")
     criteria = Lines("Acceptance criteria", "One a line. The Reviewer judges by these and adds none.")
+    attachments = files_field("Images and files", "You can also paste an image into the objective.")
     project = forms.ChoiceField()
     workflow = forms.ChoiceField(choices=[(name, table.label) for name, table in WORKFLOWS.items()])
     agent = forms.ChoiceField(required=False)
@@ -45,8 +48,12 @@ class WorkForm(Page):
         label="Starts after these are merged", required=False, widget=forms.CheckboxSelectMultiple
     )
     serialize_overlapping = switch("Wait for Works that change the same files")
+    resolve_conflicts = switch("Send a merge conflict back to the Executor by itself")
+    template = forms.CharField(required=False, widget=forms.HiddenInput)
+    save_as = line("Save these fields as a template", "Its name. It replaces one of that name.", autocomplete="off")
     supersedes = forms.CharField(required=False, widget=forms.HiddenInput)
 
+    issue = line("GitHub issue", "Its number or address, in place of an objective and criteria.", autocomplete="off")
     task_ref = line("Task reference", "The ticket's id or address.", autocomplete="off")
     base = line("Start from", "A branch, tag or commit. By default, the target.", **CODE)
     target_branch = line("Merge into", "By default, the Project's branch.", **CODE)
@@ -55,9 +62,10 @@ class WorkForm(Page):
 
     layout = {
         "": "objective criteria project:quarter workflow:half agent:quarter",
+        "Attachments, issue and template": "attachments issue:half save_as:half",
         "Agents and approvals": "planner:third executor:third reviewer:third fallback:half approval_policy:half "
         "plan_approval merge_when_green resume_after_quota",
-        "Priority and dependencies": "priority:half portfolio:half depends_on serialize_overlapping",
+        "Priority and dependencies": "priority:half portfolio:half depends_on serialize_overlapping resolve_conflicts",
         "Ticket, branches and scope": "task_ref base:third target_branch:third max_rounds:third allowed_paths",
     }
 
@@ -66,7 +74,8 @@ class WorkForm(Page):
         given: dict[str, Any] = {name: link[name] for name in _FROM_LINK if link.get(name)}
         given |= {"depends_on": link.getlist("depends_on")} if link.get("depends_on") else {}
         self.superseded = Work.objects.filter(pk=(data or link).get("supersedes", "")).first()
-        super().__init__(data, initial=self._as_last_time() | self._as_superseded() | given)
+        self.saved = Template.objects.filter(pk=(data or link).get("template", "")).first()
+        super().__init__(data, initial=self._as_last_time() | self._as_superseded() | self._as_saved() | given)
         self.unfolded = {"portfolio", "depends_on"} & set(given)
         self.fields["task_ref"].widget.attrs |= advised_by(reverse("same-task"))
 
@@ -100,6 +109,13 @@ class WorkForm(Page):
         same = {name: getattr(old, name) for name in ("objective", "criteria", "workflow", "task_ref", "priority")}
         return same | {"project": old.project_id, "portfolio": old.portfolio_id}
 
+    def _as_saved(self) -> dict[str, Any]:
+        if self.saved is None:
+            return {}
+        fields = self.saved.work
+        fallback = next((names[0] for names in fields.get("fallbacks", {}).values() if names), "")
+        return {**fields, **fields.get("bindings", {}), "fallback": fallback, "template": self.saved.id}
+
     def _dependencies(self) -> list[tuple[str, str]]:
         """Those that are chosen stay on offer, even if they have been merged since the page was loaded."""
         unmerged = Work.objects.filter(merged_sha="", project__removed_at=None).exclude(status=Status.CANCELLED)
@@ -113,14 +129,29 @@ class WorkForm(Page):
         ]
 
     def as_request(self) -> dict[str, Any]:
-        typed = dict(self.cleaned_data)
+        """What the form has no field for comes from its template."""
+        typed: dict[str, Any] = {
+            name: value for name, value in self.cleaned_data.items() if name not in ("template", "save_as")
+        }
+        unshown: dict[str, Any] = {
+            name: value for name, value in (self.saved.work if self.saved else {}).items() if name not in typed
+        }
         agent, fallback = typed.pop("agent"), typed.pop("fallback")
         bindings = {role: profile for role in Role.values if (profile := typed.pop(role, "") or agent)}
-        return {name: value for name, value in typed.items() if value} | {
-            # A list pasted from Markdown brings its bullets and boxes along.
-            "criteria": [_BULLET.sub("", criterion) for criterion in typed["criteria"]],
-            "priority": typed["priority"],
-            "bindings": bindings,
-            "fallbacks": {role: [fallback] for role in Role.values if fallback},
-            "start": "draft" not in self.data,
-        }
+        return (
+            unshown
+            | {name: value for name, value in typed.items() if value}
+            | {
+                # A list pasted from Markdown brings its bullets and boxes along.
+                "criteria": [_BULLET.sub("", criterion) for criterion in typed["criteria"]],
+                "priority": typed["priority"],
+                "bindings": bindings,
+                "fallbacks": {role: [fallback] for role in Role.values if fallback},
+                "start": "draft" not in self.data,
+            }
+        )
+
+    def as_template(self) -> dict[str, Any] | None:
+        kept = {name: value for name, value in self.as_request().items() if name in SavedWorkInput().fields}
+        kept.pop("task_ref", None)
+        return {"name": self.cleaned_data["save_as"], "work": kept} if self.cleaned_data["save_as"] else None

@@ -2,30 +2,50 @@
 
 from collections.abc import Callable
 
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.views.decorators.http import require_GET
+from django.views.decorators.http import require_GET, require_POST
 
 from agentbox import intake
+from agentbox.web.attaching import uploads_of
 from agentbox.web.cards import FINISHED
 from agentbox.web.coordination.assessing import AssessForm
-from agentbox.web.going import then
+from agentbox.web.going import press
 from agentbox.web.own import active_projects
 from agentbox.web.submitting import submit
 from agentbox.web.work_form import WorkForm
 from works.actor import Actor
-from works.models import Work
+from works.models import Template, Work
+from works.templates import remove_template
 
 
 def new_work(request: HttpRequest) -> HttpResponse:
     form = WorkForm(request.POST or None, request.GET)
 
     def prepare(actor: Actor) -> Callable[[], str]:
-        return then(intake.work_action(form.as_request(), actor), lambda work: reverse("work", args=[work.id]))
+        create = intake.work_action(form.as_request() | {"attachments": uploads_of(request)}, actor)
+        wanted = form.as_template()
+        save = wanted and intake.template_action(wanted, actor, Template.objects.filter(name=wanted["name"]).first())
+
+        @transaction.atomic
+        def act() -> str:
+            if save:
+                save()
+            return reverse("work", args=[create().id])
+
+        return act
 
     context = {"form": form, "questions": AssessForm(label_suffix=""), "has_projects": active_projects().exists()}
+    context["templates"] = Template.objects.order_by("name")
     return submit(request, form, prepare) or render(request, "new_work.html", context)
+
+
+@require_POST
+def forget_template(request: HttpRequest, template_id: str) -> HttpResponse:
+    template = get_object_or_404(Template, pk=template_id)
+    return press(request, lambda actor: remove_template(template=template, actor=actor), to=reverse("new-work"))
 
 
 @require_GET

@@ -4,7 +4,7 @@ import asyncio
 import json
 import subprocess
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from importlib.metadata import version
 from typing import Any, cast
@@ -16,11 +16,13 @@ from pydantic import ValidationError
 
 from runs import limits
 from runs.acp.client import Client, Decide
+from runs.acp.content import blocks_for
 from runs.acp.recorder import Recorder
 from runs.acp.transport import PipeTransport
 from runs.acp.turn import Turn
 from runs.failures import AgentFailed, Failure, classify_error
 from runs.launch import LaunchPlan
+from works.models import ArtifactRef
 from works.vocabulary import FailureClass
 
 START_TIMEOUT_S = 180
@@ -147,12 +149,15 @@ class Session:
             )
             raise AgentFailed(Failure(FailureClass.ENVIRONMENT, detail)) from error
 
-    async def prompt(self, text: str) -> Turn:
+    async def prompt(self, text: str, attachments: Sequence[ArtifactRef] = ()) -> Turn:
+        offered = self._abilities.prompt_capabilities
+        takes_images = bool(offered and offered.image and self._plan.profile.options.get("images", True))
+        blocks: list[Any] = blocks_for(text, attachments, takes_images=takes_images)
         turn = self._recorder.begin_turn()
         self.in_turn = True
         try:
             async with self._classifying():
-                answer = await self._agent.prompt(self.id, [schema.TextContentBlock(type="text", text=text)])
+                answer = await self._agent.prompt(self.id, blocks)
         finally:
             self.in_turn = False
             self._recorder.end_turn()

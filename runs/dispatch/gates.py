@@ -15,7 +15,7 @@ from works.models import Work
 from works.overlap import may_collide, unmerged_works
 from works.vocabulary import Reason
 
-_LIGHT = (Job.Kind.CLEANUP, Job.Kind.PROBE, Job.Kind.INSTALL, Job.Kind.CHECKPOINT, Job.Kind.PULL_REQUEST)
+_LIGHT = (Job.Kind.CLEANUP, Job.Kind.PROBE, Job.Kind.INSTALL, Job.Kind.CHECKPOINT, Job.Kind.PULL_REQUEST, Job.Kind.SYNC)
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,9 @@ from works.vocabulary import Reason
 
 # Cleanups, commands and direct edits of one Project at once. Each kind has its own, so that agents delay none.
 SIDE_JOBS = 2
+PREVIEWS = 5
+# These run its commands. A preview does too, but would keep a resource for hours.
+_USING = (Job.Kind.PREPARE, Job.Kind.ATTEMPT, Job.Kind.CHECK, Job.Kind.INTEGRATE, Job.Kind.COMMAND, Job.Kind.RELEASE)
 UNLIMITED = sys.maxsize
 HEAVY_CHECKS = "heavy-checks"
 
@@ -27,6 +30,8 @@ _WHY = {
     HEAVY_CHECKS: "The limit on heavy checks, {limit}, is reached.",
     "heavy-check": "Another heavy check runs in its Project.",
     "budget": "Another agent of its Schedule is running.",
+    "exclusive": "Another Job is using {name}.",
+    "preview": "The limit on previews in its Project, {limit}, is reached.",
     "integration": "It is in the merge queue.",
 }
 
@@ -45,9 +50,9 @@ def resource_of(lease: str) -> str:
 
 
 def explain(need: Need) -> tuple[Reason, str]:
-    kind = need.resource.partition(":")[0]
+    kind, _, name = need.resource.partition(":")
     reason = Reason.HEAVY_CHECK if kind.startswith("heavy") else Reason.CAPACITY
-    return reason, _WHY.get(kind, "It starts when a Job before it has ended.").format(limit=need.limit)
+    return reason, _WHY.get(kind, "It starts when a Job before it has ended.").format(limit=need.limit, name=name)
 
 
 def ticket_for(job: Job, profiles: Mapping[str, Profile]) -> Ticket:
@@ -71,9 +76,11 @@ def ticket_for(job: Job, profiles: Mapping[str, Profile]) -> Ticket:
         needs.append(Need(f"integration:{digest_of(project.git_dir)}"))
         needs += [Need(f"release:{project.id}")] if job.kind == Job.Kind.RELEASE else []
     elif project:
-        needs.append(Need(f"{job.kind}:{project.id}", SIDE_JOBS))
+        needs.append(Need(f"{job.kind}:{project.id}", PREVIEWS if job.kind == Job.Kind.PREVIEW else SIDE_JOBS))
     else:
         needs += [Need(f"{job.kind}:{digest_of(job.arguments)}"), Need(job.kind, SIDE_JOBS)]
+    if project and (job.kind in _USING or (job.kind == Job.Kind.CLEANUP and project.teardown_command)):
+        needs += [Need(f"exclusive:{name}") for name in set(project.exclusive)]
     if _is_heavy(job):
         needs += [Need(f"heavy-check:{job.project_id}"), Need(HEAVY_CHECKS, settings.AGENTBOX_MAX_HEAVY_CHECKS)]
     # By the Work's age, so that a Work that has begun is finished before a newer one starts.

@@ -2,7 +2,7 @@
 
 import re
 
-from works.checks import declared_checks, latest_runs
+from works.checks import declared_checks, latest_runs, why_skipped
 from works.models import Decision, Work
 from works.secrets import masker_for
 from works.state import last_review
@@ -10,7 +10,7 @@ from works.state import last_review
 START, END = "<!-- agentbox -->", "<!-- /agentbox -->"
 # GitHub takes 65,536 characters.
 LONGEST = 60_000
-_BY_A_PERSON = (Decision.Kind.AMENDMENT, Decision.Kind.ACCEPTED_GAP, Decision.Kind.OUTSIDE_CHANGE)
+_BY_A_PERSON = (Decision.Kind.WAIVER, Decision.Kind.AMENDMENT, Decision.Kind.ACCEPTED_GAP, Decision.Kind.OUTSIDE_CHANGE)
 
 
 def describe(work: Work) -> str:
@@ -25,7 +25,8 @@ def describe(work: Work) -> str:
         for verdict in [verdicts.get(index)]
     ]
     checks = [
-        f"- {_inert(check.name)}: " + (f"{run.status} at {run.revision[:12]}" if run else "not run")
+        f"- {_inert(check.name)}: "
+        + (why_skipped(work, check) or (f"{run.status} at {run.revision[:12]}" if run else "not run"))
         for check in declared_checks(work)
         for run in [runs.get(check.name)]
     ]

@@ -23,6 +23,7 @@ def request_pull(*, work: Work, head_sha: str = "", draft: bool = False, actor: 
         if pull.job.arguments["revision"] != work.head_sha:
             raise WrongState("An earlier commit is being pushed. Try again in a moment.")
         return pull.job
+    ledger.change(work, "authorised", actor, authorised_sha=work.head_sha)
     arguments = {"work": work.id, "revision": work.head_sha, "draft": draft}
     job = queue_job(Job.Kind.PULL_REQUEST, actor, project=work.project, arguments=arguments)
     if pull:

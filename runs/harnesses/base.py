@@ -10,6 +10,7 @@ from django.utils import timezone
 from runs.acp.tools import ToolCall
 from runs.acp.turn import Turn, UsageScope
 from runs.failures import Failure, classify_notice
+from runs.harnesses.own_setup import OwnSetup
 from runs.harnesses.packages import Package
 from works.capabilities import Support
 from works.errors import Invalid
@@ -46,7 +47,7 @@ class LaunchRequest:
         options = {
             k: v
             for k, v in self.profile.options.items()
-            if k not in ("max_retries", "provider", "mode", "unasked_tools")
+            if k not in ("max_retries", "provider", "mode", "unasked_tools", "images")
         }
         return {name: value if isinstance(value, bool) else str(value) for name, value in options.items()}
 
@@ -79,6 +80,7 @@ class Harness:
     untrusted_folders: ClassVar[tuple[str, ...]] = ()
     # Instruction files that it loads by itself. The prompt carries the others.
     reads_itself: ClassVar[tuple[str, ...]] = ()
+    own_setup: ClassVar[OwnSetup | None] = None
     usage_scope: ClassVar[UsageScope] = "turn"
     # Whether a resumed session's cost includes what earlier processes reported.
     cost_survives_resume: ClassVar[bool] = True

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 from runs.harnesses.base import Harness, Launch, LaunchRequest
+from runs.harnesses.own_setup import OwnSetup
 from runs.harnesses.packages import NpmPackage
 from works.models import Profile
 
@@ -27,6 +28,7 @@ class Claude(Harness):
     name = "claude"
     label = "Claude"
     package = PACKAGE
+    own_setup = OwnSetup(".claude/CLAUDE.md", (".claude/skills/*",), ".claude.json", json.loads, "mcpServers")
     variable_prefixes = ("ANTHROPIC_", "CLAUDE_")
     sign_in_files = (".credentials.json",)
     key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")

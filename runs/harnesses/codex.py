@@ -1,5 +1,6 @@
 """OpenAI Codex, through its ACP adapter."""
 
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from runs.acp.tools import ToolCall
 from runs.acp.turn import Turn
 from runs.failures import Failure, provider_failure
 from runs.harnesses.base import KEY_VARIABLE, Harness, Launch, LaunchRequest
+from runs.harnesses.own_setup import OwnSetup
 from runs.harnesses.packages import NpmPackage
 from works.models import Profile
 
@@ -26,6 +28,9 @@ class Codex(Harness):
     name = "codex"
     label = "Codex"
     package = PACKAGE
+    own_setup = OwnSetup(
+        ".codex/AGENTS.md", (".codex/skills/*", ".agents/skills/*"), ".codex/config.toml", tomllib.loads, "mcp_servers"
+    )
     variable_prefixes = ("CODEX_", "OPENAI_", "MODEL_PROVIDER", "DEFAULT_AUTH_REQUEST")
     sign_in_files = ("auth.json",)
     key_variables = ("CODEX_API_KEY", "OPENAI_API_KEY")

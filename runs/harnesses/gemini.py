@@ -6,6 +6,7 @@ from typing import Any
 
 from runs.acp.tools import ToolCall
 from runs.harnesses.base import Harness, Launch, LaunchRequest
+from runs.harnesses.own_setup import OwnSetup
 from runs.harnesses.packages import NpmPackage
 from works.models import Profile
 
@@ -16,6 +17,9 @@ class Gemini(Harness):
     name = "gemini"
     label = "Gemini"
     package = PACKAGE
+    own_setup = OwnSetup(
+        ".gemini/GEMINI.md", (".gemini/skills/*", ".agents/skills/*"), ".gemini/settings.json", json.loads, "mcpServers"
+    )
     variable_prefixes = ("GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_GENAI_")
     sign_in_files = (".gemini/oauth_creds.json", ".gemini/google_accounts.json")
     key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")

@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 from typing import Any
 
+import yaml
 from django.utils import timezone
 
 from runs.acp.tools import ToolCall
 from runs.acp.turn import Turn
 from runs.failures import Failure, provider_failure
 from runs.harnesses.base import KEY_VARIABLE, Harness, Launch, LaunchRequest
+from runs.harnesses.own_setup import OwnSetup
 from runs.harnesses.packages import PythonPackage
 from works.errors import Invalid
 from works.models import Profile
@@ -41,6 +43,13 @@ class Hermes(Harness):
     name = "hermes"
     label = "Hermes"
     package = PACKAGE
+    own_setup = OwnSetup(
+        ".hermes/SOUL.md",
+        (".hermes/skills/*", ".hermes/skills/*/*"),
+        ".hermes/config.yaml",
+        yaml.safe_load,
+        "mcp_servers",
+    )
     variable_prefixes = ("HERMES_", "OPENAI_", "OPENROUTER_")
     sign_in_files = ("auth.json",)
     reads_itself = ("AGENTS.md",)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from runs.harnesses.base import KEY_VARIABLE, Harness, Launch, LaunchRequest
+from runs.harnesses.own_setup import OwnSetup
 from runs.harnesses.packages import NpmPackage
 from works.errors import Invalid
 from works.models import Profile
@@ -22,6 +23,13 @@ class OpenCode(Harness):
     name = "opencode"
     label = "OpenCode"
     package = PACKAGE
+    own_setup = OwnSetup(
+        ".config/opencode/AGENTS.md",
+        (".config/opencode/skill*/*", ".agents/skills/*"),
+        ".config/opencode/opencode.json",
+        json.loads,
+        "mcp",
+    )
     variable_prefixes = ("OPENCODE_",)
     sign_in_files = ("data/opencode/auth.json",)
     usage_scope = "last_call"

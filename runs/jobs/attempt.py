@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from asgiref.sync import async_to_sync
 
 from runs import accounts, saving
+from runs.build_folders import VARIABLES, build_folders
 from runs.claims import Claim
 from runs.conversation import Conversation, Ending
 from runs.dispatch.needs import account_slots, resource_of
@@ -88,12 +89,14 @@ def _known_obstacle(workspace: Workspace, binding: Binding, profile: Profile) ->
 
 def _place(workspace: Workspace, binding: Binding, profile: Profile, stack: ExitStack) -> Place:
     writes = binding.role == Role.EXECUTOR
+    confinement = stack.enter_context(workspace.confinement(writes=writes))
     return Place(
         tree=workspace.folder.tree,
         cwd=workspace.cwd,
         home=workspace.folder.home,
         config_dir=workspace.folder.agents / f"{binding.role}-{profile.id}",
-        confinement=stack.enter_context(workspace.confinement(writes=writes)),
+        confinement=confinement if writes else confinement.plus(stack.enter_context(build_folders(workspace))),
+        variables=workspace.variables | ({} if writes else VARIABLES),
         masker=workspace.masker,
         writes=writes,
         project_env=workspace.project_env,

@@ -1,15 +1,18 @@
 """Runs a Work's checks, each on exactly the head commit."""
 
 from runs import saving
+from runs.blame import excuses_for, wait_for
 from runs.checking import cancel_running_checks, describe_run, run_check
-from runs.claims import Claim
+from runs.claims import Claim, Interrupted
+from runs.clean_room import CleanRoom
 from runs.failures import Failure
 from runs.jobs.ending import fail, step_aside
 from runs.models import Job
 from runs.progress import conclude
 from runs.workspace import Workspace
 from works import ledger
-from works.checks import declared_checks
+from works.checks import Check, due_checks, runs_at_head
+from works.models import CheckRun
 from works.transitions import follow_checks
 
 
@@ -18,24 +21,47 @@ def run(claim: Claim) -> None:
     if not saving.is_ready(workspace):
         return step_aside(claim)
     saving.require_unedited_submodules(workspace, workspace.work.head_sha)
-    failed = []
-    for check in declared_checks(workspace.work):
-        if claim.interruption():
-            return step_aside(claim)
-        result = run_check(workspace, check, describe_run(workspace, check))
-        if result.status == "cancelled":
-            return step_aside(claim)
-        if result.status != "passed":
-            failed.append(check.name)
+    try:
+        failed = _run_checks(workspace)
+        excuses = excuses_for(workspace, failed)
+    except Interrupted:
+        return step_aside(claim)
     with claim.on_work() as work:
-        claim.finish(Job.Status.SUCCEEDED, result={"revision": work.head_sha, "failed": failed})
+        # A person may have waived one meanwhile.
+        red = [check.name for check, _ in failed if check.name not in work.waived_checks]
+        excuses = [excuse for excuse in excuses if excuse.run.name in red]
+        to_mend = [name for name in red if name not in {excuse.run.name for excuse in excuses}]
+        claim.finish(Job.Status.SUCCEEDED, result={"revision": work.head_sha, "failed": red})
         ledger.change(work, "checked", claim.actor, interruptions=0)
-        conclude(work, claim.actor, follow_checks(work, failed, claim.actor))
+        only_excused = excuses and not to_mend
+        conclude(
+            work,
+            claim.actor,
+            wait_for(excuses, work.base_sha) if only_excused else follow_checks(work, to_mend, claim.actor),
+        )
     return None
+
+
+def _run_checks(workspace: Workspace) -> list[tuple[Check, CheckRun]]:
+    """Returns those that failed. When a person has asked for only one, the others keep their results."""
+    only = workspace.claim.job.arguments.get("only")
+    decided = (CheckRun.Status.PASSED, *CheckRun.RED)
+    kept = {name: run for name, run in runs_at_head(workspace.work).items() if run.status in decided} if only else {}
+    failed = []
+    for check in due_checks(workspace.work):
+        if workspace.claim.interruption():
+            raise Interrupted
+        run = kept.get(check.name) if check.name != only else None
+        run = run or run_check(workspace, check, describe_run(workspace, check))
+        if run.status == CheckRun.Status.CANCELLED:
+            raise Interrupted
+        failed += [(check, run)] if run.status in CheckRun.RED else []
+    return failed
 
 
 def recover(claim: Claim, failure: Failure) -> None:
     workspace = Workspace(claim)
     workspace.await_vacancy()
+    CleanRoom(claim, workspace.work).discard()
     cancel_running_checks(workspace, failure.detail)
     fail(claim, failure)

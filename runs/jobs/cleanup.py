@@ -6,6 +6,7 @@ from runs import saving
 from runs.claims import Claim
 from runs.failures import Failure
 from runs.models import Job
+from runs.preparing import tear_down
 from runs.progress import go_on, queue_cleanup
 from runs.workspace import Workspace
 from works import ledger
@@ -25,6 +26,7 @@ def run(claim: Claim) -> None:
         deleted = _what_no_commit_holds(workspace)
     with claim.on_work() as work:
         ledger.change(work, "cleanup", claim.actor, prepared=False)
+    tear_down(workspace)
     workspace.worktree.remove()
     listed = f" These ignored, copied or generated files went with it: {', '.join(deleted[:20])}" if deleted else ""
     detail = f"The worktree was removed. The branch {workspace.work.branch} stays.{listed}"
@@ -54,7 +56,9 @@ def _end(claim: Claim, state: str, detail: str, *, result: dict[str, Any] | None
     with claim.on_work() as work:
         done = state == Work.Cleanup.DONE
         claim.finish(Job.Status.SUCCEEDED if done else Job.Status.FAILED, reason="" if done else detail, result=result)
-        ledger.change(work, "cleanup", claim.actor, cleanup=state, cleanup_detail=detail)
+        ledger.change(
+            work, "cleanup", claim.actor, cleanup=state, cleanup_detail=detail, port=None if done else work.port
+        )
         if work.in_queue:
             # It was resumed while this ran.
             go_on(work, claim.actor)

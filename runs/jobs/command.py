@@ -7,7 +7,7 @@ from runs.claims import Claim, Interrupted
 from runs.clean_room import CleanRoom
 from runs.failures import Failure
 from runs.models import Job
-from runs.trials import try_out
+from runs.trials import survey, try_out
 from works.checks import Check
 from works.errors import EnvironmentFault
 from works.models import Project, Work
@@ -28,13 +28,17 @@ def run(claim: Claim) -> None:
         raise EnvironmentFault(f"The branch {owner.target_branch} no longer exists. Restore it, then run this again.")
     checks = [Check(**check) for check in arguments["checks"]]
     try:
-        trial = try_out(room, checks, where=f"at {room.head[:12]}", reuse=False)
+        trial = (
+            survey(room, checks)
+            if arguments.get("survey")
+            else try_out(room, checks, where=f"at {room.head[:12]}", reuse=False)
+        )
     except Interrupted:
         with claim.transaction():
             claim.finish(Job.Status.CANCELLED, reason="It was interrupted.")
         return
     result: dict[str, Any] = {"revision": room.head}
-    for check_run in trial.runs:
+    for check_run in () if "survey" in arguments else trial.runs:
         result |= {"check": check_run.id, "exit_code": check_run.exit_code, "log": check_run.log_id}
     with claim.transaction():
         claim.finish(Job.Status.FAILED if trial.problem else Job.Status.SUCCEEDED, reason=trial.problem, result=result)

@@ -103,6 +103,7 @@ def _record(workspace: Workspace, edit: Edit) -> None:
     with claim.on_work() as work:
         ledger.change(edit, "applied", claim.actor, status=Edit.Status.APPLIED, paths=paths)
         ledger.change(work, "checkpoint", claim.actor, head_sha=head, changed_paths=overall, interruptions=0)
+        saving.note_lock_files(work, paths, claim.actor)
         if edit.kind == Edit.Kind.REVERT:
             hold_for_conflicts(work, claim.actor)
         claim.finish(Job.Status.SUCCEEDED, result={"edit": edit.id, "revision": edit.number, "commit": edit.commit})

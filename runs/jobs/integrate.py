@@ -7,6 +7,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from runs import saving
 from runs.checking import cancel_running_checks, close_running_checks
 from runs.claims import Claim, Interrupted
 from runs.clean_room import CleanRoom
@@ -14,15 +15,17 @@ from runs.failures import Failure
 from runs.models import Job
 from runs.progress import catch_up, queue_cleanup, queue_job
 from runs.reactions import BACKOFF
+from runs.steering import check_again, mend_merge
 from runs.trials import try_out
 from runs.workspace import Workspace
 from works import ledger
-from works.checks import MERGE_STAGES, declared_checks
+from works.checks import MERGE_STAGES, due_checks
 from works.environment import digest_of
 from works.errors import EnvironmentFault
 from works.git.landing import TargetMoved, UserIsBusy, land, require_idle
 from works.git.merging import merge_commits
 from works.models import Integration, Project, Work
+from works.vocabulary import Status
 
 State = Integration.Status
 
@@ -37,6 +40,8 @@ class _Refused(Exception):
 
 def run(claim: Claim) -> None:
     integration = _integration(claim)
+    if _was_edited(claim, integration):
+        return
     try:
         merged = _merge(claim, integration)
     except _Refused as refusal:
@@ -49,6 +54,24 @@ def run(claim: Claim) -> None:
         _end(claim, State.QUEUED, "It is in the merge queue.", again_in=timedelta())
     else:
         _end(claim, State.MERGED, f"It is in {integration.work.target_branch} as {merged[:12]}.", commit=merged)
+
+
+def _was_edited(claim: Claim, integration: Integration) -> bool:
+    """A person's edits are neither merged unchecked nor left behind. They take the Work back to its checks."""
+    workspace = Workspace(claim)
+    if integration.moving or integration.commit or workspace.work.status != Status.COMPLETED:
+        return False
+    saving.adopt_outside_changes(workspace)
+    if workspace.work.head_sha == integration.head_sha == (workspace.work.result or {}).get("commit"):
+        return False
+    with claim.on_work() as work:
+        claim.finish(Job.Status.CANCELLED, reason="The Work was edited after its checks.")
+        if work.status == Status.COMPLETED:
+            ledger.change(work, "authorisation_revoked", claim.actor, merge_when_green_by="")
+            check_again(work, claim.actor)
+        else:
+            catch_up(work, claim.actor)
+    return True
 
 
 def _merge(claim: Claim, integration: Integration) -> str:
@@ -121,8 +144,10 @@ def _try_to_merge(claim: Claim, integration: Integration) -> str:
     # Whatever an earlier worker began, it did not land.
     _record(claim, integration, moving=False)
     require_idle(repository, target)
+    if work.base_on_remote and not repository.is_ancestor(work.base_sha, tip):
+        raise _Refused(State.BLOCKED, f"It grew from origin's {target}, which yours lacks. Pull, then merge again.")
 
-    checks = declared_checks(work, MERGE_STAGES)
+    checks = due_checks(work, MERGE_STAGES)
     wanted = digest_of([check.model_dump() for check in checks])
     if (integration.onto, integration.passed) != (tip, wanted) or not repository.resolve(integration.commit):
         dropped_base = work.dropped_base(tip)
@@ -157,8 +182,7 @@ def _try_to_merge(claim: Claim, integration: Integration) -> str:
 def _message(work: Work) -> str:
     profiles = work.attempts.filter(role="executor").order_by("number").values_list("profile", flat=True)
     trailers = [f"Agentbox-Work: {work.id}", *(f"Agentbox-Profile: {name}" for name in dict.fromkeys(profiles))]
-    body = work.objective if work.objective != work.title else ""
-    return "\n\n".join(filter(None, [work.title, body.removeprefix(work.title).strip(), "\n".join(trailers)])) + "\n"
+    return f"{work.merge_message or work.default_merge_message}\n\n" + "".join(f"{line}\n" for line in trailers)
 
 
 def _end(
@@ -179,6 +203,8 @@ def _end(
                 queue_cleanup(work, actor)
         elif again_in is None:
             claim.finish(Job.Status.FAILED, reason=detail)
+            if status == State.CONFLICT and work.resolve_conflicts and not work.is_direct_edit:
+                mend_merge(work, detail, actor)
         else:
             claim.finish(Job.Status.CANCELLED, reason=detail)
             queue_job(

@@ -1,5 +1,8 @@
 """Makes a Work's worktree ready: checkout, submodules, copied files and the setup command."""
 
+from pathlib import Path
+from textwrap import indent
+
 from runs import saving
 from runs.claims import Claim
 from runs.failures import Failure
@@ -7,13 +10,16 @@ from runs.jobs.ending import fail
 from runs.models import Job
 from runs.preparing import furnish, setup_problem
 from runs.progress import conclude
+from runs.symptoms import account_of_failure, symptom_of
+from runs.targets import follow_dependencies, refresh_target
 from runs.workspace import Workspace
 from works import artifacts, ledger
+from works.actor import Actor
 from works.decisions import decide
 from works.errors import EnvironmentFault
-from works.models import Decision
-from works.transitions import Wait
-from works.vocabulary import Reason
+from works.models import Decision, Work
+from works.transitions import Wait, follow
+from works.vocabulary import FailureClass, Outcome, Phase, Reason
 
 
 def run(claim: Claim) -> None:
@@ -38,15 +44,28 @@ def run(claim: Claim) -> None:
     result = furnish(workspace, trusted=work.base_sha, log=log, set_up=not work.conflicts)
 
     stored = artifacts.describe_file(work, artifacts.Kind.SETUP_LOG, log)
-    problem = setup_problem(result, log)
+    problem, passed = setup_problem(workspace, result, log), result.status == "passed"
+    # Only who changed the lock file can mend it, and needs the worktree for that.
+    by_the_work = bool(problem) and work.setup_is_stale and not symptom_of(workspace.project.setup_command, log)
     with claim.on_work() as current:
         artifact = artifacts.index(current, stored, claim.actor)
-        ledger.change(current, "prepared", claim.actor, prepared=result.status == "passed")
+        ledger.change(current, "prepared", claim.actor, prepared=passed or by_the_work)
+        ledger.change(current, "set_up", claim.actor, setup_is_stale=current.setup_is_stale and not passed)
         status = {"passed": Job.Status.SUCCEEDED, "cancelled": Job.Status.CANCELLED}.get(
             result.status, Job.Status.FAILED
         )
         claim.finish(status, reason=problem, result={"log": artifact.id})
-        conclude(current, claim.actor, Wait(Reason.ENVIRONMENT, problem) if problem else None)
+        wait = Wait(Reason.ENVIRONMENT, problem) if problem else None
+        conclude(current, claim.actor, _send_back(current, log, claim.actor) if by_the_work else wait)
+
+
+def _send_back(work: Work, log: Path, actor: Actor) -> Wait | None:
+    if work.phase != Phase.CHECKS:
+        return None
+    output = indent(account_of_failure(work.project.setup_command, log), "    ")
+    text = f"The Project's setup fails since a lock file was changed.\n\n{output}"
+    decide(work, Decision.Kind.SENT_BACK, text, actor, failure_class=FailureClass.IMPLEMENTATION)
+    return follow(work, Outcome.FAILED, actor)
 
 
 def recover(claim: Claim, failure: Failure) -> None:
@@ -61,7 +80,11 @@ def recover(claim: Claim, failure: Failure) -> None:
 
 def _fix_base(workspace: Workspace) -> None:
     work, actor = workspace.work, workspace.claim.actor
-    sha = workspace.project.repository.resolve_base(work.base)
+    if work.base == work.target_branch:
+        refresh_target(work)
+        follow_dependencies(workspace)
+    repository = workspace.project.repository
+    sha = work.target_tip() if work.base == work.target_branch else repository.resolve_base(work.base)
     if sha is None:
         raise EnvironmentFault(
             f"The base {work.base} no longer exists in {workspace.project.path}. Restore it, then retry."

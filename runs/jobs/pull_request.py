@@ -9,7 +9,7 @@ from runs.github.gh import ask, gh
 from runs.models import Job, PullRequest
 from works import ledger
 from works.errors import EnvironmentFault
-from works.git.pushing import push
+from works.git.remote import push
 from works.vocabulary import FailureClass, Status
 
 

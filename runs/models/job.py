@@ -20,6 +20,8 @@ class Job(Record):
         INSTALL = "install"
         CHECKPOINT = "checkpoint"
         PULL_REQUEST = "pull_request"
+        SYNC = "sync"
+        PREVIEW = "preview"
 
     class Status(models.TextChoices):
         QUEUED = "queued"

@@ -19,7 +19,8 @@ class PullRequest(Record):
     url = models.CharField(max_length=500, blank=True)
     authorised_by = models.CharField(max_length=200)
     pushed_sha = models.CharField(max_length=64, blank=True)
-    detail = models.TextField(blank=True, help_text="What last went wrong, if something did.")
+    detail = models.TextField(blank=True, help_text="Why its latest push failed, if it did.")
+    trouble = models.TextField(blank=True, help_text="What was amiss when GitHub was last asked about it.")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+", help_text="Its latest push.")
     heard = models.JSONField(default=list, blank=True, help_text="The comments and failures that the Work was sent.")
 

@@ -8,7 +8,7 @@ from runs.models import ReleaseStep
 from runs.shell import run_shell
 from works import artifacts, files, ledger
 from works.errors import EnvironmentFault
-from works.git.pushing import push
+from works.git.remote import push
 
 PUBLISH_TIMEOUT_S = 3600
 

@@ -1,5 +1,6 @@
 // What every page runs.
 
+import "./attaching.js";
 import "./attention.js";
 import "./forms.js";
 import "./keys.js";

@@ -6,12 +6,13 @@ from tests.support.records import one_of_each
 
 ALLOWED = {
     *("POST works/", "POST assess/", "POST schedules/preview/", "POST projects/{id}/run/", "POST jobs/{id}/cancel/"),
-    *("POST portfolios/", "POST portfolios/{id}/add/", "POST portfolios/{id}/revert/"),
+    *("POST projects/{id}/try/", "POST portfolios/", "POST portfolios/{id}/add/", "POST portfolios/{id}/revert/"),
     *(
         f"POST works/{{id}}/{action}/"
         for action in (
             *("start", "stop", "cancel", "retry", "replace", "message", "comment", "amend", "refresh", "send-back"),
             *("cleanup", "depend", "prioritize", "supersede", "run", "edit", "roll-back", "finalize"),
+            *("recheck", "sync", "start-preview", "stop-preview"),
         )
     ),
 }

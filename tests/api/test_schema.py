@@ -39,6 +39,7 @@ def test_every_list_has_a_cursor_and_filters(schema):
 
 
 @pytest.mark.slow
+@pytest.mark.timeout(3600)
 @pytest.mark.parametrize(("phases", "examples"), [("fuzzing", 6), exhaustive("coverage,fuzzing", 40)])
 def test_schemathesis_finds_no_server_error_and_no_answer_off_the_schema(own_box, tmp_path, phases, examples):
     box = own_box().up()

@@ -29,7 +29,9 @@ class Box:
         self.user_home.mkdir(exist_ok=True)
         self.token = token
         self.env = {name: os.environ[name] for name in ("PATH", "AGENTBOX_HARNESSES") if name in os.environ}
-        self.env |= {"HOME": str(self.user_home), "AGENTBOX_HOME": str(self.home), "LANG": "C.UTF-8", **env}
+        self.env |= {"HOME": str(self.user_home), "AGENTBOX_HOME": str(self.home), "LANG": "C.UTF-8"}
+        # So that no look for merges made elsewhere falls into the middle of a test.
+        self.env |= {"AGENTBOX_POLL_SECONDS": "86400", **env}
         self.env["PATH"] = os.pathsep.join([str(STAND_INS), self.env["PATH"]])
         self.port = 0
         # A command that the next processes are started through.
@@ -173,7 +175,7 @@ class Box:
         return eventually(lambda: (job := self.get(f"jobs/{job_id}/"))["status"] not in ("queued", "running") and job)
 
     def project(self, repo, **fields):
-        return self.post("projects/", 201, path=str(repo.path), **fields)["id"]
+        return self.post("projects/", 201, path=str(repo.path), **{"try_checks": False, **fields})["id"]
 
     def profile(self, harness="custom", **fields):
         return self.post(

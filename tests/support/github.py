@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
 from functools import cache
 
@@ -38,6 +39,27 @@ class GitHub:
     def file_issue(self, number, title, body):
         with self.changing() as state:
             state["issues"][str(number)] = {"title": title, "body": body, "url": f"{URL}/issues/{number}"}
+
+    def comment(self, number, text, *, by="MEMBER", **place):
+        with self.changing() as state:
+            comments = state["pulls"][str(number)]["line_comments"]
+            comments.append(
+                {"id": len(comments), "body": text, "author_association": by, "user": {"login": by.lower()}, **place}
+            )
+
+    def clone(self):
+        """Someone else's."""
+        self.remote.git("clone", "--quiet", self.remote.path, folder := tempfile.mkdtemp(dir=self.remote.path.parent))
+        return Repo(folder)
+
+    def squash(self, number):
+        clone = self.clone()
+        with self.changing() as state:
+            pull = state["pulls"][str(number)]
+            clone.git("merge", "--squash", f"origin/{pull['headRefName']}")
+            pull |= {"state": "MERGED", "mergeCommit": {"oid": (sha := clone.commit({}, pull["title"]))}}
+            clone.git("push", "--quiet")
+        return sha
 
     def calls_that_real_gh_would_refuse(self):
         """By the flags in its help, and the fields that it lists for --json. It asks no server for either."""

@@ -30,6 +30,7 @@ def one_of_each(box, folder):
     return {
         "works": [done.id, planned.id, edit.id],
         "projects": [project, frozen],
+        "templates": [box.post("templates/", 201, name="Usual", work={"criteria": ["It works"]})["id"]],
         "profiles": [agent],
         "attempts": done.attempts("id"),
         "approvals": [approval["id"]],

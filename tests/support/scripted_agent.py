@@ -127,7 +127,7 @@ def take_turn(request_id):
 
 def answer(method, params):
     if method == "initialize":
-        abilities = {"loadSession": SCRIPT.get("resumes", False)}
+        abilities = {"loadSession": SCRIPT.get("resumes", False), "promptCapabilities": {"image": "images" in SCRIPT}}
         return {
             "result": {
                 "protocolVersion": 1,

@@ -56,6 +56,10 @@ class Snapshot:
         _restore(self.git, self.head, self.changed)
         self.git.keep_index()
 
+    def put_back(self, paths: Iterable[str]) -> None:
+        """As the branch has them. Nothing is kept of what they held."""
+        _restore(self.git, self.head, paths)
+
     def _commit(self, message: str) -> str:
         repository = self.worktree.repository
         tree = self.git.run("write-tree").decode().strip()

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from works.git.command import GitError, fields, readable
 from works.git.repository import Repository
 
+SEARCHED = 30
+
 
 @dataclass(frozen=True)
 class Merge:
@@ -32,6 +34,16 @@ def merge_commits(repository: Repository, *, head: str, tip: str, dropped_base: 
         # Some conflicts, such as over a renamed folder, belong to no one file.
         return Merge(tree.decode(), [readable(path) for path in conflicts if path] or ["."])
     return Merge(fields(output)[0].decode(), [])
+
+
+def first_holding(repository: Repository, *, head: str, since: str, tip: str) -> str | None:
+    """The first of the target's latest commits that has all changes of `head`, by a merge, a squash or a rebase."""
+    listed = repository.run("rev-list", "--first-parent", "--reverse", f"--max-count={SEARCHED}", f"{since}..{tip}")
+    for sha in listed.decode().split():
+        merge = merge_commits(repository, head=head, tip=sha)
+        if not merge.conflicts and merge.tree == repository.tree_of(sha):
+            return sha
+    return None
 
 
 def undo_between(repository: Repository, *, before: str, after: str, head: str) -> Merge:

@@ -91,6 +91,9 @@ class Repository:
         header, _, content = answer.partition(b"\n")
         return content.removesuffix(b"\n") if header.split()[1:2] == [b"blob"] else None
 
+    def paths(self, sha: str) -> list[str]:
+        return [os.fsdecode(path) for path in fields(self.run("ls-tree", "-r", "-z", "--name-only", sha))]
+
     def gitlinks(self, sha: str) -> dict[str, str]:
         """The path and commit of each submodule."""
         entries = (entry.split(b"\t", 1) for entry in fields(self.run("ls-tree", "-r", "-d", "-z", sha)))

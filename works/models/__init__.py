@@ -9,6 +9,7 @@ from works.models.integration import Integration
 from works.models.portfolio import Portfolio
 from works.models.profile import Profile
 from works.models.project import Project
+from works.models.template import Template
 from works.models.work import Binding, Work
 
 __all__ = [
@@ -25,5 +26,6 @@ __all__ = [
     "Portfolio",
     "Profile",
     "Project",
+    "Template",
     "Work",
 ]

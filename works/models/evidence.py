@@ -24,6 +24,8 @@ class ArtifactRef(Record, AppendOnly):
         SETUP_LOG = "setup_log"
         PUBLISH_LOG = "publish_log"
         MANIFEST = "manifest"
+        ATTACHMENT = "attachment"
+        COMMAND_LOG = "command_log"
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="artifacts")
     work = models.ForeignKey(Work, models.PROTECT, null=True, blank=True, related_name="artifacts")
@@ -43,6 +45,15 @@ class ArtifactRef(Record, AppendOnly):
         return f"{self.kind} {self.locator}"
 
     @property
+    def name(self) -> str:
+        """For an attachment, the one that it came with."""
+        return self.locator.split("-", 2)[-1]
+
+    @property
+    def is_image(self) -> bool:
+        return self.media_type.startswith("image/")
+
+    @property
     def path(self) -> Path:
         folder = WorkFolder.of(self.work_id) if self.work_id else ProjectFolder.of(self.project_id)
         return folder.path / self.locator
@@ -55,6 +66,8 @@ class CheckRun(Record):
         FAILED = "failed"
         CANCELLED = "cancelled"
         TIMED_OUT = "timed_out"
+
+    RED = (Status.FAILED, Status.TIMED_OUT)
 
     project = models.ForeignKey(Project, models.PROTECT, related_name="check_runs")
     work = models.ForeignKey(Work, models.PROTECT, null=True, blank=True, related_name="check_runs")

@@ -25,6 +25,7 @@ class Decision(Record, AppendOnly):
         RETRY = "retry", "Retry"
         ACCEPTANCE = "acceptance", "Acceptance"
         ACCEPTED_GAP = "accepted_gap", "Accepted gap"
+        WAIVER = "waiver", "Waiver"
         DEPENDENCY = "dependency", "Dependency"
         EVIDENCE = "evidence", "Evidence"
         OUTSIDE_CHANGE = "outside_change", "Outside change"

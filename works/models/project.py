@@ -29,6 +29,14 @@ class Project(Record):
     merge_strategy = models.CharField(max_length=10, choices=MergeStrategy, default=MergeStrategy.SQUASH)
 
     setup_command = models.TextField(blank=True)
+    format_command = models.TextField(blank=True)
+    teardown_command = models.TextField(blank=True)
+    preview_command = models.TextField(blank=True)
+    sockets = models.JSONField(default=list, blank=True, help_text="Those of the services that its commands need.")
+    exclusive = models.JSONField(default=list, blank=True, help_text="Names of what only one Job may use at a time.")
+    build_paths = models.JSONField(
+        default=list, blank=True, help_text="More folders that a read-only Role can build in."
+    )
     copy_files = models.JSONField(default=list, blank=True)
     checks = models.JSONField(default=list, blank=True)
     env = models.JSONField(default=dict, blank=True)
@@ -42,6 +50,8 @@ class Project(Record):
     approval_policy = models.CharField(max_length=20, choices=ApprovalPolicy, default=ApprovalPolicy.EDITS)
     resume_after_quota = models.BooleanField(default=False)
     serialize_overlapping = models.BooleanField(default=False)
+    resolve_conflicts = models.BooleanField(default=False)
+    base_on_remote = models.BooleanField(default=False)
     accepted_gaps = models.JSONField(default=list, blank=True)
 
     max_agents = models.PositiveIntegerField(default=2)

@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.text import Truncator
 
+from works.git.remote import fetched_ref
 from works.home import WorkFolder
 from works.models.base import Record
 from works.models.budget import Budget
@@ -47,6 +48,11 @@ class Work(Record):
     plan_approval = models.BooleanField(default=False)
     resume_after_quota = models.BooleanField(default=False)
     serialize_overlapping = models.BooleanField(default=False)
+    resolve_conflicts = models.BooleanField(default=False, help_text="A merge conflict goes back to the Executor.")
+    base_on_remote = models.BooleanField(default=False, help_text="It grows from origin's target, not the local one.")
+    fixes = models.JSONField(default=list, blank=True, help_text="The Project's checks that it is meant to turn green.")
+    waived_checks = models.JSONField(default=list, blank=True)
+    review_waived_at = models.CharField(max_length=64, blank=True, help_text="The commit that needs no review.")
     allowed_paths = models.JSONField(default=list, blank=True)
     checks = models.JSONField(default=list, blank=True)
     env = models.JSONField(default=dict, blank=True)
@@ -73,11 +79,15 @@ class Work(Record):
     accepted_sha = models.CharField(max_length=64, blank=True, help_text="Accepted by a person with no changes.")
     changed_paths = models.JSONField(default=list, blank=True, help_text="Those that differ from the base.")
     prepared = models.BooleanField(default=False)
+    setup_is_stale = models.BooleanField(default=False, help_text="A lock file has changed since setup passed.")
+    port = models.PositiveIntegerField(null=True, blank=True, db_index=True, help_text="Its AGENTBOX_PORT.")
     copied_files = models.JSONField(default=list, blank=True)
 
     merge_when_green_by = models.CharField(max_length=200, blank=True, help_text="Who authorised that beforehand.")
     merging_target = models.BooleanField(default=False, help_text="The target is to be merged into the worktree.")
     conflicts = models.JSONField(default=list, blank=True, help_text="Files that must end up without conflict markers.")
+    authorised_sha = models.CharField(max_length=64, blank=True, help_text="What a person last had merged or pushed.")
+    merge_message = models.TextField(blank=True, help_text="A person's, in place of the objective.")
     merged_sha = models.CharField(max_length=64, blank=True)
 
     result = models.JSONField(null=True, blank=True)
@@ -158,6 +168,25 @@ class Work(Record):
         """The latest, unless the Work was reopened after it."""
         latest = max(self.integrations.all(), key=lambda integration: integration.created_at, default=None)
         return latest if latest and latest.status != "withdrawn" else None
+
+    @property
+    def default_merge_message(self) -> str:
+        return f"{self.title}\n\n{self.objective.removeprefix(self.title).strip()}".strip()
+
+    @property
+    def needs_setup(self) -> bool:
+        return not self.prepared or (self.setup_is_stale and self.phase == Phase.CHECKS)
+
+    @property
+    def review_is_waived(self) -> bool:
+        return bool(self.head_sha) and self.review_waived_at == self.head_sha
+
+    def target_tip(self) -> str | None:
+        """Of the target that it grows from: the local branch, or origin's as it was last fetched."""
+        repository = self.project.repository
+        if self.base_on_remote:
+            return repository.resolve(fetched_ref(self.target_branch))
+        return repository.branch_tip(self.target_branch)
 
     def dropped_base(self, tip: str) -> str:
         """The base, if it came from the target and the target at `tip` no longer has it."""

@@ -7,7 +7,8 @@ from typing import Any
 
 from django.template import Context, Engine
 
-from works.models import Profile, Work
+from works.models import CheckRun, Profile, Work
+from works.skills import skills_for
 from works.state import WorkState
 from works.workflow import OUTCOMES_OF_ROLE
 
@@ -32,7 +33,7 @@ def render_handoff(state: WorkState) -> str:
         state=state,
         unfinished=previous if previous and previous.status != "finished" else None,
         messages=[decision for decision in state.decisions if decision.pending],
-        failing=[check for check in state.checks if check.status in ("failed", "timed_out")],
+        failing=[check for check in state.checks if check.status in CheckRun.RED and not check.skipped],
     )
 
 
@@ -45,7 +46,7 @@ def render_prompt(work: Work, role: str, profile: Profile, *, handoff: str, read
     return render(
         "prompt",
         instructions=profile.instructions,
-        skills=profile.skills,
+        skills=skills_for(work, profile),
         contract=render(role, work=work, tree=work.folder.tree),
         guidance=_repository_guidance(work, reads_itself),
         handoff=handoff,

@@ -8,12 +8,14 @@ import typer
 
 from agentbox.cli.options import (
     AsJson,
+    Attach,
     InProject,
     Settings,
     Timeout,
     Wait,
     WorkId,
     api,
+    attached,
     complete_profile,
     fields,
     read_text,
@@ -38,7 +40,7 @@ Criteria = Annotated[list[str] | None, typer.Option("--criterion", "-c", help="W
 Agent = Annotated[str | None, typer.Option(metavar="PROFILE", autocompletion=complete_profile)]
 
 
-def _task(objective: str | None, file: Path | None, criteria: list[str] | None) -> Json:
+def task_of(objective: str | None, file: Path | None, criteria: list[str] | None) -> Json:
     from works.tasks import parse_task
 
     if objective is not None and file:
@@ -59,6 +61,8 @@ def create(
     file: TaskFile = None,
     criteria: Criteria = None,
     issue: Annotated[str | None, typer.Option(help="Import a GitHub issue, by its number or address.")] = None,
+    attach: Attach = None,
+    template: Annotated[str | None, typer.Option(help="Start from the fields of a saved template.")] = None,
     project: InProject = None,
     workflow: Annotated[str | None, typer.Option(help="plan_execute_review, quick, explore or direct_edit.")] = None,
     agent: Annotated[
@@ -69,6 +73,7 @@ def create(
     reviewer: Agent = None,
     fallback: Annotated[list[str] | None, typer.Option(metavar="PROFILE", help="Takes over when one fails.")] = None,
     after: Annotated[list[str] | None, typer.Option(metavar="WORK", help="Start once that Work is merged.")] = None,
+    fixes: Annotated[list[str] | None, typer.Option(metavar="CHECK", help="It is meant to turn this green.")] = None,
     draft: Annotated[bool, typer.Option("--draft", help="Don't start it yet.")] = False,
     settings: Settings = None,
     request_id: Annotated[str, typer.Option(help="The same id never makes a second Work.")] = "",
@@ -78,15 +83,18 @@ def create(
     as_json: AsJson = False,
 ) -> None:
     """Create a Work, with its Project's defaults, and print its id."""
-    if objective is None and not (file or issue):
+    if objective is None and not (file or issue or template):
         if sys.stdin.isatty():
             raise Invalid("objective", "Say what is to be done: as an argument, with --file, or on standard input.")
         file = Path("-")
     chosen = dict(zip(ROLES, (planner, executor, reviewer, None), strict=True))
     body = fields(
         settings,
-        **_task(objective, file, criteria),
+        **task_of(objective, file, criteria),
         issue=issue,
+        attachments=attached(attach),
+        template=template,
+        fixes=fixes,
         project=find_project(api, project)["id"],
         workflow=workflow,
         bindings={role: name for role in ROLES if (name := chosen[role] or agent)},
@@ -112,7 +120,7 @@ def amend(
     as_json: AsJson = False,
 ) -> None:
     """Replace the objective, or all criteria."""
-    if not (task := _task(objective, file, criteria)):
+    if not (task := task_of(objective, file, criteria)):
         raise Invalid("objective", "Give a new objective, criteria, or a file with both.")
     conclude(steer(work, "amend", reason=reason, **task), as_json=as_json)
 

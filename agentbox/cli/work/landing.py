@@ -1,4 +1,4 @@
-"""merge, pr and cleanup."""
+"""What follows a result: trying it, landing it and cleaning up."""
 
 from typing import Annotated
 
@@ -8,18 +8,26 @@ from agentbox.cli.options import AsJson, Timeout, Wait, WorkId, api
 from agentbox.cli.output import finish_job, print_json, say
 from agentbox.cli.work.standing import conclude, steer
 from agentbox.client.api import route
+from agentbox.client.waiting import readings
 
 app = typer.Typer()
+
+PREVIEW_PATIENCE_S = 600
 
 Commit = Annotated[str | None, typer.Option("--head", metavar="SHA", help="Only if this still is its head.")]
 
 
 @app.command()
 def merge(
-    work: WorkId, head: Commit = None, wait: Wait = False, timeout: Timeout = None, as_json: AsJson = False
+    work: WorkId,
+    head: Commit = None,
+    message: Annotated[str | None, typer.Option("--message", "-m", help="By default, its objective.")] = None,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
 ) -> None:
     """Authorise merging a completed Work into its target branch."""
-    conclude(steer(work, "integrate", head_sha=head), as_json=as_json, wait=wait, timeout=timeout)
+    conclude(steer(work, "integrate", head_sha=head, message=message), as_json=as_json, wait=wait, timeout=timeout)
 
 
 @app.command()
@@ -36,6 +44,31 @@ def pr(
         print_json(api.get(route("works", answer["id"])))
     else:
         say(job["result"]["url"])
+
+
+@app.command()
+def sync(work: WorkId, as_json: AsJson = False) -> None:
+    """Look now for a merge made elsewhere, and for its pull request's comments and failed checks."""
+    answer = steer(work, "sync")
+    if answer["job"]:
+        finish_job(answer["job"], as_json=False)
+    conclude(api.get(route("works", answer["id"])), as_json=as_json)
+
+
+@app.command()
+def preview(
+    work: WorkId, stop: Annotated[bool, typer.Option("--stop", help="End it.")] = False, as_json: AsJson = False
+) -> None:
+    """Run the Project's preview command on a Work's head, and print its address."""
+    path = route("works", steer(work, "stop-preview" if stop else "start-preview")["id"], "preview")
+    for shown in readings(api, path, None if stop else PREVIEW_PATIENCE_S):
+        if (shown["url"] and not stop) or shown["status"] not in ("queued", "running"):
+            break
+    if as_json:
+        print_json(shown)
+    elif not stop:
+        say(shown["url"] or f"{shown['log']}{shown['detail'] or 'It listens on no port.'}", aside=not shown["url"])
+    raise typer.Exit(0 if stop or shown["url"] else 1)
 
 
 @app.command()

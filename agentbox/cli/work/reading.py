@@ -49,7 +49,9 @@ def show(work: WorkId, as_json: AsJson = False) -> None:
     sections: dict[str, list[tuple[str, ...]]] = {
         "Criteria": [(verdicts.get(index, "open"), text) for index, text in enumerate(found["criteria"])],
         "Attempts": [(a["role"], a["profile"], a["outcome"] or a["status"], a["summary"]) for a in state["attempts"]],
-        "Checks": [("stale" if c["stale"] else c["status"] or "not run", c["name"]) for c in state["checks"]],
+        "Checks": [
+            (c["skipped"] or ("stale" if c["stale"] else c["status"] or "not run"), c["name"]) for c in state["checks"]
+        ],
         "Changes": [(each["status"], each["path"]) for each in state["git"]["changed_files"]],
         "Requests": [
             (each["id"], each["title"]) for each in api.each("approvals/", work=found["id"], status="pending")
@@ -69,11 +71,18 @@ def show(work: WorkId, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def diff(work: WorkId, paths: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None) -> None:
+def diff(
+    work: WorkId,
+    paths: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
+    since_authorised: Annotated[
+        bool, typer.Option("--since-authorised", help="Only what is new since you had it merged.")
+    ] = False,
+) -> None:
     """Print what a Work has changed."""
     path = route("works", find_work(work)["id"], "diff")
-    for name in paths or (change["path"] for change in api.each(path)):
-        for page in api.pages(path, path=name):
+    since = "authorised" if since_authorised else None
+    for name in paths or (change["path"] for change in api.each(path, since=since)):
+        for page in api.pages(path, path=name, since=since):
             if not sys.stdout.isatty():
                 sys.stdout.buffer.write(page["patch"].encode())
                 continue

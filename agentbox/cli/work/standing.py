@@ -19,6 +19,7 @@ _NEXT = {
     "no_changes": "accept {}",
     "capability_gap": "accept {}",
     "question": "message {} ANSWER",
+    "red_on_base": "waive {} CHECK",
     "edit": "",
     "dependency_failed": "",
     "completed": "merge {}",
@@ -54,8 +55,9 @@ def describe(work: Json, *, aside: bool = True) -> None:
         say(detail, aside=aside)
     state = work["reason"] if work["reason"] in _NEXT else merge.get("status") or work["status"]
     nothing_to_merge = state == "completed" and (work["merged_sha"] or work["head_sha"] == work["base_sha"])
-    if _NEXT.get(state) and not nothing_to_merge:
-        say(f"Next: agentbox work {_NEXT[state].format(work['id'])}", aside=aside, dim=True)
+    step = "pr {}" if state == "completed" and work["base_on_remote"] else _NEXT.get(state)
+    if step and not nothing_to_merge:
+        say(f"Next: agentbox work {step.format(work['id'])}", aside=aside, dim=True)
 
 
 def conclude(work: Json, *, as_json: bool, wait: bool = False, timeout: float | None = None) -> None:

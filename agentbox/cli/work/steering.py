@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from agentbox.cli.options import AsJson, ProfileName, Timeout, Wait, WorkId, api, read_text
+from agentbox.cli.options import AsJson, Attach, ProfileName, Timeout, Wait, WorkId, api, attached, read_text
 from agentbox.cli.output import print_json, say
 from agentbox.cli.work.asking import show_request
 from agentbox.cli.work.standing import conclude, find_work, steer
@@ -20,7 +20,7 @@ _PLAIN = {
     "stop": "Pause it, and keep everything.",
     "retry": "Try the current step again.",
     "cancel": "End it for good. Its branch and its records stay.",
-    "send-back": "Have the Executor mend a merge that conflicts or fails its checks.",
+    "send-back": "Have the Executor mend a merge that fails, or a check that was put to you.",
 }
 
 
@@ -53,12 +53,13 @@ def replace(
 def message(
     work: WorkId,
     text: Annotated[str, typer.Argument(help="- is standard input.")],
+    attach: Attach = None,
     wait: Wait = False,
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
     """Send an instruction or an answer. It reopens a completed Work."""
-    sent = steer(work, "message", text=read_text(Path(text)) if text == "-" else text)
+    sent = steer(work, "message", text=read_text(Path(text)) if text == "-" else text, attachments=attached(attach))
     conclude(sent, as_json=as_json, wait=wait, timeout=timeout)
 
 
@@ -68,6 +69,34 @@ def accept(work: WorkId, wait: Wait = False, timeout: Timeout = None, as_json: A
     found = find_work(work)
     action, body = ("accept-gap", {"capabilities": found["gaps"]}) if found["gaps"] else ("accept", {})
     conclude(api.call("POST", route("works", found["id"], action), body), as_json=as_json, wait=wait, timeout=timeout)
+
+
+@app.command()
+def recheck(
+    work: WorkId,
+    check: Annotated[str | None, typer.Argument(help="By default, all.")] = None,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a check again, and go on by its result."""
+    conclude(steer(work, "recheck", check=check), as_json=as_json, wait=wait, timeout=timeout)
+
+
+@app.command()
+def waive(
+    work: WorkId,
+    check: Annotated[str | None, typer.Argument()] = None,
+    review: Annotated[bool, typer.Option("--review", help="Waive the review of its head instead.")] = False,
+    reason: str | None = None,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    as_json: AsJson = False,
+) -> None:
+    """Go without a check or the review. That shows in its provenance."""
+    conclude(
+        steer(work, "waive", check=check, review=review, reason=reason), as_json=as_json, wait=wait, timeout=timeout
+    )
 
 
 def _pending_request(typed: str) -> Json:

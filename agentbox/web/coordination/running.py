@@ -20,7 +20,7 @@ def recent_runs(owner: Work | Project) -> list[tuple[Job, CheckRun | None]]:
     if isinstance(owner, Work):
         jobs = jobs.filter(project=owner.project_id, arguments__work=owner.id)
     else:
-        jobs = jobs.filter(project=owner).exclude(arguments__has_any_keys=["work", "occurrence"])
+        jobs = jobs.filter(project=owner).exclude(arguments__has_any_keys=["work", "occurrence", "survey"])
     return [(job, owner.check_runs.filter(job_id=job.id).first()) for job in jobs[:SHOWN]]
 
 

@@ -45,6 +45,8 @@ def subject(job: Job) -> str:
     """What a Job without a Work is about."""
     given = job.arguments
     commands = "; ".join(check["command"] for check in given.get("checks", []))
+    if "survey" in given:
+        return "Its setup and checks"
     return str(commands or given.get("profile") or given.get("harness") or "")
 
 

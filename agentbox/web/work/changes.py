@@ -21,6 +21,7 @@ from works.git.repository import Repository
 from works.models import Work
 from works.patches import patch_page
 from works.report import Finding
+from works.spans import span_of
 from works.state import last_review, open_findings
 
 FILES_PER_PAGE = 200
@@ -65,11 +66,12 @@ def _address(work: Work, **part: Any) -> str:
 def show(request: HttpRequest, work_id: str) -> HttpResponse:
     work = find_work(work_id)
     attempts = list(work.attempts.defer("resolution").order_by("number"))
-    old, new, chosen = work.base_sha, work.head_sha, None
-    if request.GET.get("attempt"):
-        chosen = get_object_or_404(work.attempts, pk=request.GET["attempt"])
-        old, new = chosen.head_before, chosen.head_after or chosen.head_before
+    whose = request.GET.get("attempt", "")
+    since_authorised = whose == "authorised" and bool(work.authorised_sha)
+    chosen = get_object_or_404(work.attempts, pk=whose) if whose and not since_authorised else None
+    old, new = work.base_sha, work.head_sha
     try:
+        old, new = span_of(work, chosen, since_authorised=since_authorised)
         changes, fault = _changes(work.project.repository, old, new), ""
     except EnvironmentFault as error:
         changes, fault = [], error.detail
@@ -88,6 +90,7 @@ def show(request: HttpRequest, work_id: str) -> HttpResponse:
         seen=work.head_sha,
         writers=[attempt for attempt in attempts if attempt.head_after not in ("", attempt.head_before)],
         chosen=chosen,
+        since_authorised=since_authorised,
         old=old,
         new=new,
         fault=fault,

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from agentbox.web.cards import state_of
+from runs.models import PullRequest
 from schedules.models import Schedule
 from works.models import ArtifactRef, Integration, Work
 from works.vocabulary import Reason, Status
@@ -49,10 +50,21 @@ def render_tab(request: HttpRequest, work: Work, tab: str, seen: str = "", **con
             for index, phase in enumerate(work.table.phases)
         ],
         "step": step,
+        "other_ways": [
+            way for way in _ways_to_land(work, seen or work.head_sha) if not step or way.action != step.action
+        ],
+        "can_waive_review": "review" in phases and work.head_sha != work.base_sha and not work.has_ended,
         "can_stop": step != STOP and work.status == Status.WAITING and not work.intent,
         "has_plan": "plan" in phases or work.artifacts.filter(kind=ArtifactRef.Kind.PLAN).exists(),
     }
     return render(request, f"work/{tab}.html", header | context)
+
+
+def _ways_to_land(work: Work, commit: str) -> list[Step]:
+    if work.status != Status.COMPLETED or work.is_delivered or work.integration:
+        return []
+    pushing = [Step(pull_label(work), "pull-request", {"head_sha": commit})] if work.project.remote_url else []
+    return [*pushing, Step(f"Merge into {work.target_branch}", "integrate", {"head_sha": commit})]
 
 
 def _next_step(work: Work, commit: str, tab: str) -> Step | None:
@@ -72,6 +84,7 @@ def _next_step(work: Work, commit: str, tab: str) -> Step | None:
         else Step("Read the plan", link=reverse("work-plan", args=[work.id])),
         Reason.QUESTION: Step("Answer", link=f"{timeline}#message"),
         Reason.CAPABILITY_GAP: Step("See what is missing", link=f"{timeline}#needs-you"),
+        Reason.RED_ON_BASE: Step("See the check", link=f"{timeline}#needs-you"),
         Reason.DEPENDENCY_FAILED: STOP,
         Reason.NO_CHANGES: Step("Accept without changes", "accept"),
         Reason.BUDGET: Step("Go on outside the budget", "retry"),
@@ -80,9 +93,19 @@ def _next_step(work: Work, commit: str, tab: str) -> Step | None:
     return steps.get(work.reason, Step("Retry", "retry"))
 
 
+def pull_label(work: Work) -> str:
+    pull = getattr(work, "pull_request", None)
+    return "Update the pull request" if pull and pull.status == PullRequest.Status.OPEN else "Open a pull request"
+
+
 def _merging_step(work: Work, commit: str) -> Step | None:
     if work.merged_sha or work.head_sha == work.base_sha:
         return None
+    pull = getattr(work, "pull_request", None)
+    if work.integration is None and (work.base_on_remote or (pull and pull.status == PullRequest.Status.OPEN)):
+        if pull and pull.status == PullRequest.Status.OPEN and pull.pushed_sha == work.head_sha and not pull.detail:
+            return Step("See the pull request", link=pull.url)
+        return Step(pull_label(work), "pull-request", {"head_sha": commit})
     if work.integration is None:
         return Step(f"Merge into {work.target_branch}", "integrate", {"head_sha": commit})
     if work.integration.status in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):

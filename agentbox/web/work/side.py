@@ -8,7 +8,8 @@ from agentbox.demo import is_scripted
 from agentbox.web.usage import rounded, total_of
 from agentbox.web.work.header import find_work, render_tab
 from agentbox.web.work.history import attempts_of
-from works.checks import declared_checks, latest_runs
+from runs.previews import preview_of
+from works.checks import declared_checks, latest_runs, why_skipped
 from works.models import Attempt, Profile, Work
 from works.state import last_review
 from works.vocabulary import Outcome, Role
@@ -36,7 +37,8 @@ def side_of(work: Work, attempts: list[Attempt]) -> dict[str, Any]:
         "criteria": [(text, verdicts.get(index)) for index, text in enumerate(work.criteria)],
         "reviewed_at": judged.head_before if judged else "",
         "review_is_stale": judged and (judged.head_before, judged.amendments) != (work.head_sha, work.amendments),
-        "checks": [(check, runs.get(check.name)) for check in declared_checks(work)],
+        "checks": [(check, runs.get(check.name), why_skipped(work, check)) for check in declared_checks(work)],
+        "preview": preview_of(work) if work.project.preview_command else None,
         "usage": total_of(each.usage for each in attempts if each.usage or each.status != Attempt.Status.RUNNING),
         "context_fill": _context_fill(attempts[-1].usage or {}) if attempts else None,
         "latest": attempts[-1] if attempts else None,

@@ -6,6 +6,10 @@ from agentbox.web.work.header import find_work, render_tab
 from agentbox.web.work.history import attempts_of, history_of
 from agentbox.web.work.side import side_of
 from runs.models import Approval
+from works.attachment_limit import MOST_BYTES
+from works.attachments import attachments_of
+from works.checks import failing_at_head
+from works.vocabulary import Phase
 
 # Older Attempts show only their result until they are opened.
 OPEN_ATTEMPTS = 2
@@ -14,12 +18,18 @@ OPEN_ATTEMPTS = 2
 def show(request: HttpRequest, work_id: str) -> HttpResponse:
     work = find_work(work_id)
     attempts = attempts_of(work)
+    history, attachments = history_of(work, attempts), attachments_of(work).in_bulk()
+    for decision in (entry for kind, entry in history if kind == "decision"):
+        decision.attached = [attachments.pop(each) for each in decision.data.get("attachments", ())]
     return render_tab(
         request,
         work,
         "timeline",
         description=work.objective.strip().removeprefix(work.title).strip(),
-        history=history_of(work, attempts),
+        history=history,
+        first_attachments=list(attachments.values()),
+        most_bytes=MOST_BYTES,
+        failing=failing_at_head(work) if work.phase == Phase.CHECKS else [],
         open_after=len(attempts) - OPEN_ATTEMPTS,
         approvals=work.approvals.filter(status=Approval.Status.PENDING).order_by("created_at"),
         **side_of(work, attempts),

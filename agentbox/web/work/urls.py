@@ -2,7 +2,8 @@
 
 from django.urls import path
 
-from agentbox.web.work import changes, fragments, plan, provenance, side, timeline
+from agentbox.web.attaching import attachment
+from agentbox.web.work import amending, changes, fragments, plan, provenance, side, timeline
 
 urlpatterns = [
     path("works/<str:work_id>/", timeline.show, name="work"),
@@ -12,6 +13,9 @@ urlpatterns = [
     path("works/<str:work_id>/changes/header/", changes.header, name="work-changes-header"),
     path("works/<str:work_id>/changes/file/", changes.one_file, name="work-diff"),
     path("works/<str:work_id>/provenance/", provenance.show, name="work-provenance"),
+    path("works/<str:work_id>/amendment/", amending.amend, name="work-amend"),
+    path("works/<str:work_id>/refresh/", amending.refresh, name="work-refresh"),
+    path("attachments/<str:artifact_id>/", attachment, name="attachment"),
     path("attempts/<str:attempt_id>/events/", fragments.all_events, name="all-events"),
     path("attempts/<str:attempt_id>/events/<int:seq>/", fragments.one_event, name="one-event"),
     path("attempts/<str:attempt_id>/upto/<int:seq>/", fragments.earlier, name="earlier-events"),

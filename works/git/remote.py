@@ -1,5 +1,6 @@
-"""Sends a commit and its tag to the remote. This is the only code that does."""
+"""Pushes to origin and fetches from it. This is the only code that does."""
 
+import time
 from pathlib import Path
 
 from works.errors import EnvironmentFault
@@ -8,6 +9,26 @@ from works.git.repository import Repository
 from works.masking import without_credentials
 
 DEADLINE_S = 15 * 60
+FETCH_DEADLINE_S = 5 * 60
+
+
+def fetched_ref(branch: str) -> str:
+    """Our own, since moving the user's remote-tracking branches would defeat their --force-with-lease."""
+    return f"refs/agentbox/origin/{branch}"
+
+
+def fetch(checkout: Path, branch: str) -> None:
+    only_this = ("--no-tags", "--no-write-fetch-head", "--refmap=", "--recurse-submodules=no", "--no-prune")
+    refspec = f"+refs/heads/{branch}:{fetched_ref(branch)}"
+    for tries_left in (2, 1, 0):
+        try:
+            run_git("fetch", "--quiet", *only_this, "origin", refspec, cwd=checkout, deadline_s=FETCH_DEADLINE_S)
+            return
+        except GitError as error:
+            # Another of our fetches may be moving the same ref.
+            if not tries_left or "agentbox/origin" not in error.detail:
+                raise EnvironmentFault(without_credentials(error.detail)) from error
+            time.sleep(0.2)
 
 
 def push(repository: Repository, checkout: Path, *, sha: str, branch: str, tag: str = "") -> None:

@@ -1,0 +1,129 @@
+"""Copies a user's own instructions, skills and MCP servers into a Profile. Their secrets go to secrets.env."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import yaml
+from rest_framework.exceptions import ValidationError
+
+from agentbox import intake
+from agentbox.api.inputs import McpServerInput, validated
+from runs.harnesses import HARNESSES
+from runs.harnesses.own_setup import OwnSetup
+from works import secrets
+from works.actor import Actor
+from works.errors import Invalid
+from works.models import Profile
+
+_SECRET_NAME = re.compile(r"key|token|secret|pass|auth|credential|cookie", re.IGNORECASE)
+# A password in an address, a key in a query or a flag, or a long run of letters and digits.
+_SECRET_VALUE = re.compile(
+    r"://[^/\s]*:[^/\s]*@|(key|token|secret|password)(=|$)|bearer\s|(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24}", re.IGNORECASE
+)
+_REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)|\{env:(\w+)\}")
+
+
+@dataclass
+class Imported:
+    instructions: str = ""
+    skills: list[str] = field(default_factory=list)
+    servers: list[dict[str, Any]] = field(default_factory=list)
+    # By variable name.
+    secrets: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+
+def import_action(profile: Profile, actor: Actor, source: str = "") -> Callable[[], list[str]]:
+    """What the Profile has already stays. The action returns notes on what it did."""
+    actor.require_owner("change Profiles")
+    setup = HARNESSES[source or profile.harness].own_setup
+    if setup is None:
+        known = ", ".join(name for name, harness in HARNESSES.items() if harness.own_setup)
+        raise Invalid("source", f"Say whose setup to import: {known}.")
+    found = _read(setup, known={server["name"] for server in profile.mcp_servers})
+    is_new = found.instructions not in profile.instructions
+    merged = {
+        "instructions": "\n\n".join([profile.instructions, found.instructions if is_new else ""]).strip(),
+        "skills": list(dict.fromkeys([*profile.skills, *found.skills])),
+        "mcp_servers": [*profile.mcp_servers, *found.servers],
+    }
+    added = len(merged["skills"]) - len(profile.skills)
+    summary = f"New instructions: {'yes' if is_new else 'no'}. New skills: {added}. New servers: {len(found.servers)}."
+    store = intake.profile_action(merged, actor, profile)
+
+    def act() -> list[str]:
+        secrets.add(found.secrets)
+        store()
+        return [summary, *found.notes]
+
+    return act
+
+
+def _read(setup: OwnSetup, *, known: set[str]) -> Imported:
+    folders = (folder for pattern in setup.skills for folder in sorted(Path.home().glob(pattern)))
+    found = Imported(
+        instructions=_load(setup.instructions, str.strip) or "",
+        skills=[str(each.resolve()) for each in folders if (each / "SKILL.md").is_file() and each.name[0] != "."],
+    )
+    config = _load(setup.config, setup.parse)
+    servers = config.get(setup.servers_key) if isinstance(config, dict) else None
+    for typed, entry in servers.items() if isinstance(servers, dict) else ():
+        name = re.sub(r"[^\w-]", "-", str(typed))[:64]
+        if name in known or not isinstance(entry, dict) or entry.get("enabled") is False:
+            continue
+        kept: dict[str, str] = {}
+        try:
+            found.servers.append(validated(McpServerInput, _server(name, entry, kept)))
+        except (ValidationError, TypeError, AttributeError):
+            found.notes.append(f"{name} was left out, since its settings are not understood.")
+        except Invalid as error:
+            found.notes.append(f"{name} was left out, since {error.detail}")
+        else:
+            found.secrets |= kept
+            found.notes += [f"{variable} was added to secrets.env." for variable in kept]
+    return found
+
+
+def _load(name: str, parse: Callable[[str], Any]) -> Any:
+    path = Path.home() / name
+    try:
+        return parse(path.read_text(encoding="utf-8-sig")) if path.is_file() else None
+    except (ValueError, OSError, yaml.YAMLError) as error:
+        # Not the error's own text, which can quote a line with a key.
+        raise Invalid(
+            "source", f"{path} cannot be read ({type(error).__name__}). Mend it, then import again."
+        ) from error
+
+
+def _server(name: str, entry: dict[str, Any], kept: dict[str, str]) -> dict[str, Any]:
+    def variables(*keys: str) -> dict[str, Any]:
+        given = {key: str(value) for each in keys for key, value in (entry.get(each) or {}).items()}
+        return {key: _value(name, key, value, kept) for key, value in given.items()}
+
+    command, url = entry.get("command"), entry.get("httpUrl") or entry.get("url")
+    argv = [*(command if isinstance(command, list) else [command]), *entry.get("args", [])] if command else []
+    if any(_SECRET_VALUE.search(str(part)) for part in (*argv[1:], url or "")):
+        raise Invalid(name, "its arguments or its address seem to hold a secret. Move that into a variable.")
+    if entry.get("type") == "sse" or entry.get("bearer_token_env_var"):
+        raise Invalid(name, "it uses SSE or a bearer variable. Add it by hand, with an Authorization header.")
+    if argv:
+        return {"name": name, "command": argv[0], "args": argv[1:], "env": variables("env", "environment")}
+    return {"name": name, "url": url, "headers": variables("headers", "http_headers")}
+
+
+def _value(server: str, key: str, value: str, kept: dict[str, str]) -> Any:
+    if reference := _REFERENCE.fullmatch(value):
+        return {"from_env": next(filter(None, reference.groups()))}
+    if _REFERENCE.search(value) and "{" in value:
+        raise Invalid(server, f"{key} mixes text with a variable. Put the whole value into one variable.")
+    if not value or not (_SECRET_NAME.search(key) or _SECRET_VALUE.search(value)):
+        return value
+    variable = re.sub(r"[^A-Z0-9]", "_", f"MCP_{server}_{key}".upper())
+    while secrets.find(variable) not in ("", value):
+        variable += "_"
+    if not secrets.find(variable):
+        kept[variable] = value
+    return {"from_env": variable}

@@ -1,0 +1,118 @@
+"""Reads what became of a pull request. Its review comments and failed checks go back to the Work as findings."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from django.db import transaction
+
+from runs.actions import send_findings
+from runs.github.gh import ask, gh
+from runs.models import PullRequest
+from runs.progress import open_job
+from works import ledger
+from works.actor import Actor, Scope
+from works.errors import EnvironmentFault
+from works.models import Work
+from works.vocabulary import Status
+
+Findings = dict[str, dict[str, Any]]
+
+# Anyone can comment on a public repository. Only these get to instruct an agent.
+TRUSTED = ("OWNER", "MEMBER", "COLLABORATOR")
+FAILED = ("FAILURE", "TIMED_OUT", "STARTUP_FAILURE", "ERROR")
+MOST_AT_ONCE = 200
+LONGEST = 10_000
+
+
+def follow_pull_request(pull: PullRequest, actor: Actor) -> str | None:
+    """Returns the commit that it was merged as, if that holds the Work's head."""
+    work, project = pull.work, pull.work.project
+    if pull.pushing:
+        return None
+    try:
+        found = ask(project, "pr", "view", pull.url, fields="state,mergeCommit,headRefOid,reviews,statusCheckRollup")
+        findings = _findings(pull, found) if found["state"] == "OPEN" else {}
+    except EnvironmentFault as error:
+        _note(pull, actor, trouble=error.detail)
+        raise
+    is_whole = work.head_sha in (pull.pushed_sha, found["headRefOid"])
+    trouble = (
+        "The Work has commits that were not pushed before the merge."
+        if found["state"] == "MERGED" and not is_whole
+        else ""
+    )
+    _note(pull, actor, status=found["state"].lower(), trouble=trouble)
+    _pass_on(pull, findings, actor)
+    return str(found["mergeCommit"]["oid"]) if found["mergeCommit"] and is_whole else None
+
+
+@transaction.atomic
+def _note(pull: PullRequest, actor: Actor, **fields: str) -> None:
+    """Unless it was pushed again while GitHub was being asked."""
+    if current := PullRequest.objects.filter(pk=pull.pk, job=pull.job_id).first():
+        ledger.change(current, "seen", actor, **fields)
+
+
+def _findings(pull: PullRequest, found: dict[str, Any]) -> Findings:
+    """By a key that stays the same."""
+    findings: Findings = {}
+    for review in found["reviews"]:
+        if (
+            review["authorAssociation"] in TRUSTED
+            and review["state"] in ("COMMENTED", "CHANGES_REQUESTED")
+            and review["body"].strip()
+        ):
+            findings[f"review:{review['id']}"] = {"text": f"{review['author']['login']}: {review['body']}"}
+    for comment in _line_comments(pull):
+        if comment["author_association"] in TRUSTED:
+            place = {"path": comment["path"], "line": comment.get("line") or comment.get("original_line")}
+            findings[f"comment:{comment['id']}"] = {"text": f"{comment['user']['login']}: {comment['body']}", **place}
+    for check in (found["statusCheckRollup"] or ()) if found["headRefOid"] == pull.work.head_sha else ():
+        if (check.get("conclusion") or check.get("state")) in FAILED:
+            name, address = (
+                check.get("name") or check["context"],
+                check.get("detailsUrl") or check.get("targetUrl") or "",
+            )
+            if (key := f"check:{found['headRefOid']}:{name}") not in pull.heard:
+                findings[key] = {
+                    "text": f"The check {name} fails on GitHub. {address}\n{_failed_log(pull, address)}".strip()
+                }
+    return findings
+
+
+def _line_comments(pull: PullRequest) -> Iterator[dict[str, Any]]:
+    _, _, host, owner, name, *_ = pull.url.split("/")
+    pages = gh(
+        pull.work.project, "api", "--hostname", host, "--paginate", f"repos/{owner}/{name}/pulls/{pull.number}/comments"
+    )
+    while pages := pages.lstrip():
+        page, end = json.JSONDecoder().raw_decode(pages)
+        yield from page
+        pages = pages[end:]
+
+
+def _failed_log(pull: PullRequest, address: str) -> str:
+    """The agent has no sign-in with which to read it there."""
+    job = re.search(r"/actions/runs/\d+/jobs?/(\d+)", address)
+    with suppress(EnvironmentFault):
+        return gh(pull.work.project, "run", "view", "--job", job[1], "--log-failed")[-4000:] if job else ""
+    return ""
+
+
+@transaction.atomic
+def _pass_on(pull: PullRequest, findings: Findings, actor: Actor) -> None:
+    """They wait for a Work that is merging or has no agent. One that was put aside stays so."""
+    pull.refresh_from_db()
+    work = Work.objects.select_for_update().get(pk=pull.work_id)
+    new = dict([entry for entry in findings.items() if entry[0] not in pull.heard][:MOST_AT_ONCE])
+    is_resting = work.status == Status.COMPLETED and (open_job(work) or work.cleanup == Work.Cleanup.DONE)
+    if not new or not work.takes_messages or work.intent or is_resting:
+        return
+    listed = [finding | {"text": finding["text"].replace("\0", "")[:LONGEST]} for finding in new.values()]
+    # As from a controller, so that it revokes "merge when green".
+    github = Actor("github", Scope.CONTROLLER, actor.request_id, actor.job_id)
+    send_findings(work=work, findings=listed, text=f"From the pull request {pull.url}", actor=github)
+    ledger.change(pull, "heard", actor, heard=[*pull.heard, *new])

@@ -1,0 +1,45 @@
+"""Runs the Project's preview command on a Work's commit, until someone ends it."""
+
+from runs.claims import Claim, Interrupted
+from runs.clean_room import CleanRoom
+from runs.failures import Failure
+from runs.jobs.command import give_up
+from runs.models import Job
+from runs.previews import log_of
+from runs.shell import index_log, run_shell
+from runs.symptoms import symptom_of
+from works import ledger
+from works.models import Work
+
+__all__ = ["give_up", "recover", "run"]
+
+TIMEOUT_S = 12 * 3600
+
+
+def _room(claim: Claim) -> tuple[Work, CleanRoom]:
+    work = Work.objects.select_related("project").get(pk=claim.job.arguments["work"])
+    return work, CleanRoom(claim, work, claim.job.arguments["revision"], trusted=work.base_sha)
+
+
+def run(claim: Claim) -> None:
+    work, room = _room(claim)
+    command, log, port = work.project.preview_command, log_of(work, claim.job), room.identity[1]
+    try:
+        with room.prepared():
+            with claim.transaction():
+                ledger.change(Job.objects.get(pk=claim.job.pk), "serving", claim.actor, result={"port": port})
+            variables = {"PORT": str(port), "PYTHONUNBUFFERED": "1"}
+            result = run_shell(room, command, log=log, timeout_s=TIMEOUT_S, preview=variables)
+    except Interrupted:
+        with claim.transaction():
+            return claim.finish(Job.Status.CANCELLED)
+    stored, symptom = index_log(room, log), symptom_of(command, log)
+    status = {"passed": Job.Status.SUCCEEDED, "cancelled": Job.Status.CANCELLED}.get(result.status, Job.Status.FAILED)
+    reason = f"{result.how} {symptom.fix if symptom else ''}".strip() if status == Job.Status.FAILED else ""
+    with claim.transaction():
+        return claim.finish(status, reason=reason, result={"port": port, "log": stored})
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    _room(claim)[1].discard()
+    give_up(claim, failure.detail)

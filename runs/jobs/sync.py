@@ -1,0 +1,23 @@
+"""Looks once, on request, for what happened to a Work elsewhere."""
+
+from runs.claims import Claim
+from runs.elsewhere import sync
+from runs.failures import Failure
+from runs.models import Job
+from works.models import Work
+
+
+def run(claim: Claim) -> None:
+    work = Work.objects.select_related("project").get(pk=claim.job.arguments["work"])
+    sync(work, claim.actor, fetched=set(), searched={})
+    with claim.transaction():
+        claim.finish(Job.Status.SUCCEEDED)
+
+
+def recover(claim: Claim, failure: Failure) -> None:
+    give_up(claim, failure.detail)
+
+
+def give_up(claim: Claim, why: str) -> None:
+    with claim.transaction():
+        claim.finish(Job.Status.FAILED, reason=why)

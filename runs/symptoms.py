@@ -1,0 +1,47 @@
+"""Tells from a failed command's output whether this machine is at fault, and how to mend that."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from works import files
+
+READ_BYTES = 8000
+SHOWN_BYTES = 2000
+
+_NO_PROGRAM = re.compile(r"([\w.+-]+): (?:command )?not found$|env: \W*([\w.+-]+)\W*: No such file", re.MULTILINE)
+_PORT = re.compile(r"EADDRINUSE|address already in use|port (\d+ )?is already (in use|allocated)", re.IGNORECASE)
+_SERVICE = re.compile(
+    r"Is the server running|Can't connect to (local )?(MySQL )?server|not connect to Redis|connect to the Docker daemon"
+)
+_REFUSED = re.compile(r"ECONNREFUSED|connection refused", re.IGNORECASE)
+_OFFLINE = re.compile(r"ENOTFOUND|EAI_AGAIN|not resolve host|failure in name resolution|dns error", re.IGNORECASE)
+_START_IT = "A service that it needs does not answer. Start it, and list its socket in the Project's sockets."
+
+
+@dataclass(frozen=True)
+class Symptom:
+    fix: str
+    # False if a mistake in the code could look the same.
+    is_sure: bool = True
+    # It may be over by the time that the base is tried, so a green base proves nothing.
+    is_fleeting: bool = False
+
+
+def symptom_of(command: str, log: Path | None) -> Symptom | None:
+    output = files.tail(log, READ_BYTES) if log and log.exists() else ""
+    if found := _NO_PROGRAM.search(output):
+        program = found[1] or found[2]
+        fix = f"The program {program} is missing. Install it on Agent-Box's PATH, or in the Project's setup command."
+        return Symptom(fix, is_sure=program in re.split(r"[\s;&|()]+", command))
+    if _PORT.search(output):
+        fix = "Its port is taken. Use $AGENTBOX_PORT, or give the port a name in the Project's exclusive list."
+        return Symptom(fix, is_fleeting=True)
+    if _SERVICE.search(output) or _REFUSED.search(output):
+        return Symptom(_START_IT, is_sure=bool(_SERVICE.search(output)))
+    return Symptom("It cannot reach the network.", is_sure=False) if _OFFLINE.search(output) else None
+
+
+def account_of_failure(command: str, log: Path | None) -> str:
+    """The command, and the end of its output."""
+    return f"$ {command}\n{files.tail(log, SHOWN_BYTES).strip() if log and log.exists() else ''}".strip()

@@ -1,0 +1,35 @@
+"""What happens around the Executor's turn: setup after a lock file's change, and formatting."""
+
+from tests.support.script import implement
+
+
+def test_setup_runs_again_when_a_lock_file_changes_and_a_broken_one_goes_back(box, repo):
+    repo.commit({"uv.lock": "one\n", ".gitignore": "installed\n"})
+    setup = "if grep broken uv.lock; then exit 1; fi; cp uv.lock installed"
+    project = box.project(repo, setup_command=setup, checks=[{"name": "fresh", "command": "cmp uv.lock installed"}])
+    agent = box.agent(implement("uv.lock", "broken line\n"), implement("uv.lock", "two\n"), implement())
+    work = box.work(project, executor=agent)
+
+    work.completes()
+    work.do("message", text="One more file.")
+    work.completes()
+
+    assert "setup fails since a lock file was changed" in work.prompts(agent)[1]
+    assert "broken line" in work.prompts(agent)[1]
+    assert [job["status"] for job in work.list("jobs") if job["kind"] == "prepare"] == [
+        "succeeded",
+        "failed",
+        "succeeded",
+    ]
+    assert [run["status"] for run in work.list("checks")] == ["passed"] * 2
+
+
+def test_the_format_command_reaches_only_the_works_own_files_and_never_costs_them(box, repo):
+    project = box.project(repo, format_command="sed -i 's/^/# /' *.*; echo one file is odd; exit 2")
+    work = box.work(project, executor=box.agent(implement()), allowed_paths=["new.txt"])
+
+    done = work.completes()
+
+    assert (work.changed_files(), repo.show(done["head_sha"], "new.txt")) == (["new.txt"], "# new")
+    assert "one file is odd" in work.events(kind="notice")[-1]["text"]
+    assert (work.tree / "README.md").read_text() == "A sample.\n"

@@ -1,0 +1,48 @@
+"""Stores the images and files that come with a Work or a message."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+
+from works import artifacts
+from works.actor import Actor
+from works.files import write_atomically
+from works.models import ArtifactRef, Decision, Work
+from works.models.base import new_id
+from works.secrets import masker_for
+
+# Those that models take. A provider refuses a whole prompt over one image that is not what its name says.
+_IMAGES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"RIFF....WEBP",
+}
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    content: bytes
+
+
+def attach(work: Work, attachments: Sequence[Attachment], actor: Actor) -> list[ArtifactRef]:
+    return [artifacts.index(work, _store(work, attachment), actor) for attachment in attachments]
+
+
+def _store(work: Work, attachment: Attachment) -> artifacts.Stored:
+    image = next((kind for kind, start in _IMAGES.items() if re.match(start, attachment.content, re.DOTALL)), "")
+    name = re.sub(r"[^\w.-]+", "_", attachment.name)[-50:]
+    path = work.folder.artifacts / f"attachment-{new_id()}-{name}"
+    write_atomically(path, attachment.content if image else masker_for(work).binary(attachment.content))
+    return artifacts.describe_file(work, artifacts.Kind.ATTACHMENT, path, image or "application/octet-stream")
+
+
+def attachments_of(work: Work, messages: Iterable[Decision] | None = None) -> QuerySet[ArtifactRef]:
+    """All, or those that came with these messages."""
+    found = work.artifacts.filter(kind=ArtifactRef.Kind.ATTACHMENT).order_by("created_at")
+    if messages is None:
+        return found
+    return found.filter(pk__in=[each for message in messages for each in message.data.get("attachments", ())])

@@ -1,0 +1,40 @@
+"""Finds the skills that an agent is offered: its Profile's, and the repository's own."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from works.models import Profile, Work
+
+MOST_SKILLS = 100
+_IN_A_REPOSITORY = re.compile(r"((?:.*/)?)\.(?:agents|claude|codex|gemini|opencode|github)/skills?/([^/]+)/SKILL\.md")
+_DESCRIPTION = re.compile(r"\A---\s.*?^description:[ \t]*[>|]?[-+]?(.*?)^\S", re.DOTALL | re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Skill:
+    path: Path
+    description: str
+
+
+def _skill(path: Path, content: bytes) -> Skill:
+    found = _DESCRIPTION.search(content[:8000].decode("utf-8-sig", "replace"))
+    return Skill(path, " ".join(found[1].split()).strip("\"'")[:500] if found else "")
+
+
+def skills_for(work: Work, profile: Profile) -> list[Skill]:
+    """Every agent gets the repository's, whichever vendor's folder they are in. Copies under one name count once."""
+    repository, own = work.project.repository, PurePosixPath(work.project.subpath)
+    by_name = {
+        found[2]: found[0]
+        for path in reversed(repository.paths(work.head_sha))
+        if path.endswith("/SKILL.md") and (found := _IN_A_REPOSITORY.fullmatch(path)) and own.is_relative_to(found[1])
+    }
+    files = (Path(folder, "SKILL.md") for folder in profile.skills)
+    return [
+        *(_skill(path, path.read_bytes()) for path in files if path.is_file()),
+        *(
+            _skill(work.folder.tree / path, repository.read_file(work.head_sha, path) or b"")
+            for path in sorted(by_name.values())[:MOST_SKILLS]
+        ),
+    ]

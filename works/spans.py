@@ -1,0 +1,18 @@
+"""Which two states of a Work a diff compares."""
+
+from works.errors import WrongState
+from works.git.merging import merge_commits
+from works.models import Attempt, Work
+
+
+def span_of(work: Work, attempt: Attempt | None = None, *, since_authorised: bool = False) -> tuple[str, str]:
+    if attempt:
+        return attempt.head_before, attempt.head_after or attempt.head_before
+    if not since_authorised:
+        return work.base_sha, work.head_sha
+    if not work.authorised_sha:
+        raise WrongState("Nobody has authorised a commit of this Work yet.")
+    # With the new base merged in, so that what the target brought is no change, and a resolved conflict is one.
+    return merge_commits(
+        work.project.repository_at_a_glance, head=work.authorised_sha, tip=work.base_sha
+    ).tree, work.head_sha
