@@ -9,7 +9,7 @@ INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: run demo test test-all quick lint chaos bench screenshots test-agents test-tools test-package smoke-live
+.PHONY: run demo test test-all quick lint dogfood chaos bench screenshots test-agents test-tools test-package smoke-live
 
 run: .venv/.runtime
 	$(BIN)/agentbox up $(ARGS)
@@ -25,6 +25,9 @@ test-all: .venv/.development
 
 quick: .venv/.development
 	$(OFFLINE) -m pytest -n 3 -m "not slow and not exhaustive" $(ARGS)
+
+dogfood: .venv/.development
+	$(BIN)/python -m tests.daily.dogfood $(ARGS)
 
 chaos: .venv/.development
 	$(OFFLINE) -m tests.chaos.run --faults $(FAULTS) --seed $(SEED)

@@ -133,3 +133,18 @@ def test_a_body_above_the_limit_is_refused_before_it_is_read(box):
 
     assert (chunked.status_code, chunked.json()["code"]) == (413, "too_large")
     box.get("works/")
+
+
+def test_every_body_that_is_malformed_or_holds_a_nul_or_an_unknown_field_names_the_field(box, repo):
+    project = box.project(repo)
+    work, profile = box.work(project, workflow="direct_edit", start=False).id, box.agent([])
+    for method, path in [
+        ("POST", "works/"),
+        ("POST", f"works/{work}/stop/"),
+        ("POST", f"profiles/{profile}/probe/"),
+        ("PATCH", f"projects/{project}/"),
+    ]:
+        for content, field in [(b'{"a": ', "body"), (b"\xff", "body"), (b"[1]", "body"), (b'{"colour": 1}', "colour")]:
+            answer = box.request(method, path, 400, content=content, headers={"Content-Type": "application/json"})
+            assert list(answer["fields"]) == [field], (path, content)
+    assert list(box.patch(f"profiles/{profile}/", 400, options={"a": "\0"})["fields"]) == ["options"]

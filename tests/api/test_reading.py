@@ -123,3 +123,17 @@ def test_instructions_and_skills_reach_the_agent_and_count_in_the_digest(box, re
     assert f"{skill}/SKILL.md" in first.prompts(agent)[0]
     assert first.tool_calls()[0]["output"] == "Tidy up."
     assert first.attempts()[0]["resolution"]["profile_digest"] != second.attempts()[0]["resolution"]["profile_digest"]
+
+
+def test_a_list_is_narrowed_by_its_filters_on_every_page(box, repo):
+    work = box.work(box.project(repo, checks=[{"name": "ok", "command": "true"}]), executor=box.agent(implement()))
+    work.completes()
+
+    assert [job["kind"] for job in box.all("jobs/", work=work.id, status="succeeded", limit=1)] == [
+        "check",
+        "attempt",
+        "prepare",
+    ]
+    assert [job["kind"] for job in box.all(f"works/{work.id}/jobs/", kind="check")] == ["check"]
+    assert box.all(f"works/{work.id}/attempts/", role="reviewer") == []
+    assert list(box.get("jobs/", 400, kind="nap")["fields"]) == ["kind"]

@@ -58,10 +58,10 @@ def faults_of(page):
 
 
 def kind_of(address):
-    """The audit's lists share one template, and so do its records."""
+    """The audit's lists share one template, and so do its records. The API's reference is Swagger UI's page."""
     with suppress(Resolver404):
         name = resolve(urlsplit(address).path).view_name
-        return None if name.startswith(("api:", "all-events")) else re.sub(r"^admin:\w+_", "admin:", name)
+        return None if name.startswith(("api", "all-events", "attachment")) else re.sub(r"^admin:\w+_", "admin:", name)
     return None
 
 
