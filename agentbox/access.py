@@ -4,16 +4,14 @@ import hashlib
 import secrets
 from datetime import timedelta
 
-from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agentbox import passes
 from agentbox.models import SignInLink, Token
 from works import ledger
-from works.actor import Actor, Scope
+from works.actor import Actor
 from works.errors import Invalid
 
 LINK_LIFETIME = timedelta(hours=24)
@@ -46,10 +44,8 @@ def revoke_token(*, token_id: str, actor: Actor) -> None:
 
 
 def token_in(authorization: str) -> Token | None:
-    """The active token in an Authorization header. A local command's pass counts as one that is not stored."""
+    """The active token in an Authorization header."""
     scheme, _, secret = authorization.strip().partition(" ")
-    if scheme.lower() == "pass" and (name := passes.holder_of(settings.SECRET_KEY, secret)):
-        return Token(name=name, scope=Scope.OWNER)
     return active_tokens().filter(digest=_digest(secret.strip())).first() if scheme.lower() == "bearer" else None
 
 

@@ -18,12 +18,15 @@ from works.actor import Actor
 from works.errors import Invalid
 from works.models import Profile
 
-_SECRET_NAME = re.compile(r"key|token|secret|pass|auth|credential|cookie", re.IGNORECASE)
-# A password in an address, a key in a query or a flag, or a long run of letters and digits.
+_WORD = r"(key|token|secret|password|passwd|pwd|pass|pat|auth|authorization|credentials?|cookie|dsn)"
+_SECRET_NAME = re.compile(rf"{_WORD}(_?id)?$", re.IGNORECASE)
+# A password in an address, a key after its name, or a long run of letters and digits.
 _SECRET_VALUE = re.compile(
-    r"://[^/\s]*:[^/\s]*@|(key|token|secret|password)(=|$)|bearer\s|(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24}", re.IGNORECASE
+    rf"://[^/\s]*:[^/\s]*@|{_WORD}\s*[=:]|^-.*{_WORD}$|^(bearer|basic)\s|"
+    r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24}|[a-f\d]{8}(-[a-f\d]{4}){3}",
+    re.IGNORECASE,
 )
-_REFERENCE = re.compile(r"\$\{(\w+)\}|\$(\w+)|\{env:(\w+)\}")
+_REFERENCE = re.compile(r"\$\{(\w+)(?::-[^}]*)?\}|\$(\w+)|\{env:(\w+)\}")
 
 
 @dataclass
@@ -43,7 +46,7 @@ def import_action(profile: Profile, actor: Actor, source: str = "") -> Callable[
     if setup is None:
         known = ", ".join(name for name, harness in HARNESSES.items() if harness.own_setup)
         raise Invalid("source", f"Say whose setup to import: {known}.")
-    found = _read(setup, known={server["name"] for server in profile.mcp_servers})
+    found = read_setup(setup, known={server["name"] for server in profile.mcp_servers})
     is_new = found.instructions not in profile.instructions
     merged = {
         "instructions": "\n\n".join([profile.instructions, found.instructions if is_new else ""]).strip(),
@@ -62,7 +65,7 @@ def import_action(profile: Profile, actor: Actor, source: str = "") -> Callable[
     return act
 
 
-def _read(setup: OwnSetup, *, known: set[str]) -> Imported:
+def read_setup(setup: OwnSetup, *, known: set[str]) -> Imported:
     folders = (folder for pattern in setup.skills for folder in sorted(Path.home().glob(pattern)))
     found = Imported(
         instructions=_load(setup.instructions, str.strip) or "",

@@ -88,7 +88,11 @@ def profile_action(data: Any, actor: Actor, profile: Profile | None = None) -> C
 def work_action(data: Any, actor: Actor) -> Callable[[], Work]:
     fields = validated(WorkInput, data)
     if name := fields.pop("template", ""):
-        fields = _from_template(name, is_imported="issue" in fields) | fields
+        saved = _from_template(name, is_imported="issue" in fields)
+        by_key = {
+            key: saved[key] | fields[key] for key in ("bindings", "fallbacks", "env") if key in saved.keys() & fields
+        }
+        fields = saved | fields | by_key
     verify_revisions(fields["project"], base=fields.get("base", ""), target_branch=fields.get("target_branch", ""))
     if reference := fields.pop("issue", ""):
         fields |= _from_issue(reference, fields, actor)

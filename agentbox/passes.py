@@ -1,21 +1,36 @@
 """Lets commands on this machine use the API with no stored token. Who can read the home's key is its owner anyway."""
 
+import hashlib
+import json
+from dataclasses import astuple, dataclass
+
 from django.core import signing
 
-# Whoever else listens at a stale address learns nothing that lasts.
 LIFETIME_S = 60
 
 
-def _signer(key: str) -> signing.TimestampSigner:
-    return signing.TimestampSigner(key=key, salt="agentbox.pass", fallback_keys=[])
+@dataclass(frozen=True)
+class Asked:
+    """A pass is good for this one request, so whoever else listens at a stale address can do nothing new with it."""
+
+    method: str
+    path: str
+    query: str
+    body: bytes
+    idempotency_key: str
+    as_controller: bool
+
+    def signer(self, key: str) -> signing.TimestampSigner:
+        digest = hashlib.sha256(json.dumps(astuple(self), default=bytes.hex).encode()).hexdigest()
+        return signing.TimestampSigner(key=key, salt=f"agentbox.pass.{digest}", fallback_keys=[])
 
 
-def issue(key: str, name: str) -> str:
-    return _signer(key).sign(name)
+def issue(key: str, name: str, asked: Asked) -> str:
+    return asked.signer(key).sign(name)
 
 
-def holder_of(key: str, text: str) -> str | None:
+def holder_of(key: str, text: str, asked: Asked) -> str | None:
     try:
-        return _signer(key).unsign(text, max_age=LIFETIME_S)
+        return asked.signer(key).unsign(text, max_age=LIFETIME_S)
     except signing.BadSignature:
         return None

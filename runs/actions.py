@@ -19,17 +19,16 @@ from runs.progress import (
     wait_for_person,
     withdraw_job,
 )
-from runs.steering import cancel, deliver, is_busy, lock, lock_for_landing, mend_merge, resume
+from runs.steering import cancel, deliver, is_busy, lock, lock_for_landing, resume
 from works import artifacts, ledger
 from works.actor import Actor
 from works.attachments import Attachment, attach
 from works.bindings import rebind
-from works.checks import failing_at_head
 from works.decisions import decide, undelivered_messages
 from works.dependencies import set_dependencies
-from works.drafts import draft_work
+from works.drafts import draft_work, require_asking
 from works.errors import Invalid, WrongState
-from works.models import Decision, Integration, Profile, Work
+from works.models import Decision, Profile, Work
 from works.profiles import account_of, require_profiles
 from works.report import Finding
 from works.secrets import masker_for
@@ -128,6 +127,7 @@ def replace_role(*, work: Work, role: str, profile: str, reason: str = "", actor
     if binding is None:
         raise Invalid("role", f"This Work has no {role}. Its Roles: {', '.join(work.table.roles)}.")
     require_profiles("profile", [profile])
+    require_asking(work, [profile], actor)
     rebind(work, binding, profile, kind=Decision.Kind.REPLACEMENT, why=reason, actor=actor)
     if role != work.role:
         return None
@@ -211,29 +211,8 @@ def integrate_work(*, work: Work, head_sha: str = "", message: str | None = None
 
 
 @transaction.atomic
-def send_back(*, work: Work, actor: Actor) -> Job | None:
-    """Have the Executor mend a merge that conflicts or fails, or a check whose failure was put to a person."""
-    lock(work, actor, to="send back", also_when_completed=True)
-    if work.status == Status.WAITING and work.phase == Phase.CHECKS and (red := failing_at_head(work)):
-        return _insist(work, red, actor)
-    integration = work.integration
-    if integration is None or integration.status not in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):
-        raise WrongState("Only a Work whose merge has a conflict or fails its checks can be sent back.")
-    return mend_merge(work, integration.detail, actor)
-
-
-def _insist(work: Work, red: list[str], actor: Actor) -> Job | None:
-    text = f"Making these checks pass is now part of this Work, whatever was said of them: {', '.join(red)}"
-    decide(work, Decision.Kind.SENT_BACK, text, actor, fixes=red)
-    ledger.change(work, "sent_back", actor, fixes=sorted({*work.fixes, *red}))
-    follow(work, Outcome.FAILED, actor)
-    return resume(work, actor)
-
-
-@transaction.atomic
 def request_checkpoint(*, work: Work, actor: Actor) -> Job | None:
     """Commit what a person edited in its worktree. A completed Work is then checked again."""
-    actor.require_owner("save edits as a person's")
     lock(work, actor, to="save edits of", also_when_completed=True)
     if not work.writes or not work.worktree_path:
         raise WrongState("This Work has no worktree to edit.")

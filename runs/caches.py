@@ -1,5 +1,6 @@
 """A Project's package caches, which its Works share so that only the first one downloads."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from works import files, home
@@ -12,8 +13,9 @@ _FOLDERS = {
     "COREPACK_HOME": "corepack",
     "UV_CACHE_DIR": "uv",
     "PIP_CACHE_DIR": "pip",
-    "CARGO_HOME": "cargo",
 }
+# Only Cargo's downloads, with their lock. Its home also has settings and unpacked sources, which an agent might edit.
+_CARGO = {"registry/index": "cargo-index", "registry/cache": "cargo-crates", "git/db": "cargo-git"}
 
 
 def folder_of(project: Project) -> Path:
@@ -25,7 +27,14 @@ def variables(folder: Path) -> dict[str, str]:
     return {name: str(folder / below) for name, below in _FOLDERS.items()} | {"UV_LINK_MODE": "copy"}
 
 
-def tell_older_pnpm(folder: Path, private_home: Path) -> None:
-    """Before version 11 it reads only npm's variables, and npm warns about those that it doesn't know."""
+def connect(folder: Path, private_home: Path) -> None:
+    """For what no variable can tell. Before version 11 pnpm reads only npm's, and npm warns of strange ones."""
     settings = f"store-dir={folder}/pnpm/store\ncache-dir={folder}/pnpm/cache\n"
     files.write_inside(private_home, ".config/pnpm/rc", settings.encode())
+    if folder.is_relative_to(private_home):
+        return
+    for name in _CARGO.values():
+        with suppress(FileExistsError):
+            (folder / name).mkdir(parents=True)
+    for inside, name in (_CARGO | {".package-cache": "cargo-lock"}).items():
+        files.make_way(private_home, f".cargo/{inside}").symlink_to(folder / name)

@@ -2,6 +2,7 @@
 
 import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from works import ledger
 from works.actor import Actor
 from works.errors import AgentBoxError
 from works.git.merging import first_holding
-from works.git.remote import fetch
+from works.git.remote import fetch, fetched_ref
 from works.models import Integration, Work
 from works.vocabulary import Phase, Status
 
@@ -32,29 +33,35 @@ def request_sync(*, work: Work, actor: Actor) -> Job | None:
     return queue_job(Job.Kind.SYNC, actor, project=work.project, arguments={"work": work.id})
 
 
-def sync(work: Work, actor: Actor, *, fetched: set[str], searched: dict[str, str]) -> None:
-    """`fetched` has the branches that are fresh, and `searched` how far each head was looked for. Both are added to."""
+@dataclass
+class Search:
+    # The branches that were fetched for this look.
+    fetched: set[str] = field(default_factory=set)
+    # By head and ref, how far earlier looks have come.
+    reached: dict[tuple[str, str], str] = field(default_factory=dict)
 
-    def fetch_once() -> None:
-        if work.target_branch not in fetched:
-            fetch(Path(work.project.path), work.target_branch)
-            fetched.add(work.target_branch)
+    def sync(self, work: Work, actor: Actor) -> None:
+        repository, target = work.project.repository, work.target_branch
+        pull = PullRequest.objects.filter(work=work).exclude(url="").first()
+        merged = follow_pull_request(pull, actor) if pull else None
+        is_done = work.status == Status.COMPLETED and work.changed_paths
+        if (merged or (is_done and work.base_on_remote)) and target not in self.fetched:
+            fetch(Path(work.project.path), target)
+            self.fetched.add(target)
+        # A pull request can be turned to another branch.
+        if merged and repository.resolve(merged) and repository.is_ancestor(merged, fetched_ref(target)):
+            _record(work, merged, f"Its pull request was merged as {merged[:12]}.", "GitHub", actor)
+        elif is_done and (found := self._find(work, f"refs/heads/{target}") or self._find(work, fetched_ref(target))):
+            _record(work, found, f"It was found in {target} at {found[:12]}.", "Git", actor)
 
-    pull = PullRequest.objects.filter(work=work).exclude(url="").first()
-    if pull and (merged := follow_pull_request(pull, actor)):
-        fetch_once()
-        return _record(work, merged, f"Its pull request was merged as {merged[:12]}.", "GitHub", actor)
-    if work.status != Status.COMPLETED or not work.changed_paths:
-        return None
-    if work.base_on_remote:
-        fetch_once()
-    repository, tip = work.project.repository, work.target_tip()
-    since = searched.get(work.head_sha, work.base_sha)
-    if tip and tip != since:
-        if found := first_holding(repository, head=work.head_sha, since=since, tip=tip):
-            return _record(work, found, f"It was found in {work.target_branch} at {found[:12]}.", "Git", actor)
-        searched[work.head_sha] = tip
-    return None
+    def _find(self, work: Work, ref: str) -> str | None:
+        repository = work.project.repository
+        tip, since = repository.resolve(ref), self.reached.get((work.head_sha, ref), work.base_sha)
+        if tip is None or tip == since:
+            return None
+        found = first_holding(repository, head=work.head_sha, paths=work.changed_paths, since=since, tip=tip)
+        self.reached[work.head_sha, ref] = since if found else tip
+        return found
 
 
 @transaction.atomic
@@ -77,7 +84,7 @@ class Poller:
     def __init__(self) -> None:
         self._lookouts = Lookouts("merge made elsewhere")
         self._next_at = time.monotonic() + settings.AGENTBOX_POLL_SECONDS
-        self._searched: dict[str, str] = {}
+        self._reached: dict[tuple[str, str], str] = {}
 
     def look_around(self) -> None:
         if time.monotonic() < self._next_at:
@@ -87,11 +94,11 @@ class Poller:
             self._lookouts.send(project, partial(self._look_at, project))
 
     def _look_at(self, project: str) -> None:
-        fetched: set[str] = set()
+        search = Search(reached=self._reached)
         for work in _worth_a_look().filter(project=project).select_related("project"):
             # A pull request shows its own problem, and a repository's is in the Project's health.
             with suppress(AgentBoxError):
-                sync(work, Actor("worker"), fetched=fetched, searched=self._searched)
+                search.sync(work, Actor("worker"))
 
 
 def _worth_a_look() -> QuerySet[Work]:

@@ -5,6 +5,8 @@ from runs.shell import run_logged
 from runs.symptoms import account_of_failure
 from runs.workspace import Workspace
 from works.errors import AgentBoxError
+from works.git.checkpoint import Edit
+from works.models.base import new_id
 
 
 def format_changes(workspace: Workspace) -> str:
@@ -12,17 +14,28 @@ def format_changes(workspace: Workspace) -> str:
     command, claim = workspace.project.format_command, workspace.claim
     if not command or claim.inherited or claim.interruption():
         return ""
+    # It stays only if this worker dies while the formatter writes.
+    ref = f"refs/agentbox/{workspace.work.id}/unformatted-{new_id()}"
     with saving.take_snapshot(workspace) as state:
-        touched = set(state.changed)
-    if not touched:
-        return ""
+        if not (before := state.changed):
+            return ""
+        kept = state.keep(ref, "Keep the files from before the format command\n")
     try:
         result, log = run_logged(workspace, command, "format")
+        note = f"The format command failed. {result.how}\n{account_of_failure(command, log)}"
+        _limit(workspace, before, kept, was_cut_short=result.exit_code is None)
     except (AgentBoxError, OSError) as error:
-        return f"The format command did not run. {error}"
+        return f"The format command did not go through. {error}"
+    workspace.project.repository.delete_ref(ref)
+    return "" if result.status in ("passed", "cancelled") else note
+
+
+def _limit(workspace: Workspace, before: dict[str, Edit], kept: str, *, was_cut_short: bool) -> None:
+    """A formatter for the whole repository must not widen the Work, nor one that was killed leave half a file."""
+    generated = saving.Generated.load(workspace)
     with saving.take_snapshot(workspace) as state:
-        # A formatter for the whole repository must not widen the Work.
-        state.put_back(set(state.changed) - touched)
-    if result.status in ("passed", "cancelled"):
-        return ""
-    return f"The format command failed. {result.how}\n{account_of_failure(command, log)}"
+        others = {path: edit for path, edit in state.changed.items() if path not in before}
+        used = {path: edit for path, edit in others.items() if path in generated.files}
+        damaged = [path for path, edit in before.items() if was_cut_short and state.changed.get(path) != edit]
+        state.put_back([*others.keys() - used.keys(), *damaged], kept)
+    saving.Generated(generated.files | used, generated.submodules).save(workspace)

@@ -1,5 +1,7 @@
 """A person's word on a Work's evidence: run a check again, or go without a check or the review."""
 
+from itertools import filterfalse
+
 from django.db import transaction
 
 from runs.models import Job
@@ -11,8 +13,14 @@ from works.checks import MERGE_STAGES, checks_pass_at_head, declared_checks, due
 from works.decisions import decide
 from works.errors import Invalid, WrongState
 from works.models import Decision, Work
+from works.scope import path_matcher
 from works.transitions import follow_checks
 from works.vocabulary import Phase, Status
+
+
+def _is_idle(work: Work) -> bool:
+    job = open_job(work)
+    return job is None or (job.started_at is None and job.kind not in Job.AT_REST)
 
 
 def _require_known(name: str, known: list[str]) -> None:
@@ -26,12 +34,14 @@ def recheck(*, work: Work, check: str = "", actor: Actor) -> Job | None:
     lock(work, actor, to="check", also_when_completed=True)
     if check:
         _require_known(check, [each.name for each in due_checks(work)])
-    job = open_job(work)
-    if is_busy(work) or (job and job.kind in Job.AT_REST):
+    if not _is_idle(work):
         raise WrongState("This Work is using its worktree. Stop it first, or let its step end.")
     if not work.writes or not (work.phase in (Phase.CHECKS, Phase.REVIEW, Phase.DONE) or failing_at_head(work)):
         raise WrongState("This Work has no finished change to check.")
     decide(work, Decision.Kind.RETRY, f"Ran {f'the check {check}' if check else 'the checks'} again.", actor)
+    if work.phase == work.table.working_phase:
+        # Its failure has been counted.
+        ledger.change(work, "moved", actor, round=max(1, work.round - 1))
     job = check_again(work, actor)
     if job and job.kind == Job.Kind.CHECK:
         ledger.change(job, "narrowed", actor, arguments={"only": check})
@@ -61,7 +71,7 @@ def _waive_check(work: Work, name: str, reason: str, actor: Actor) -> None:
     decide(work, Decision.Kind.WAIVER, f"Waived the check {name}. {reason}".strip(), actor, check=name)
     if work.result:
         ledger.change(work, "waived", actor, result=work.result | {"waived": [*work.result.get("waived", []), name]})
-    if stood_in_the_way and not is_busy(work) and not work.has_ended and checks_pass_at_head(work):
+    if stood_in_the_way and _is_idle(work) and not work.has_ended and checks_pass_at_head(work):
         withdraw_job(work, actor)
         ledger.change(work, "moved", actor, phase=Phase.CHECKS, max_rounds=max(work.max_rounds, work.round))
         conclude(work, actor, follow_checks(work, [], actor))
@@ -70,8 +80,12 @@ def _waive_check(work: Work, name: str, reason: str, actor: Actor) -> None:
 def _waive_review(work: Work, reason: str, actor: Actor) -> None:
     if Phase.REVIEW not in work.table.phases or work.head_sha == work.base_sha or work.status == Status.DRAFT:
         raise WrongState("This Work has no change that waits for a review.")
-    if is_busy(work) and work.phase not in (Phase.CHECKS, Phase.REVIEW):
-        raise WrongState("An agent is changing this Work. Stop it first.")
+    if not _is_idle(work) and not (is_busy(work) and work.phase in (Phase.CHECKS, Phase.REVIEW)):
+        raise WrongState("This Work is being changed. Stop it first, or let its step end.")
+    if work.phase not in (Phase.CHECKS, Phase.REVIEW):
+        outside = list(filterfalse(path_matcher(work.allowed_paths or ["*"]), work.changed_paths))
+        if unfinished := work.conflicts or outside or (["the merge of its target"] if work.merging_target else []):
+            raise WrongState(f"The Executor must first resolve or put back: {', '.join(unfinished[:20])}")
     ledger.change(work, "waived", actor, review_waived_at=work.head_sha)
     text = f"Waived the review of {work.head_sha[:12]}. {reason}".strip()
     decide(work, Decision.Kind.WAIVER, text, actor, review=work.head_sha)

@@ -19,7 +19,7 @@ def furnish(site: Site, *, trusted: str, log: Path, set_up: bool = True) -> Shel
     project = site.project
     check_out_submodules(site.worktree, base=trusted, head=site.head, checkout=Path(project.path))
     log.write_text(f"Checked out {site.head}.\n{_copy_files(site)}", errors="backslashreplace")
-    caches.tell_older_pnpm(site.caches, site.folder.home)
+    caches.connect(site.caches, site.folder.home)
     result = ShellResult("passed")
     if project.setup_command and set_up:
         result = run_shell(site, project.setup_command, log=log, timeout_s=project.setup_timeout_s)

@@ -143,7 +143,7 @@ def queue_integration(work: Work, actor: Actor, *, authorised_by: str) -> Job:
 
 def conclude(work: Work, actor: Actor, obstacle: Wait | Delay | None = None) -> None:
     """The last step of every Job that carries a Work forward. What a person asked for meanwhile comes first."""
-    if work.phase == Phase.REVIEW and work.review_is_waived:
+    if work.phase == Phase.REVIEW and work.review_is_waived and not work.merging_target:
         obstacle = finish(work, actor)
     wait = obstacle if isinstance(obstacle, Wait) else None
     if wait and wait.reason in AWAITS_A_WORD and undelivered_messages(work).exists():

@@ -34,6 +34,10 @@ class ShellResult:
     detail: str = ""
 
     @property
+    def job_status(self) -> Job.Status:
+        return {"passed": Job.Status.SUCCEEDED, "cancelled": Job.Status.CANCELLED}.get(self.status, Job.Status.FAILED)
+
+    @property
     def how(self) -> str:
         return self.detail or f"It exited with status {self.exit_code}."
 

@@ -30,7 +30,7 @@ def lock_for_landing(work: Work, actor: Actor, *, to: str, head_sha: str) -> Non
     lock(work, actor, to=to, also_when_completed=True)
     if work.status != Status.COMPLETED:
         raise WrongState(f"Only a completed Work can be merged. This one is {work.status}.")
-    if head_sha and head_sha != work.head_sha:
+    if head_sha and (len(head_sha) < 7 or not work.head_sha.startswith(head_sha)):
         raise WrongState(
             f"The Work's head is {work.head_sha}, not {head_sha}. Look at it again first.", code="head_moved"
         )
@@ -82,8 +82,9 @@ def reopen(work: Work, actor: Actor) -> Job | None:
     return resume(work, actor)
 
 
-def mend_merge(work: Work, why: str, actor: Actor) -> Job | None:
-    """Have the target merged into the worktree, for the Executor. A person must then authorise again."""
+def mend_merge(work: Work, why: str, actor: Actor, *, on_remote: bool = False) -> Job | None:
+    """Have the target that refused it merged into the worktree, for the Executor. A person then authorises again."""
+    ledger.change(work, "based", actor, base_on_remote=on_remote)
     decide(work, Decision.Kind.SENT_BACK, why, actor)
     ledger.change(work, "sent_back", actor, merging_target=True, conflicts=[], merge_when_green_by="")
     return reopen(work, actor)

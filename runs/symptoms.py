@@ -9,7 +9,10 @@ from works import files
 READ_BYTES = 8000
 SHOWN_BYTES = 2000
 
-_NO_PROGRAM = re.compile(r"([\w.+-]+): (?:command )?not found$|env: \W*([\w.+-]+)\W*: No such file", re.MULTILINE)
+_NO_PROGRAM = re.compile(
+    r"^\S*(?:sh|env|make(?:\[\d+\])?): (?:(?:line )?\d+: )?\W?([\w.+-]+)\W?: (?:(?:command )?not found|No such file)",
+    re.MULTILINE,
+)
 _PORT = re.compile(r"EADDRINUSE|address already in use|port (\d+ )?is already (in use|allocated)", re.IGNORECASE)
 _SERVICE = re.compile(
     r"Is the server running|Can't connect to (local )?(MySQL )?server|not connect to Redis|connect to the Docker daemon"
@@ -29,11 +32,11 @@ class Symptom:
 
 
 def symptom_of(command: str, log: Path | None) -> Symptom | None:
-    output = files.tail(log, READ_BYTES) if log and log.exists() else ""
+    output = files.tail(log, READ_BYTES) if log else ""
     if found := _NO_PROGRAM.search(output):
-        program = found[1] or found[2]
+        program = found[1]
         fix = f"The program {program} is missing. Install it on Agent-Box's PATH, or in the Project's setup command."
-        return Symptom(fix, is_sure=program in re.split(r"[\s;&|()]+", command))
+        return Symptom(fix, is_sure="." not in program and program in re.split(r"[\s;&|()]+", command))
     if _PORT.search(output):
         fix = "Its port is taken. Use $AGENTBOX_PORT, or give the port a name in the Project's exclusive list."
         return Symptom(fix, is_fleeting=True)
@@ -44,4 +47,4 @@ def symptom_of(command: str, log: Path | None) -> Symptom | None:
 
 def account_of_failure(command: str, log: Path | None) -> str:
     """The command, and the end of its output."""
-    return f"$ {command}\n{files.tail(log, SHOWN_BYTES).strip() if log and log.exists() else ''}".strip()
+    return f"$ {command}\n{files.tail(log, SHOWN_BYTES).strip() if log else ''}".strip()

@@ -19,14 +19,25 @@ def refresh_target(work: Work) -> None:
 
 
 def follow_dependencies(workspace: Workspace) -> None:
-    """A dependency that was merged on the other side takes the Work there."""
+    """A Work that has not begun starts on the side where its dependencies were merged.
+
+    One that has begun must stay on its own, or the commits that only that side has would count as undone.
+    """
     work, repository = workspace.work, workspace.project.repository
-    if work.base != work.target_branch or not dependencies_missing_from(work, work.head_sha):
+    if work.base != work.target_branch or not (lacking := dependencies_missing_from(work, work.head_sha)):
         return
     other = f"refs/heads/{work.target_branch}" if work.base_on_remote else fetched_ref(work.target_branch)
-    if dependencies_missing_from(work, work.target_tip()) and not dependencies_missing_from(
-        work, repository.resolve(other)
-    ):
-        with workspace.claim.on_work() as current:
-            ledger.change(current, "based", workspace.claim.actor, base_on_remote=not work.base_on_remote)
-        work.refresh_from_db()
+    not_there = dependencies_missing_from(work, repository.resolve(other))
+    if work.base_sha and dependencies_missing_from(work, work.target_tip()):
+        refresh_target(work)
+    if not (only_there := lacking & dependencies_missing_from(work, work.target_tip()) - not_there):
+        return
+    if work.base_sha or not_there:
+        raise EnvironmentFault(
+            f"A Work that this one needs was merged as {min(only_there)[:12]}, which only "
+            + (f"your {work.target_branch} has. Push it" if work.base_on_remote else "origin has. Pull it")
+            + ", then retry."
+        )
+    with workspace.claim.on_work() as current:
+        ledger.change(current, "based", workspace.claim.actor, base_on_remote=not work.base_on_remote)
+    work.refresh_from_db()

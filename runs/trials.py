@@ -45,7 +45,7 @@ def try_out(room: CleanRoom, checks: list[Check], *, where: str, candidate_of: s
         # It may need what an earlier check builds.
         return try_out(room, checks, where=where, candidate_of=candidate_of, reuse=False)
     output = files.tail(last.log.path, 3000).strip() if last.log else ""
-    symptom = symptom_of(last.command, last.log.path if last.log else None)
+    symptom = symptom_of(last.command, last.log_path)
     why = " ".join(filter(None, [last.detail, symptom.fix if symptom and symptom.is_sure else ""]))
     return Trial(runs, f"The check {last.name} fails {where}, in a clean worktree. {why}\n{output}".strip())
 
@@ -65,9 +65,8 @@ def survey(room: CleanRoom, checks: list[Check]) -> Trial:
 
 
 def _why_red(run: CheckRun) -> str:
-    log = run.log.path if run.log else None
-    fix = symptom.fix if (symptom := symptom_of(run.command, log)) else run.detail
-    return f"The check {run.name} fails at {run.revision[:12]}. {fix}\n{account_of_failure(run.command, log)}"
+    fix = symptom.fix if (symptom := symptom_of(run.command, run.log_path)) else run.detail
+    return f"The check {run.name} fails at {run.revision[:12]}. {fix}\n{account_of_failure(run.command, run.log_path)}"
 
 
 def latest_like(record: CheckRun) -> CheckRun | None:

@@ -12,8 +12,9 @@ from works.models import Work
 class Workspace(Site):
     work: Work
 
-    def __init__(self, claim: Claim, *, git_yields: bool = False) -> None:
-        work = self.work = Work.objects.select_related("project").get(pk=str(claim.job.work_id))
+    def __init__(self, claim: Claim, *, git_yields: bool = False, work_id: str = "") -> None:
+        """`work_id` is for a Job without a Work of its own, which may only look."""
+        work = self.work = Work.objects.select_related("project").get(pk=work_id or str(claim.job.work_id))
         lock = work.folder.path / "tree.lock"
         super().__init__(claim, work, folder=work.folder, branch=work.branch, lock=lock, git_yields=git_yields)
         self.folder.create()
@@ -29,6 +30,8 @@ class Workspace(Site):
             return self.work.id, self.work.port
         with self.claim.on_work() as work:
             ledger.change(work, "port", self.claim.actor, port=(port := ports.free_port()))
+            if self.work.port and self.project.setup_command:
+                ledger.change(work, "port", self.claim.actor, setup_is_stale=True)
         return self.work.id, port
 
     @property

@@ -24,7 +24,7 @@ WHAT_TO_SCAN_FOR = "Find bugs that would harm this project's users."
 
 
 def output_of(run: CheckRun) -> str:
-    return files.tail(run.log.path, OUTPUT_BYTES).strip() if run.log and run.log.path.exists() else ""
+    return files.tail(run.log_path, OUTPUT_BYTES).strip() if run.log_path else ""
 
 
 def lacking_agent(project: Project, request: Request) -> str:

@@ -34,27 +34,26 @@ def declared_checks(owner: Work | Project, stages: tuple[str, ...] = ("work",)) 
 def why_skipped(work: Work, check: Check) -> str:
     if check.name in work.waived_checks:
         return "waived"
-    knows_all = len(work.changed_paths) < RECORDED_PATHS
-    if (
-        check.paths
-        and knows_all
-        and check.name not in work.fixes
-        and not any(map(path_matcher(check.paths), work.changed_paths))
-    ):
-        return "not affected"
-    return ""
+    # From another base, a merge brings more than the Work's own changes.
+    knows_all = len(work.changed_paths) < RECORDED_PATHS and work.base == work.target_branch
+    if not check.paths or not knows_all or _names(work, check):
+        return ""
+    return "" if any(map(path_matcher(check.paths), work.changed_paths)) else "not affected"
 
 
 def due_checks(work: Work, stages: tuple[str, ...] = ("work",)) -> list[Check]:
     return [check for check in declared_checks(work, stages) if not why_skipped(work, check)]
 
 
-def is_meant_to_fix(work: Work, check: Check) -> bool:
-    """It is the Work's own, or the Work names it: in `fixes`, or in its text as "name" or as the name check."""
+def _names(work: Work, check: Check) -> bool:
+    """In `fixes`, or in its text as "name" or as the name check."""
     name = re.escape(check.name)
     named = re.compile(rf"""["“'`]{name}["”'`]|(?<![\w-]){name} check\b|\bcheck {name}(?![\w-])""", re.IGNORECASE)
-    own = (entry["name"] for entry in work.checks)
-    return check.name in (*work.fixes, *own) or any(map(named.search, (work.objective, *work.criteria)))
+    return check.name in work.fixes or any(map(named.search, (work.objective, *work.criteria)))
+
+
+def is_meant_to_fix(work: Work, check: Check) -> bool:
+    return _names(work, check) or any(entry["name"] == check.name for entry in work.checks)
 
 
 def latest_runs(work: Work) -> list[CheckRun]:

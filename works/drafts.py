@@ -73,12 +73,23 @@ def draft_work(
     fallbacks = project.fallbacks | (fallbacks or {})
     require_profiles("fallbacks", [name for names in fallbacks.values() for name in names])
 
+    require_asking(work, [*profiles.values(), *(name for role in profiles for name in fallbacks.get(role, []))], actor)
+
     ledger.create(work, actor, "status", "phase", "workflow", "approval_policy")
     for role, profile in profiles.items():
         others = [name for name in dict.fromkeys(fallbacks.get(role, [])) if name != profile]
         binding = Binding(work=work, role=role, profile=profile, fallbacks=others, changed_by=actor.name)
         ledger.create(binding, actor, "role", "profile", "fallbacks")
     return work
+
+
+def require_asking(work: Work, names: list[str], actor: Actor) -> None:
+    """A plain command asks nothing, so choosing one loosens the policy. A person has chosen the Project's own."""
+    project = work.project
+    chosen = set(names) - {*project.bindings.values(), *(name for each in project.fallbacks.values() for name in each)}
+    silent = Profile.objects.filter(name__in=chosen, harness="command").first()
+    if silent and work.approval_policy != ApprovalPolicy.SANDBOXED:
+        actor.require_owner(f"choose {silent.name}, which asks for no approvals")
 
 
 def profiles_for(project: Project, workflow: str, bindings: dict[str, str]) -> dict[str, str]:

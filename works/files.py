@@ -15,16 +15,20 @@ def write_atomically(path: Path, content: bytes) -> None:
     os.replace(file.name, path)
 
 
-def write_inside(root: Path, relative: str, content: bytes) -> Path:
-    """Write `root/relative`, replacing whatever stands in the way with real folders."""
+def make_way(root: Path, relative: str) -> Path:
+    """Make `root/relative` free, replacing whatever stands in the way with real folders."""
     path = root
     for part in Path(relative).parts[:-1]:
         path /= part
         if path.is_symlink() or path.is_file():
             path.unlink()
-    path = root / relative
-    remove(path)
-    write_atomically(path, content)
+    path.mkdir(parents=True, exist_ok=True)
+    remove(root / relative)
+    return root / relative
+
+
+def write_inside(root: Path, relative: str, content: bytes) -> Path:
+    write_atomically(path := make_way(root, relative), content)
     return path
 
 

@@ -1,6 +1,7 @@
 """One file's patch, a page at a time, with secrets masked."""
 
 import codecs
+from functools import partial
 
 from works.git.changes import Change, patch_between
 from works.models import Work
@@ -9,11 +10,16 @@ from works.secrets import masker_for
 
 def patch_page(work: Work, old: str, new: str, change: Change, *, offset: int, size: int) -> tuple[str, int | None]:
     """The text, and the next page's offset. A page ends with a line if it can, never inside a character or a secret."""
-    window = patch_between(work.project.repository, old, new, only=change, offset=offset, size=size)
-    masker, is_last = masker_for(work), len(window) < size
+    masker, read = masker_for(work), partial(patch_between, work.project.repository, old, new, only=change)
+    longest = len(masker.secrets[0].encode()) if masker.secrets else 0
+    if offset and longest:
+        # An offset that is none of ours may point into a secret.
+        before = read(offset=max(0, offset - longest), size=min(offset, longest)).decode(errors="surrogateescape")
+        offset -= len(before[masker.safe_length(before) :].encode(errors="surrogateescape"))
+    window = read(offset=offset, size=(size := max(size, 2 * longest)))
+    is_last = len(window) < size
     text = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode(window, is_last)
     if not is_last:
-        text = text[: text.rfind("\n") + 1] or text
-        text = text[: masker.safe_length(text)]
+        text = text[: masker.safe_length(text[: text.rfind("\n") + 1])] or text[: masker.safe_length(text)]
     page = text.encode(errors="surrogateescape")
     return masker.text(page.decode(errors="replace")), None if is_last else offset + len(page)

@@ -10,7 +10,7 @@ from django.utils import timezone
 from works import ledger
 from works.actor import Actor
 from works.errors import Invalid, WrongState
-from works.git.discovery import Checkout, discover
+from works.git.discovery import Checkout, locate
 from works.models import Project
 from works.profiles import require_profiles, shared_paths
 from works.vocabulary import Status
@@ -47,9 +47,12 @@ def _require_no_open_release(project: Project) -> None:
 
 def projects_at(path: str, projects: QuerySet[Project]) -> QuerySet[Project]:
     """Of a repository's Projects, those that lie nearest above the folder. If none lies above it, all."""
-    checkout = discover(path)
-    found = projects.filter(git_dir=str(checkout.git_dir))
-    above = [each for each in found.values_list("subpath", flat=True) if Path(checkout.subpath).is_relative_to(each)]
+    try:
+        _, git_dir, subpath = locate(path)
+    except Invalid:
+        return projects.none()
+    found = projects.filter(git_dir=str(git_dir))
+    above = [each for each in found.values_list("subpath", flat=True) if Path(subpath).is_relative_to(each)]
     return found.filter(subpath=max(above, key=len)) if above else found
 
 

@@ -12,6 +12,8 @@ RECORDED_PATHS = 1000
 _LOCK_FILES = [
     *("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "bun.lockb", "go.sum", "*.lockfile"),
     *("pylock*.toml", "requirements*.txt", "**/requirements/*.txt"),
+    # A manifest that no longer fits its lock file would otherwise fail only at the merge.
+    *("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile"),
 ]
 
 

@@ -23,18 +23,21 @@ def _skill(path: Path, content: bytes) -> Skill:
 
 
 def skills_for(work: Work, profile: Profile) -> list[Skill]:
-    """Every agent gets the repository's, whichever vendor's folder they are in. Copies under one name count once."""
+    """Every agent gets the repository's, whichever vendor's folder they are in. Copies under one name count once.
+
+    They are the base's, so that an Executor cannot add one for its Reviewer.
+    """
     repository, own = work.project.repository, PurePosixPath(work.project.subpath)
     by_name = {
         found[2]: found[0]
-        for path in reversed(repository.paths(work.head_sha))
+        for path in reversed(repository.paths(work.base_sha))
         if path.endswith("/SKILL.md") and (found := _IN_A_REPOSITORY.fullmatch(path)) and own.is_relative_to(found[1])
     }
     files = (Path(folder, "SKILL.md") for folder in profile.skills)
     return [
         *(_skill(path, path.read_bytes()) for path in files if path.is_file()),
         *(
-            _skill(work.folder.tree / path, repository.read_file(work.head_sha, path) or b"")
+            _skill(work.folder.tree / path, repository.read_file(work.base_sha, path) or b"")
             for path in sorted(by_name.values())[:MOST_SKILLS]
         ),
     ]

@@ -241,7 +241,7 @@ def _checks(work: Work) -> list[CheckState]:
     states = {check.name: CheckState(name=check.name, command=check.command) for check in declared_checks(work)}
     for run in latest_runs(work):
         failed = run.status in CheckRun.RED
-        log = run.log.path if run.log and run.log.path.exists() else None
+        log = run.log_path
         states[run.name] = CheckState(
             name=run.name,
             command=run.command,

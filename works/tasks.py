@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from textwrap import dedent
+from typing import Any
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -18,7 +20,13 @@ class Task:
 def parse_task(text: str) -> Task:
     """HTML comments are left out: nobody who read the rendered task has seen them."""
     lines = re.split(r"\r\n?|\n", text)
-    tree = SyntaxTreeNode(MarkdownIt().parse("\n".join(lines)))
+    found: dict[str, Any] = {}
+    tree = SyntaxTreeNode(MarkdownIt().parse("\n".join(lines), found))
+    for label, definition in found.get("references", {}).items():
+        # One that nothing links to is another way to write a comment.
+        if text.upper().count(f"[{label}]") == 1:
+            start, end = definition["map"]
+            lines[start:end] = [""] * (end - start)
     for node in tree.walk():
         if node.type in ("html_block", "inline") and node.map:
             _drop_comments(node, lines, *node.map)
@@ -30,21 +38,27 @@ def parse_task(text: str) -> Task:
             owner |= dict.fromkeys(range(*item.map), item.map[0])
     for number, first in sorted(owner.items()):
         line = _BOX.sub("", lines[number], count=1) if number == first else lines[number]
-        criteria.setdefault(first, []).append(line.strip())
+        criteria.setdefault(first, []).append(line.rstrip())
     taken = {*owner, *_emptied_headings(tree, lines, set(owner))}
     rest = "\n".join(line for number, line in enumerate(lines) if number not in taken).strip()
     return Task(
         objective=re.sub(r"\A#{1,6} +", "", rest),
-        criteria=[joined for parts in criteria.values() if (joined := "\n".join(parts).strip())],
+        criteria=[joined for parts in criteria.values() if (joined := _joined(*parts))],
     )
+
+
+def _joined(first: str, *rest: str) -> str:
+    return "\n".join([first, dedent("\n".join(rest))]).strip()
 
 
 def _drop_comments(node: SyntaxTreeNode, lines: list[str], start: int, end: int) -> None:
     """The number of lines stays. What looks like a comment in a code span is none."""
-    if node.type == "html_block" or any(child.type == "html_inline" for child in node.children):
-        source = "\n".join(lines[start:end])
-        shown = re.sub(r"<!--.*?(-->|\Z)", lambda found: "\n" * found[0].count("\n"), source, flags=re.DOTALL)
-        lines[start:end] = shown.split("\n")
+    comment = r"<!--.*?(?:-->|\Z)" if node.type == "html_block" else r"(`+).*?\1|<!--.*?-->"
+
+    def shown(found: re.Match[str]) -> str:
+        return found[0] if found[0].startswith("`") else "\n" * found[0].count("\n")
+
+    lines[start:end] = re.sub(comment, shown, "\n".join(lines[start:end]), flags=re.DOTALL).split("\n")
 
 
 def _emptied_headings(tree: SyntaxTreeNode, lines: list[str], taken: set[int]) -> list[int]:

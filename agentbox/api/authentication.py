@@ -1,14 +1,18 @@
 """Recognises a script by its bearer token, and names the actor of a request."""
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
+from agentbox import passes
 from agentbox.access import token_in
 from agentbox.models import Token
 from works.actor import Actor, Scope
+
+AS_CONTROLLER = "Agentbox-As-Controller"
 
 
 class BearerAuthentication(BaseAuthentication):
@@ -16,13 +20,27 @@ class BearerAuthentication(BaseAuthentication):
         header = request.headers.get("Authorization")
         if header is None:
             return None
-        token = token_in(header)
+        token = _pass_in(request, header) if header.startswith("Pass ") else token_in(header)
         if token is None:
             raise AuthenticationFailed("The token is unknown or revoked. Make one with `agentbox token create`.")
         return User(username=token.name), token
 
     def authenticate_header(self, request: Request) -> str:
         return "Bearer"
+
+
+def _pass_in(request: Request, header: str) -> Token | None:
+    """A local command's pass counts as a token that is not stored."""
+    asked = passes.Asked(
+        str(request.method),
+        request.path,
+        request.META["QUERY_STRING"],
+        request.body,
+        request.headers.get("Idempotency-Key", ""),
+        AS_CONTROLLER in request.headers,
+    )
+    name = passes.holder_of(settings.SECRET_KEY, header.removeprefix("Pass "), asked)
+    return Token(name=name, scope=Scope.OWNER) if name else None
 
 
 class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -36,6 +54,6 @@ class _BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-
 def actor_of(request: Request) -> Actor:
     """A client can give up its token's powers with a header, as the MCP server does."""
     if isinstance(request.auth, Token):
-        narrowed = "Agentbox-As-Controller" in request.headers
+        narrowed = AS_CONTROLLER in request.headers
         return Actor(f"token:{request.auth.name}", Scope.CONTROLLER if narrowed else request.auth.scope)
     return Actor(request.user.get_username())

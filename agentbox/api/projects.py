@@ -32,6 +32,7 @@ from works.projects import projects_at, remove_project
 
 class PathQuery(serializers.Serializer[Any]):
     path = serializers.CharField(max_length=4096)
+    target_branch = serializers.CharField(default="", max_length=255)
 
 
 class Projects(Collection):
@@ -52,7 +53,8 @@ class Projects(Collection):
     def suggest(self, request: Request) -> Response:
         """A setup command and checks for a repository, guessed from its files."""
         self.actor.require_owner("look into other repositories")
-        return Response(SuggestionOutput(suggest_for(discover(self.query(PathQuery)["path"])).as_fields()).data)
+        query = self.query(PathQuery)
+        return Response(SuggestionOutput(suggest_for(discover(query["path"], query["target_branch"])).as_fields()).data)
 
     @extend_schema(request=ProjectInput)
     def partial_update(self, request: Request, pk: str) -> Response:

@@ -29,6 +29,9 @@ class DiffQuery(serializers.Serializer[Any]):
     attempt = serializers.CharField(required=False, help_text="Only what this Attempt changed.")
     since = serializers.ChoiceField(["authorised"], required=False, help_text="Only what is new since then.")
     offset = serializers.IntegerField(default=0, min_value=0, max_value=1 << 40)
+    size = serializers.IntegerField(
+        default=PATCH_PAGE_BYTES, min_value=100, max_value=PATCH_PAGE_BYTES, help_text="Of a part of a patch, in bytes."
+    )
     limit = serializers.IntegerField(default=200, min_value=1, max_value=200)
 
 
@@ -96,7 +99,7 @@ class WorkRecords(Resource):
             change = next((change for change in changes if change.path == query["path"]), None)
             if change is None:
                 raise Http404(f"{query['path']} is not among the changed files.")
-            patch, following = patch_page(work, old, new, change, offset=offset, size=PATCH_PAGE_BYTES)
+            patch, following = patch_page(work, old, new, change, offset=offset, size=query["size"])
             page = {"path": change.path, "patch": patch}
         else:
             end = offset + query["limit"]

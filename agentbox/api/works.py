@@ -18,7 +18,7 @@ from agentbox.api.filters import filter_by, search
 from agentbox.api.outputs import WorkOutput
 from agentbox.api.queue import WorkDetailOutput
 from agentbox.api.work_records import WorkRecords
-from runs import actions, editing, ordering, overruling, previews
+from runs import actions, editing, mending, ordering, overruling, previews
 from runs.amending import amend_work
 from runs.commands import request_run
 from runs.elsewhere import request_sync
@@ -44,7 +44,7 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "integrate": (actions.integrate_work, inputs.IntegrateInput),
     "pull-request": (request_pull, inputs.PullRequestInput),
     "checkpoint": (actions.request_checkpoint, inputs.Input),
-    "send-back": (actions.send_back, inputs.Input),
+    "send-back": (mending.send_back, inputs.Input),
     "cleanup": (actions.request_cleanup, inputs.CleanupInput),
     "recheck": (overruling.recheck, inputs.RecheckInput),
     "waive": (overruling.waive, inputs.WaiveInput),

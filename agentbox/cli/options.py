@@ -76,12 +76,17 @@ def pairs(option: str, typed: Iterable[str] | None) -> dict[str, str]:
     return {name: value for name, _, value in entries}
 
 
+def _as_typed(number: str) -> float | str:
+    """A version such as 1.10 is no 1.1."""
+    return float(number) if str(float(number)) == number else number
+
+
 def fields(typed: Iterable[str] | None, **given: Any) -> Json:
     """A request's body, from `--set` and from the options that were given."""
     body = {name: value for name, value in given.items() if value not in (None, [], {})}
     for name, text in pairs("--set", typed).items():
         try:
-            body[name] = json.loads(text)
+            body[name] = json.loads(text, parse_float=_as_typed)
         except ValueError as error:
             if text.startswith(("{", '["', "[{")):
                 raise Invalid(name, f"The value of {name} is not valid JSON: {error}.") from error

@@ -35,7 +35,7 @@ def add(
 ) -> None:
     """Add a repository."""
     folder = str(path.absolute())
-    guess = api.get("projects/suggest/", path=folder)
+    guess = api.get("projects/suggest/", path=folder, target_branch=fields(settings).get("target_branch"))
     checks = [{"name": each, "command": command} for each, command in pairs("--check", check).items()]
     body = fields(
         settings,

@@ -7,14 +7,14 @@ import typer
 from agentbox.cli.options import AsJson, InProject, OfProject, ReleaseName, Timeout, Wait, api
 from agentbox.cli.output import print_conditions, print_list, print_record, print_table
 from agentbox.client.api import Json, route
-from agentbox.client.finding import find, find_project
-from agentbox.client.waiting import Ending, readings
+from agentbox.client.finding import find, find_in_project, find_project
+from agentbox.client.waiting import Ending, until
 
 app = typer.Typer(help="Freeze a Project, check one commit, then tag, push and publish it.", no_args_is_help=True)
 
 
-def _route(release: str, *below: str) -> str:
-    return route("releases", find(api, "releases", release)["id"], *below)
+def _route(release: str, project: str | None, *below: str) -> str:
+    return route("releases", find_in_project(api, "releases", release, project)["id"], *below)
 
 
 def _ending_of(release: Json) -> Ending | None:
@@ -27,10 +27,8 @@ def _ending_of(release: Json) -> Ending | None:
 
 
 def _conclude(release: Json, as_json: bool, wait: bool = False, timeout: float | None = None) -> None:
-    later = readings(api, route("releases", release["id"]), timeout) if wait else ()
-    for release in later:
-        if _ending_of(release) is not None:
-            break
+    if wait:
+        release = until(api, route("releases", release["id"]), lambda each: _ending_of(each) is not None, timeout)
     print_record(release, as_json, only="id name status revision")
     if not as_json:
         print_conditions(release["conditions"])
@@ -62,9 +60,15 @@ def list_releases(project: OfProject = None, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(release: ReleaseName, wait: Wait = False, timeout: Timeout = None, as_json: AsJson = False) -> None:
+def show(
+    release: ReleaseName,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    project: InProject = None,
+    as_json: AsJson = False,
+) -> None:
     """Show its conditions and its steps."""
-    _conclude(api.get(_route(release)), as_json, wait, timeout)
+    _conclude(api.get(_route(release, project)), as_json, wait, timeout)
 
 
 @app.command()
@@ -74,19 +78,28 @@ def authorize(
     revision: Annotated[str | None, typer.Option(metavar="SHA", help="Only if this still is its commit.")] = None,
     wait: Wait = False,
     timeout: Timeout = None,
+    project: InProject = None,
     as_json: AsJson = False,
 ) -> None:
     """Tag, push or publish the commit that the gate has passed."""
-    _conclude(api.post(_route(release, "authorize"), actions=actions, revision=revision), as_json, wait, timeout)
+    _conclude(
+        api.post(_route(release, project, "authorize"), actions=actions, revision=revision), as_json, wait, timeout
+    )
 
 
 @app.command()
-def recheck(release: ReleaseName, wait: Wait = False, timeout: Timeout = None, as_json: AsJson = False) -> None:
+def recheck(
+    release: ReleaseName,
+    wait: Wait = False,
+    timeout: Timeout = None,
+    project: InProject = None,
+    as_json: AsJson = False,
+) -> None:
     """Run all of its checks again."""
-    _conclude(api.post(_route(release, "recheck")), as_json, wait, timeout)
+    _conclude(api.post(_route(release, project, "recheck")), as_json, wait, timeout)
 
 
 @app.command()
-def abandon(release: ReleaseName, as_json: AsJson = False) -> None:
+def abandon(release: ReleaseName, project: InProject = None, as_json: AsJson = False) -> None:
     """Give it up, and lift the freeze."""
-    _conclude(api.post(_route(release, "abandon")), as_json)
+    _conclude(api.post(_route(release, project, "abandon")), as_json)

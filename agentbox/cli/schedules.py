@@ -7,7 +7,7 @@ import typer
 from agentbox.cli.options import AsJson, Changes, InProject, Limit, OfProject, ScheduleName, Settings, api, fields
 from agentbox.cli.output import print_list, print_record, say
 from agentbox.client.api import route
-from agentbox.client.finding import find, find_project
+from agentbox.client.finding import find_in_project, find_project
 
 app = typer.Typer(help="Work that starts by itself.", no_args_is_help=True)
 
@@ -20,8 +20,8 @@ _ACTIONS = {
 }
 
 
-def _route(schedule: str, *below: str) -> str:
-    return route("schedules", find(api, "schedules", schedule)["id"], *below)
+def _route(schedule: str, project: str | None, *below: str) -> str:
+    return route("schedules", find_in_project(api, "schedules", schedule, project)["id"], *below)
 
 
 @app.command()
@@ -53,27 +53,27 @@ def list_schedules(project: OfProject = None, as_json: AsJson = False) -> None:
 
 
 @app.command()
-def show(schedule: ScheduleName, as_json: AsJson = False) -> None:
+def show(schedule: ScheduleName, project: InProject = None, as_json: AsJson = False) -> None:
     """Show a Schedule's settings and budget."""
-    print_record(find(api, "schedules", schedule), as_json)
+    print_record(find_in_project(api, "schedules", schedule, project), as_json)
 
 
 @app.command("set")
-def change(schedule: ScheduleName, changes: Changes, as_json: AsJson = False) -> None:
+def change(schedule: ScheduleName, changes: Changes, project: InProject = None, as_json: AsJson = False) -> None:
     """Change a Schedule's settings."""
-    print_record(api.call("PATCH", _route(schedule), fields(changes)), as_json)
+    print_record(api.call("PATCH", _route(schedule, project), fields(changes)), as_json)
 
 
 @app.command()
-def history(schedule: ScheduleName, limit: Limit = 30, as_json: AsJson = False) -> None:
+def history(schedule: ScheduleName, limit: Limit = 30, project: InProject = None, as_json: AsJson = False) -> None:
     """List its Occurrences, newest first."""
-    print_list(_route(schedule, "occurrences"), "window status decision work reason", as_json, limit=limit)
+    print_list(_route(schedule, project, "occurrences"), "window status decision work reason", as_json, limit=limit)
 
 
 def _declare(action: str, about: str) -> None:
     @app.command(action, help=about)
-    def command(schedule: ScheduleName, as_json: AsJson = False) -> None:
-        print_record(api.post(_route(schedule, action)), as_json, only=_SHOWN)
+    def command(schedule: ScheduleName, project: InProject = None, as_json: AsJson = False) -> None:
+        print_record(api.post(_route(schedule, project, action)), as_json, only=_SHOWN)
 
 
 for _entry in _ACTIONS.items():
@@ -81,7 +81,7 @@ for _entry in _ACTIONS.items():
 
 
 @app.command()
-def remove(schedule: ScheduleName) -> None:
+def remove(schedule: ScheduleName, project: InProject = None) -> None:
     """Remove a Schedule. Its history stays."""
-    api.call("DELETE", _route(schedule))
+    api.call("DELETE", _route(schedule, project))
     say("Removed.")

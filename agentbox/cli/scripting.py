@@ -2,10 +2,11 @@
 
 import sys
 from typing import Annotated
+from urllib.parse import urlencode
 
 import typer
 
-from agentbox.cli.options import ProfileName, api, fields
+from agentbox.cli.options import ProfileName, api, fields, pairs
 
 
 def call(
@@ -15,7 +16,10 @@ def call(
 ) -> None:
     """Send any request to the API, and print the answer."""
     method = (method or ("POST" if body else "GET")).upper()
-    answer = api.send(method, path.lstrip("/").removeprefix("api/v1/"), None if method == "GET" else fields(body))
+    path = path.lstrip("/").removeprefix("api/v1/")
+    if method == "GET" and body:
+        path += ("&" if "?" in path else "?") + urlencode(pairs("FIELD", body))
+    answer = api.send(method, path, None if method == "GET" else fields(body))
     sys.stdout.buffer.write(answer if answer.endswith(b"\n") or not answer else answer + b"\n")
 
 

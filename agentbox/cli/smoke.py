@@ -9,7 +9,7 @@ from pathlib import Path
 
 from agentbox.cli.output import print_conditions, say
 from agentbox.client.api import Api, Json, route
-from agentbox.client.waiting import await_job, ending_of, readings
+from agentbox.client.waiting import await_job, needs_someone, until
 from works.errors import AgentBoxError, WrongState
 from works.git.command import run_git
 
@@ -64,13 +64,14 @@ class Smoke:
         self._await_completion()
         finding = {"path": "greeting.txt", "text": f"It lacks a second line that says {self._code}"}
         self._api.post(self._route("comment"), findings=[finding])
-        for page in readings(self._api, self._route("attempts") + "?status=running", PATIENCE_S):
-            if page["results"] or ending_of(self._api.get(self._route())) is not None:
-                break
+        until(self._api, self._route(), self._is_in_mid_turn, PATIENCE_S)
         say(f"It has a finding to resolve. {self._second} takes over in mid-turn.")
         self._api.post(self._route("replace"), role="executor", profile=self._second, reason=RESTATE)
         self._await_completion()
         return self._judge()
+
+    def _is_in_mid_turn(self, work: Json) -> bool:
+        return needs_someone(work) or bool(self._api.get(self._route("attempts"), status="running")["results"])
 
     def _judge(self) -> list[Json]:
         attempts = list(self._api.each(self._route("attempts")))
@@ -96,9 +97,7 @@ class Smoke:
         ]
 
     def _await_completion(self) -> None:
-        for work in readings(self._api, self._route(), PATIENCE_S):
-            if ending_of(work) is not None or work["reason"] == "approval":
-                break
+        work = until(self._api, self._route(), needs_someone, PATIENCE_S)
         if work["status"] != "completed":
             raise WrongState(f"The Work {self._work} is {work['status']}, not completed. {work['reason_detail'] or ''}")
 

@@ -2,7 +2,7 @@
 
 import os
 
-from agentbox.client.api import Api, Json, Refused
+from agentbox.client.api import Api, Json
 from works.errors import AgentBoxError
 
 _HAVE_NAMES = ("projects", "schedules", "releases", "portfolios", "templates")
@@ -12,11 +12,11 @@ class NotFound(AgentBoxError):
     code = "not_found"
 
 
-def find(api: Api, kind: str, typed: str, **among: str) -> Json:
+def find(api: Api, kind: str, typed: str) -> Json:
     """`kind` is a list's route, such as `works`. A name wins over the start of an id."""
     ways = ("name", "id") if kind in _HAVE_NAMES else ("id",)
     for way in ways if typed.strip() else ():
-        if found := api.get(f"{kind}/", limit=6, **among, **{way: typed})["results"]:
+        if found := api.get(f"{kind}/", limit=6, **{way: typed})["results"]:
             return _only(found, f"“{typed}” fits several {kind}. Use one of these ids:")
     raise NotFound(f"None of the {kind} has {' or '.join(ways).replace('id', 'an id that starts with')} “{typed}”.")
 
@@ -25,16 +25,19 @@ def find_project(api: Api, typed: str | None) -> Json:
     """Without a name or an id, the one that the current folder belongs to."""
     if typed:
         return find(api, "projects", typed)
-    here = os.getcwd()
-    try:
-        found = api.get("projects/", path=here)["results"]
-    except Refused as error:
-        if error.code != "invalid":
-            raise
-        raise NotFound(f"{here} is in no repository that Agent-Box can read. Name the Project.") from error
-    if not found:
-        raise NotFound("This repository is no Project yet. Add it with `agentbox project add`, or name another.")
-    return _only(found, "This repository has several Projects. Name one of these:")
+    if found := api.get("projects/", path=os.getcwd())["results"]:
+        return _only(found, "This repository has several Projects. Name one of these:")
+    raise NotFound(f"{os.getcwd()} belongs to no Project. Add it with `agentbox project add`, or name a Project.")
+
+
+def find_in_project(api: Api, kind: str, typed: str, project: str | None) -> Json:
+    """A name counts only within one Project, where it means the newest of that name. An id counts anywhere."""
+    if typed.strip() and api.get(f"{kind}/", name=typed, limit=1)["results"]:
+        owner = find_project(api, project)
+        if named := api.get(f"{kind}/", name=typed, project=owner["id"], limit=1)["results"]:
+            return dict(named[0])
+        raise NotFound(f"None of the {kind} of {owner['name']} is named “{typed}”. Name the Project, or use the id.")
+    return find(api, kind, typed)
 
 
 def _only(found: list[Json], question: str) -> Json:

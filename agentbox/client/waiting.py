@@ -59,8 +59,21 @@ def readings(
         pause(min(POLL_S + waited / 100, 2))
 
 
-def await_job(api: Api, job_id: str, timeout_s: float | None = None) -> Json:
-    for job in readings(api, route("jobs", job_id), timeout_s):
-        if job["status"] not in ("queued", "running"):
+def until(api: Api, path: str, has_arrived: Callable[[Json], object], timeout_s: float | None) -> Json:
+    """The last reading, also when the time has run out."""
+    for record in readings(api, path, timeout_s):
+        if has_arrived(record):
             break
-    return job
+    return record
+
+
+def has_ended(job: Json) -> bool:
+    return job["status"] not in ("queued", "running")
+
+
+def needs_someone(work: Json) -> bool:
+    return ending_of(work) is not None or work["reason"] == "approval"
+
+
+def await_job(api: Api, job_id: str, timeout_s: float | None = None) -> Json:
+    return until(api, route("jobs", job_id), has_ended, timeout_s)

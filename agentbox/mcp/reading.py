@@ -2,12 +2,13 @@
 
 from itertools import islice
 from typing import Annotated, Literal
+from urllib.parse import parse_qs, urlsplit
 
 from pydantic import Field
 
 from agentbox.client.api import Api, Json, route
 from agentbox.client.finding import find, find_project
-from agentbox.client.waiting import await_job, ending_of, readings
+from agentbox.client.waiting import await_job, needs_someone, until
 from agentbox.mcp.views import bounded, event_line, pick, work_view
 
 api = Api("mcp", as_controller=True)
@@ -70,10 +71,7 @@ def assess(
 
 def get_work(work: WorkId, wait_s: WaitSeconds = 0) -> Json:
     """Where a Work stands. `at_rest` means that nothing more happens unless you or a person acts."""
-    for found in readings(api, work_route(work), wait_s):
-        if ending_of(found) is not None or found["reason"] == "approval":
-            break
-    return work_view(found)
+    return work_view(until(api, work_route(work), needs_someone, wait_s))
 
 
 def get_job(
@@ -99,13 +97,12 @@ def get_diff(
     max_characters: Characters = 20_000,
 ) -> Json:
     """The files that a Work has changed, or a part of one file's patch."""
-    page = api.get(work_route(work, "diff"), path=path, offset=offset, limit=100)
-    if path is None:
-        files = [pick(each, "path old_path status additions deletions") for each in page["results"]]
-        return {"files": files, "count": page["count"], "next_offset": offset + len(files) if page["next"] else None}
-    patch = page["patch"][:max_characters]
-    more = page["next"] or patch != page["patch"]
-    return {"patch": patch, "next_offset": offset + len(patch.encode()) if more else None}
+    page = api.get(work_route(work, "diff"), path=path, offset=offset, limit=100, size=max_characters)
+    following = {"next_offset": int(parse_qs(urlsplit(page["next"]).query)["offset"][0]) if page["next"] else None}
+    if path:
+        return {"patch": page["patch"]} | following
+    files = [pick(each, "path old_path status additions deletions") for each in page["results"]]
+    return {"files": files, "count": page["count"]} | following
 
 
 def get_log(

@@ -52,7 +52,9 @@ class ProjectForm(_Repository):
     setup_timeout_s = Minutes("Longest setup", initial=30 * 60)
     format_command = Text("Format command", "Runs on the Executor's changes before they are committed.", rows=1, **CODE)
     preview_command = Text("Preview command", "For the Run button. It should listen on $AGENTBOX_PORT.", rows=1, **CODE)
-    teardown_command = Text("Teardown command", "Undoes setup, such as: dropdb app_$AGENTBOX_WORK_ID", rows=1, **CODE)
+    teardown_command = Text(
+        "Teardown command", "Undoes setup, as in: dropdb --if-exists app_$AGENTBOX_WORK_ID", rows=1, **CODE
+    )
     sockets = Lines("Sockets", "One a line, such as /run/postgresql.", rows=2, **CODE)
     exclusive = Lines("Exclusive resources", "Names of what only one Job may use at a time.", rows=2, **CODE)
     build_paths = Lines("More build folders", "Where a Reviewer may build, from the root.", rows=2, **CODE)

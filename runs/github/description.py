@@ -50,13 +50,15 @@ def describe(work: Work) -> str:
         _section("Objective", [_fenced(work.objective[:20_000])]),
     ]
     text = masker_for(work).text("\n\n".join(filter(None, parts))).replace("<!--", "<! --")
-    return f"{START}\n{text[:LONGEST]}\n{END}"
+    # Between lines, since half a code span would set its words free.
+    text = text if len(text) <= LONGEST else text[:LONGEST].rpartition("\n")[0]
+    return f"{START}\n{text}\n{END}"
 
 
 def replace_ours(body: str, description: str) -> str:
     """What people wrote around our part stays."""
     before, _, rest = body.partition(START)
-    return f"{before}{description}{rest.partition(END)[2]}" if rest else f"{body}\n\n{description}".strip()
+    return f"{before}{description}{rest.partition(END)[2]}" if END in rest else f"{body}\n\n{description}".strip()
 
 
 def _section(title: str, lines: list[str]) -> str:

@@ -10,6 +10,7 @@ from django.db import transaction
 
 from runs.actions import send_findings
 from runs.github.gh import ask, gh
+from runs.mending import pull_conflicts, send_back
 from runs.models import PullRequest
 from runs.progress import open_job
 from works import ledger
@@ -25,6 +26,8 @@ TRUSTED = ("OWNER", "MEMBER", "COLLABORATOR")
 FAILED = ("FAILURE", "TIMED_OUT", "STARTUP_FAILURE", "ERROR")
 MOST_AT_ONCE = 200
 LONGEST = 10_000
+FIELDS = "state,author,mergeable,mergeCommit,headRefOid,commits,reviews,statusCheckRollup"
+LEFT_BEHIND = "It was merged without the Work's latest commit. Open another pull request for that, or merge it here."
 
 
 def follow_pull_request(pull: PullRequest, actor: Actor) -> str | None:
@@ -33,24 +36,21 @@ def follow_pull_request(pull: PullRequest, actor: Actor) -> str | None:
     if pull.pushing:
         return None
     try:
-        found = ask(project, "pr", "view", pull.url, fields="state,mergeCommit,headRefOid,reviews,statusCheckRollup")
+        found = ask(project, "pr", "view", pull.url, fields=FIELDS)
         findings = _findings(pull, found) if found["state"] == "OPEN" else {}
     except EnvironmentFault as error:
         _note(pull, actor, trouble=error.detail)
         raise
-    is_whole = work.head_sha in (pull.pushed_sha, found["headRefOid"])
-    trouble = (
-        "The Work has commits that were not pushed before the merge."
-        if found["state"] == "MERGED" and not is_whole
-        else ""
-    )
-    _note(pull, actor, status=found["state"].lower(), trouble=trouble)
+    is_whole = work.head_sha in (found["headRefOid"], *(commit["oid"] for commit in found["commits"]))
+    conflicts = found["mergeable"] == "CONFLICTING"
+    trouble = LEFT_BEHIND if found["state"] == "MERGED" and not is_whole else ""
+    _note(pull, actor, status=found["state"].lower(), trouble=trouble, conflicts=conflicts)
     _pass_on(pull, findings, actor)
     return str(found["mergeCommit"]["oid"]) if found["mergeCommit"] and is_whole else None
 
 
 @transaction.atomic
-def _note(pull: PullRequest, actor: Actor, **fields: str) -> None:
+def _note(pull: PullRequest, actor: Actor, **fields: Any) -> None:
     """Unless it was pushed again while GitHub was being asked."""
     if current := PullRequest.objects.filter(pk=pull.pk, job=pull.job_id).first():
         ledger.change(current, "seen", actor, **fields)
@@ -67,7 +67,9 @@ def _findings(pull: PullRequest, found: dict[str, Any]) -> Findings:
         ):
             findings[f"review:{review['id']}"] = {"text": f"{review['author']['login']}: {review['body']}"}
     for comment in _line_comments(pull):
-        if comment["author_association"] in TRUSTED:
+        # What the pull request's own author replies is for the reviewer.
+        is_answer = comment.get("in_reply_to_id") and comment["user"]["login"] == found["author"]["login"]
+        if comment["author_association"] in TRUSTED and not is_answer:
             place = {"path": comment["path"], "line": comment.get("line") or comment.get("original_line")}
             findings[f"comment:{comment['id']}"] = {"text": f"{comment['user']['login']}: {comment['body']}", **place}
     for check in (found["statusCheckRollup"] or ()) if found["headRefOid"] == pull.work.head_sha else ():
@@ -104,15 +106,21 @@ def _failed_log(pull: PullRequest, address: str) -> str:
 
 @transaction.atomic
 def _pass_on(pull: PullRequest, findings: Findings, actor: Actor) -> None:
-    """They wait for a Work that is merging or has no agent. One that was put aside stays so."""
+    """They wait while the Work merges or needs a person. One that was put aside stays so."""
     pull.refresh_from_db()
     work = Work.objects.select_for_update().get(pk=pull.work_id)
     new = dict([entry for entry in findings.items() if entry[0] not in pull.heard][:MOST_AT_ONCE])
     is_resting = work.status == Status.COMPLETED and (open_job(work) or work.cleanup == Work.Cleanup.DONE)
-    if not new or not work.takes_messages or work.intent or is_resting:
+    # A message would count as the answer to what a person is being asked.
+    if not work.takes_messages or work.intent or is_resting or work.status == Status.WAITING:
         return
-    listed = [finding | {"text": finding["text"].replace("\0", "")[:LONGEST]} for finding in new.values()]
     # As from a controller, so that it revokes "merge when green".
     github = Actor("github", Scope.CONTROLLER, actor.request_id, actor.job_id)
+    if work.resolve_conflicts and pull_conflicts(work) and (key := f"conflict:{work.head_sha}") not in pull.heard:
+        ledger.change(pull, "heard", actor, heard=[*pull.heard, key])
+        send_back(work=work, actor=github)
+    if not new:
+        return
+    listed = [finding | {"text": finding["text"].replace("\0", "")[:LONGEST]} for finding in new.values()]
     send_findings(work=work, findings=listed, text=f"From the pull request {pull.url}", actor=github)
     ledger.change(pull, "heard", actor, heard=[*pull.heard, *new])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from typing import Any
@@ -14,6 +15,15 @@ DEADLINE_S = 60
 _PLAIN = {"GH_PROMPT_DISABLED": "1", "GH_NO_UPDATE_NOTIFIER": "1", "GH_FORCE_TTY": "", "CLICOLOR_FORCE": "0"}
 
 
+def repository_of(address: str) -> str:
+    """Left to itself, gh prefers a remote named upstream to origin. An SSH alias names no host that it knows."""
+    found = re.fullmatch(r"(?:\w+://)?(?:[^@/]+@)?([\w.-]+)(?::\d+)?[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?", address)
+    if found is None:
+        return ""
+    is_enterprise = "." in found[1] and "github.com" not in found[1]
+    return f"{found[1]}/{found[2]}" if is_enterprise or found[1] == "github.com" else found[2]
+
+
 def gh(project: Project, *arguments: str, stdin: str = "", deadline_s: int = DEADLINE_S) -> str:
     name = f"gh {' '.join(arguments[:2])}"
     if not shutil.which("gh"):
@@ -22,7 +32,7 @@ def gh(project: Project, *arguments: str, stdin: str = "", deadline_s: int = DEA
         result = subprocess.run(
             ["gh", *arguments],
             cwd=project.path,
-            env=os.environ | _PLAIN,
+            env=os.environ | _PLAIN | {"GH_REPO": repository_of(project.remote_url)},
             input=stdin,
             capture_output=True,
             encoding="utf-8",

@@ -21,7 +21,6 @@ class Bridge:
     def __init__(self, argv: list[str]) -> None:
         self._argv = argv
         self._sending = threading.Lock()
-        self._process: subprocess.Popen[bytes] | None = None
         self._cancelled = False
         # The program remembers nothing, so a follow-up comes with all that went before.
         self._so_far = ""
@@ -31,9 +30,8 @@ class Bridge:
             method = message.get("method")
             if method == "session/prompt":
                 threading.Thread(target=self._answer, args=[message], daemon=True).start()
-            elif method == "session/cancel" and self._process:
+            elif method == "session/cancel":
                 self._cancelled = True
-                self._process.terminate()
             elif method == "initialize":
                 self._send(id=message["id"], result={"protocolVersion": 1})
             elif method == "session/new":
@@ -64,7 +62,7 @@ class Bridge:
         with tempfile.TemporaryFile() as prompt, tempfile.TemporaryFile() as errors:
             prompt.write(self._so_far.encode(errors="replace"))
             prompt.seek(0)
-            process = self._process = subprocess.Popen(self._argv, stdin=prompt, stdout=subprocess.PIPE, stderr=errors)
+            process = subprocess.Popen(self._argv, stdin=prompt, stdout=subprocess.PIPE, stderr=errors)
             said = self._relay(process)
             errors.seek(max(0, os.fstat(errors.fileno()).st_size - STDERR_TAIL_BYTES))
             last_words = errors.read().decode(errors="replace").strip() or said[-500:]
@@ -76,6 +74,8 @@ class Bridge:
         assert process.stdout
         decoder, said = codecs.getincrementaldecoder("utf-8")("replace"), ""
         while True:
+            if self._cancelled:
+                process.terminate()
             ended = process.poll() is not None
             if select.select([process.stdout], [], [], 0 if ended else 0.2)[0]:
                 if not (piece := os.read(process.stdout.fileno(), 1 << 16)):

@@ -1,7 +1,7 @@
 """Runs a Work's checks, each on exactly the head commit."""
 
 from runs import saving
-from runs.blame import excuses_for, wait_for
+from runs.blame import excused_among, wait_for
 from runs.checking import cancel_running_checks, describe_run, run_check
 from runs.claims import Claim, Interrupted
 from runs.clean_room import CleanRoom
@@ -11,7 +11,7 @@ from runs.models import Job
 from runs.progress import conclude
 from runs.workspace import Workspace
 from works import ledger
-from works.checks import Check, due_checks, runs_at_head
+from works.checks import due_checks, runs_at_head
 from works.models import CheckRun
 from works.transitions import follow_checks
 
@@ -23,26 +23,20 @@ def run(claim: Claim) -> None:
     saving.require_unedited_submodules(workspace, workspace.work.head_sha)
     try:
         failed = _run_checks(workspace)
-        excuses = excuses_for(workspace, failed)
+        excused = excused_among(workspace, failed)
     except Interrupted:
         return step_aside(claim)
     with claim.on_work() as work:
         # A person may have waived one meanwhile.
-        red = [check.name for check, _ in failed if check.name not in work.waived_checks]
-        excuses = [excuse for excuse in excuses if excuse.run.name in red]
-        to_mend = [name for name in red if name not in {excuse.run.name for excuse in excuses}]
-        claim.finish(Job.Status.SUCCEEDED, result={"revision": work.head_sha, "failed": red})
+        failed = [run for run in failed if run.name not in work.waived_checks]
+        to_mend = [run.name for run in failed if run not in excused]
+        claim.finish(Job.Status.SUCCEEDED, result={"revision": work.head_sha, "failed": [run.name for run in failed]})
         ledger.change(work, "checked", claim.actor, interruptions=0)
-        only_excused = excuses and not to_mend
-        conclude(
-            work,
-            claim.actor,
-            wait_for(excuses, work.base_sha) if only_excused else follow_checks(work, to_mend, claim.actor),
-        )
-    return None
+        wait = wait_for(failed, work.base_sha) if failed and not to_mend else follow_checks(work, to_mend, claim.actor)
+        return conclude(work, claim.actor, wait)
 
 
-def _run_checks(workspace: Workspace) -> list[tuple[Check, CheckRun]]:
+def _run_checks(workspace: Workspace) -> list[CheckRun]:
     """Returns those that failed. When a person has asked for only one, the others keep their results."""
     only = workspace.claim.job.arguments.get("only")
     decided = (CheckRun.Status.PASSED, *CheckRun.RED)
@@ -55,7 +49,7 @@ def _run_checks(workspace: Workspace) -> list[tuple[Check, CheckRun]]:
         run = run or run_check(workspace, check, describe_run(workspace, check))
         if run.status == CheckRun.Status.CANCELLED:
             raise Interrupted
-        failed += [(check, run)] if run.status in CheckRun.RED else []
+        failed += [run] if run.status in CheckRun.RED else []
     return failed
 
 

@@ -1,5 +1,6 @@
 """Makes a Work's worktree ready: checkout, submodules, copied files and the setup command."""
 
+from contextlib import suppress
 from pathlib import Path
 from textwrap import indent
 
@@ -7,8 +8,7 @@ from runs import saving
 from runs.claims import Claim
 from runs.failures import Failure
 from runs.jobs.ending import fail
-from runs.models import Job
-from runs.preparing import furnish, setup_problem
+from runs.preparing import furnish, setup_problem, tear_down
 from runs.progress import conclude
 from runs.symptoms import account_of_failure, symptom_of
 from runs.targets import follow_dependencies, refresh_target
@@ -18,6 +18,7 @@ from works.actor import Actor
 from works.decisions import decide
 from works.errors import EnvironmentFault
 from works.models import Decision, Work
+from works.scope import has_lock_file
 from works.transitions import Wait, follow
 from works.vocabulary import FailureClass, Outcome, Phase, Reason
 
@@ -37,6 +38,9 @@ def run(claim: Claim) -> None:
         worktree.create()
     elif saving.Generated.path(workspace).exists():
         saving.adopt_outside_changes(workspace)
+        # Its log says so if it fails, as it may after a setup that failed.
+        with suppress(EnvironmentFault):
+            tear_down(workspace)
     worktree.verify()
 
     log = workspace.folder.artifacts / f"setup-{claim.job.id}.log"
@@ -45,18 +49,24 @@ def run(claim: Claim) -> None:
 
     stored = artifacts.describe_file(work, artifacts.Kind.SETUP_LOG, log)
     problem, passed = setup_problem(workspace, result, log), result.status == "passed"
-    # Only who changed the lock file can mend it, and needs the worktree for that.
-    by_the_work = bool(problem) and work.setup_is_stale and not symptom_of(workspace.project.setup_command, log)
+    by_the_work = result.status == "failed" and _is_the_works_doing(workspace, log)
     with claim.on_work() as current:
         artifact = artifacts.index(current, stored, claim.actor)
         ledger.change(current, "prepared", claim.actor, prepared=passed or by_the_work)
         ledger.change(current, "set_up", claim.actor, setup_is_stale=current.setup_is_stale and not passed)
-        status = {"passed": Job.Status.SUCCEEDED, "cancelled": Job.Status.CANCELLED}.get(
-            result.status, Job.Status.FAILED
-        )
-        claim.finish(status, reason=problem, result={"log": artifact.id})
+        claim.finish(result.job_status, reason=problem, result={"log": artifact.id})
         wait = Wait(Reason.ENVIRONMENT, problem) if problem else None
         conclude(current, claim.actor, _send_back(current, log, claim.actor) if by_the_work else wait)
+
+
+def _is_the_works_doing(workspace: Workspace, log: Path) -> bool:
+    """Each state of the lock files goes to the Executor once. After that, a person decides."""
+    work, symptom = workspace.work, symptom_of(workspace.project.setup_command, log)
+    if not work.setup_is_stale or symptom:
+        return False
+    told = work.decisions.filter(data__has_key="setup_failed_at").order_by("number").last()
+    since = told.data["setup_failed_at"] if told and work.phase == Phase.CHECKS else work.base_sha
+    return has_lock_file(saving.changed_paths(workspace, since, work.head_sha))
 
 
 def _send_back(work: Work, log: Path, actor: Actor) -> Wait | None:
@@ -64,7 +74,14 @@ def _send_back(work: Work, log: Path, actor: Actor) -> Wait | None:
         return None
     output = indent(account_of_failure(work.project.setup_command, log), "    ")
     text = f"The Project's setup fails since a lock file was changed.\n\n{output}"
-    decide(work, Decision.Kind.SENT_BACK, text, actor, failure_class=FailureClass.IMPLEMENTATION)
+    decide(
+        work,
+        Decision.Kind.SENT_BACK,
+        text,
+        actor,
+        failure_class=FailureClass.IMPLEMENTATION,
+        setup_failed_at=work.head_sha,
+    )
     return follow(work, Outcome.FAILED, actor)
 
 

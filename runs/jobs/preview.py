@@ -34,7 +34,7 @@ def run(claim: Claim) -> None:
         with claim.transaction():
             return claim.finish(Job.Status.CANCELLED)
     stored, symptom = index_log(room, log), symptom_of(command, log)
-    status = {"passed": Job.Status.SUCCEEDED, "cancelled": Job.Status.CANCELLED}.get(result.status, Job.Status.FAILED)
+    status = result.job_status
     reason = f"{result.how} {symptom.fix if symptom else ''}".strip() if status == Job.Status.FAILED else ""
     with claim.transaction():
         return claim.finish(status, reason=reason, result={"port": port, "log": stored})

@@ -1,15 +1,21 @@
 """Pushes the commit that a person named, and opens or updates its pull request. Each step can be repeated."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from runs import saving
+from runs.actions import request_checkpoint
 from runs.claims import Claim
 from runs.failures import Failure
 from runs.github.description import describe, replace_ours
 from runs.github.gh import ask, gh
 from runs.models import Job, PullRequest
+from runs.overruling import recheck
+from runs.workspace import Workspace
 from works import ledger
-from works.errors import EnvironmentFault
-from works.git.remote import push
+from works.errors import EnvironmentFault, WrongState
+from works.git.remote import fetch, fetched_ref, push
+from works.models import Work
 from works.vocabulary import FailureClass, Status
 
 
@@ -24,13 +30,16 @@ def run(claim: Claim) -> None:
         raise EnvironmentFault("The Work was reopened before it was pushed. Ask again when it is done.")
     if (address := project.repository.push_address()) != project.remote_url:
         raise EnvironmentFault(f"origin is now {address or 'not set'}. Put it back, or save the Project's path again.")
+    _require_saved(claim, work)
+    _require_public_base(work)
     description = describe(work)
     # First, so that nothing is pushed if gh is missing or signed out.
     listed = ask(project, "pr", "list", "--head", work.branch, "--state", "open", fields="url,body,isCrossRepository")
     ours = next((each for each in listed if not each["isCrossRepository"]), None)
     push(project.repository, Path(project.path), sha=sha, branch=work.branch)
     with claim.transaction():
-        ledger.change(_pull(claim), "pushed", claim.actor, pushed_sha=sha)
+        ledger.change(_pull(claim), "pushed", claim.actor, pushed_sha=sha, conflicts=False)
+        ledger.change(Work.objects.get(pk=work.pk), "based", claim.actor, base_on_remote=True)
     if ours:
         url = ours["url"]
         gh(project, "pr", "edit", url, "--body-file", "-", stdin=replace_ours(ours["body"], description))
@@ -41,6 +50,28 @@ def run(claim: Claim) -> None:
     with claim.transaction():
         ledger.change(_pull(claim), "opened", claim.actor, status=PullRequest.Status.OPEN, url=url)
         claim.finish(Job.Status.SUCCEEDED, result={"url": url, "revision": sha})
+
+
+def _require_saved(claim: Claim, work: Work) -> None:
+    workspace, is_edited = Workspace(claim, work_id=work.id), (work.result or {}).get("commit") != work.head_sha
+    if workspace.worktree.exists():
+        with saving.take_snapshot(workspace) as state:
+            is_edited |= bool(state.changed) or state.head != work.head_sha
+    if is_edited:
+        with suppress(WrongState), claim.transaction():
+            (request_checkpoint if work.worktree_path else recheck)(work=work, actor=claim.actor)
+        raise EnvironmentFault("The Work was edited after its checks, which now run again. Ask again when it is done.")
+
+
+def _require_public_base(work: Work) -> None:
+    """A push would also publish the commits below the Work's own, which no diff of it shows."""
+    repository = work.project.repository
+    fetch(Path(work.project.path), work.target_branch)
+    if unpushed := repository.commits(fetched_ref(work.target_branch), work.base_sha, limit=5):
+        listed = "".join(f"\n{commit.sha[:12]} {commit.subject}" for commit in unpushed)
+        raise EnvironmentFault(
+            f"It builds on commits that origin's {work.target_branch} lacks. Push them first:{listed}"
+        )
 
 
 def recover(claim: Claim, failure: Failure) -> None:

@@ -1,7 +1,7 @@
 """Looks once, on request, for what happened to a Work elsewhere."""
 
 from runs.claims import Claim
-from runs.elsewhere import sync
+from runs.elsewhere import Search
 from runs.failures import Failure
 from runs.models import Job
 from works.models import Work
@@ -9,7 +9,7 @@ from works.models import Work
 
 def run(claim: Claim) -> None:
     work = Work.objects.select_related("project").get(pk=claim.job.arguments["work"])
-    sync(work, claim.actor, fetched=set(), searched={})
+    Search().sync(work, claim.actor)
     with claim.transaction():
         claim.finish(Job.Status.SUCCEEDED)
 

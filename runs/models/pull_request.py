@@ -21,6 +21,7 @@ class PullRequest(Record):
     pushed_sha = models.CharField(max_length=64, blank=True)
     detail = models.TextField(blank=True, help_text="Why its latest push failed, if it did.")
     trouble = models.TextField(blank=True, help_text="What was amiss when GitHub was last asked about it.")
+    conflicts = models.BooleanField(default=False, help_text="With its target, by GitHub's word.")
     job = models.ForeignKey(Job, models.PROTECT, related_name="+", help_text="Its latest push.")
     heard = models.JSONField(default=list, blank=True, help_text="The comments and failures that the Work was sent.")
 

@@ -60,12 +60,14 @@ def test_every_route_but_health_ready_and_sign_in_refuses_an_anonymous_caller(bo
             pass
 
 
-def test_a_local_pass_needs_the_homes_key_and_soon_expires(box, anonymous):
-    def status(key):
-        return anonymous.get("/api/v1/works/", headers={"Authorization": f"Pass {passes.issue(key, 'x')}"}).status_code
+def test_a_local_pass_needs_the_homes_key_and_is_good_for_one_request_and_a_minute(box, anonymous):
+    def status(key, path="/api/v1/works/", as_controller=False):
+        signed = passes.issue(key, "x", passes.Asked("GET", "/api/v1/works/", "", b"", "", as_controller))
+        return anonymous.get(path, headers={"Authorization": f"Pass {signed}"}).status_code
 
     key = (box.home / "signing.key").read_text()
-    assert (status(key), status("another")) == (200, 401)
+    assert status(key) == 200
+    assert {status("another"), status(key, "/api/v1/projects/"), status(key, as_controller=True)} == {401}
     with time_machine.travel(time.time() - passes.LIFETIME_S - 1):
         assert status(key) == 401
 

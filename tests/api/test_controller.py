@@ -12,7 +12,7 @@ ALLOWED = {
         for action in (
             *("start", "stop", "cancel", "retry", "replace", "message", "comment", "amend", "refresh", "send-back"),
             *("cleanup", "depend", "prioritize", "supersede", "run", "edit", "roll-back", "finalize"),
-            *("recheck", "sync", "start-preview", "stop-preview"),
+            *("checkpoint", "recheck", "sync", "start-preview", "stop-preview"),
         )
     ),
 }
@@ -43,6 +43,7 @@ def test_a_controller_can_steer_but_not_approve_loosen_configure_merge_or_releas
         response = controller.request(method, path.format(id=first, name=first), json=BODIES.get(route, {}))
         assert (response.status_code, response.json()["code"]) == (403, "forbidden"), (route, response.text)
     project, work = ids["projects"][0], ids["works"][1]
+    silent = box.profile("command", command=["true"])
     new = {"project": project, "objective": "x", "workflow": "quick", "start": False}
     for path, body in [
         ("works/", new | {"approval_policy": "sandboxed"}),
@@ -50,6 +51,8 @@ def test_a_controller_can_steer_but_not_approve_loosen_configure_merge_or_releas
         ("works/", new | {"checks": [{"name": "unasked", "command": "true"}]}),
         ("works/", new | {"merge_when_green": True}),
         ("works/", new | {"objective": None, "issue": "https://github.example/private/other/issues/1"}),
+        ("works/", new | {"fallbacks": {"executor": [silent]}}),
+        (f"works/{work}/replace/", {"role": "executor", "profile": silent}),
         (f"works/{work}/run/", {"command": "true"}),
         (f"projects/{project}/run/", {"command": "true"}),
     ]:

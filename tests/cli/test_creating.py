@@ -62,7 +62,6 @@ def test_what_is_wrong_is_named_with_the_fix(box, repo, tmp_path):
         return result.stderr
 
     assert "agentbox project add" in error("work", "create", "x", cwd=repo.path)
-    assert "in no repository" in error("work", "create", "x", cwd=tmp_path)
     assert "None of the works has an id that starts with “../x”" in error("work", "show", "../x")
     assert "Start it with `agentbox up`" in error("work", "list", on=Box(tmp_path))
     elsewhere = box.env | {"AGENTBOX_URL": "http://127.0.0.1:1"}
@@ -81,3 +80,14 @@ def test_an_id_may_be_cut_short_while_it_is_unique_and_the_shell_completes_it(bo
     assert "fits several works" in box.cli("work", "show", shared, check=False).stderr
     typed = {"_AGENTBOX_COMPLETE": "complete_bash", "COMP_WORDS": f"agentbox work show {ids[0][:7]}", "COMP_CWORD": "3"}
     assert box.cli(env=box.env | typed).stdout.split() == [ids[0]]
+
+
+def test_a_releases_name_counts_only_within_the_project_that_one_is_in(box, tmp_path):
+    here, there = (Repo.create(tmp_path / name) for name in ("here", "there"))
+    box.project(here)
+    other = box.post("releases/", 201, project=box.project(there), name="v7")
+
+    refused = box.cli("release", "abandon", "v7", cwd=here.path, check=False)
+
+    assert "None of the releases of here is named “v7”" in refused.stderr
+    assert box.json("release", "abandon", "v7", cwd=there.path)["id"] == other["id"]

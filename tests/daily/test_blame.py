@@ -99,3 +99,21 @@ def test_a_waived_review_ends_its_reviewer_and_vouches_for_nothing(box, repo):
     done = work.completes()
     assert (done["verified"], done["result"]["waived"], done["integration"]) == (False, ["the review"], None)
     assert work.attempts("status")[-1] == "cancelled"
+
+
+def test_on_the_base_a_check_gets_what_the_one_before_it_builds(box, repo):
+    repo.commit({".gitignore": "built\n"})
+    checks = [{"name": "build", "command": "touch built"}, {"name": "unit", "command": "test -f built -a ! -f bad.txt"}]
+    project = box.project(repo, checks=checks)
+    assert box.ended_job(box.post(f"projects/{project}/run/", 202, check="unit")["job"])["status"] == "failed"
+    work = box.work(project, executor=box.agent(implement("bad.txt"), shell("rm bad.txt") + implement()))
+
+    assert work.completes()["round"] == 2
+
+
+def test_waiving_the_review_does_not_excuse_files_outside_the_allowed_paths(box, repo):
+    roles = {"planner": box.agent(report("planned")), "reviewer": box.agent(report("approved"))}
+    work = box.work(repo, executor=box.agent(implement()), allowed_paths=["docs/"], max_rounds=1, **roles)
+    work.waits("round_limit")
+
+    assert "put back: new.txt" in work.do("waive", 409, review=True)["detail"]

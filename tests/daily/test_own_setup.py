@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from agentbox.importing import read_setup
+from runs.harnesses import HARNESSES
 from tests.support.repos import Repo
 from tests.support.script import implement, shell
 
@@ -74,3 +76,25 @@ def test_every_agent_is_offered_the_repositorys_skills_and_can_read_its_own_in_a
         f"- {work.tree}/.agents/skills/migrate/SKILL.md: Writes a migration.",
     ]
     assert work.tool_calls()[0]["status"] == "completed"
+
+
+@pytest.mark.parametrize(
+    ("entry", "stored"),
+    [
+        ({"env": {"MYSQL_PWD": "hunter2hunter2"}}, {"MYSQL_PWD": {"from_env": "MCP_A_MYSQL_PWD"}}),
+        ({"env": {"DB": "Server=x;Pwd=y"}}, {"DB": {"from_env": "MCP_A_DB"}}),
+        ({"env": {"AUTH_TYPE": "password"}}, {"AUTH_TYPE": "password"}),
+        ({"env": {"KEYCLOAK_URL": "http://localhost:8080"}}, {"KEYCLOAK_URL": "http://localhost:8080"}),
+        ({"env": {"API_KEY": "${MINE:-}"}}, {"API_KEY": {"from_env": "MINE"}}),
+        ({"args": ["--pass", "x"]}, None),
+        ({"args": ["--header", "X-Api-Key: x"]}, None),
+        ({"args": ["https://mcp.example/0a1b2c3d-1111-2222-3333-444444444444/sse"]}, None),
+    ],
+)
+def test_what_looks_like_a_secret_is_never_stored_and_a_plain_word_is_none(tmp_path, monkeypatch, entry, stored):
+    (tmp_path / ".claude.json").write_text(json.dumps({"mcpServers": {"a": {"command": "x", **entry}}}))
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+    found = read_setup(HARNESSES["claude"].own_setup, known=set())
+
+    assert [server["env"] for server in found.servers] == ([stored] if stored else [])

@@ -1,5 +1,9 @@
+import pytest
+
+from runs.github.gh import repository_of
 from tests.support.github import URL
 from tests.support.script import implement, report
+from tests.support.waiting import eventually
 
 CHECKS = [{"name": "unit", "command": "true"}]
 
@@ -44,6 +48,7 @@ def test_a_persons_word_pushes_the_commit_and_opens_one_pull_request(box, repo, 
 def test_nothing_is_pushed_while_gh_is_signed_out(box, repo):
     repo.git("init", "--quiet", "--bare", remote := repo.path.with_name("remote.git"))
     repo.git("remote", "add", "origin", remote)
+    repo.git("push", "--quiet", "origin", "main")
     work = box.work(repo, executor=box.agent(implement()))
     work.completes()
 
@@ -51,7 +56,7 @@ def test_nothing_is_pushed_while_gh_is_signed_out(box, repo):
 
     assert (failed.returncode, "gh auth login" in failed.stderr) == (1, True)
     assert "gh auth login" in work["pull_request"]["detail"]
-    assert repo.git("ls-remote", "origin") == ""
+    assert "agentbox" not in repo.git("ls-remote", "origin")
 
 
 def test_from_a_review_comment_to_a_squash_on_the_remote_and_the_dependent_on_top(box, repo, github):
@@ -105,3 +110,44 @@ def test_a_dependent_of_a_local_project_follows_a_merge_on_the_remote(box, repo,
     work.do("sync")
 
     assert (dependent.completes()["base_sha"], dependent["base_on_remote"]) == (squashed, True)
+
+
+def test_neither_unpushed_commits_nor_unchecked_edits_leave_with_it_and_a_conflict_is_mended(box, repo, github):
+    repo.commit({"private.txt": ""}, "Not ready")
+    agent = box.agent(implement("README.md", "Ours.\n"), implement("README.md", "Both.\n"))
+    work = box.work(box.project(repo, checks=CHECKS, resolve_conflicts=True), executor=agent)
+    work.completes()
+
+    def push():
+        return box.ended_job(work.do("pull-request")["job"])["reason"]
+
+    assert "Not ready" in push()
+    repo.git("push", "--quiet", "origin", "main")
+    (work.tree / "mine.txt").write_text("by hand\n")
+    assert "edited after its checks" in push()
+    eventually(lambda: len(work.list("checks")) == 2)
+    work.completes()
+    assert (github.remote.git("branch", "--list", "agentbox/*"), push()) == ("", None)
+
+    colleague = github.clone()
+    theirs = colleague.commit({"README.md": "Theirs.\n"})
+    colleague.git("push", "--quiet")
+    with github.changing() as state:
+        state["pulls"]["100"]["mergeable"] = "CONFLICTING"
+    box.ended_job(work.do("sync")["job"])
+
+    assert (work.completes()["base_sha"], work.changed_files()) == (theirs, ["README.md", "mine.txt"])
+
+
+@pytest.mark.parametrize(
+    ("address", "repository"),
+    [
+        ("git@github.com:acme/shop.git", "github.com/acme/shop"),
+        ("https://github.example/acme/shop.js", "github.example/acme/shop.js"),
+        ("ssh://git@github.example:2222/acme/shop.git", "github.example/acme/shop"),
+        ("git@github.com-work:acme/shop.git", "acme/shop"),
+        ("/srv/shop.git", ""),
+    ],
+)
+def test_gh_is_told_to_use_origin(address, repository):
+    assert repository_of(address) == repository

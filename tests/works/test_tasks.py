@@ -16,6 +16,9 @@ from works.tasks import Task, parse_task
         ("Fix `<!-- it -->`", "Fix `<!-- it -->`", []),
         ("Fix it<!-- a -->\n\n<!--\n- [ ] hidden\n-->\n- [ ] One <!-- b -->\n- [ ]\n", "Fix it", ["One"]),
         ("Fix it\n## Done\n- [ ] One\n## Notes\nKeep.", "Fix it\n## Notes\nKeep.", ["One"]),
+        ("Use `<!--` and <br> `<!-- x -->`\nmore", "Use `<!--` and <br> `<!-- x -->`\nmore", []),
+        ("Fix it\n- [ ] Run\n  ```\n  if x:\n      y\n  ```", "Fix it", ["Run\n```\nif x:\n    y\n```"]),
+        ("See [a]\n\n[a]: http://a\n[b]: # (hidden)", "See [a]\n\n[a]: http://a", []),
         ("- [ ] One", "", ["One"]),
     ],
 )

@@ -52,13 +52,18 @@ class Snapshot:
 
     def set_aside(self, ref: str, message: str) -> None:
         """Commit to `ref`, then put the changed files back as the branch has them."""
-        self.worktree.repository.set_ref(ref, self._commit(message), expected="")
-        _restore(self.git, self.head, self.changed)
+        self.keep(ref, message)
+        self.put_back(self.changed, self.head)
         self.git.keep_index()
 
-    def put_back(self, paths: Iterable[str]) -> None:
-        """As the branch has them. Nothing is kept of what they held."""
-        _restore(self.git, self.head, paths)
+    def keep(self, ref: str, message: str) -> str:
+        """Commit to `ref`, and leave the files as they are."""
+        self.worktree.repository.set_ref(ref, sha := self._commit(message), expected="")
+        return sha
+
+    def put_back(self, paths: Iterable[str], sha: str) -> None:
+        """As a commit has them. Nothing is kept of what they held."""
+        _restore(self.git, sha, paths)
 
     def _commit(self, message: str) -> str:
         repository = self.worktree.repository

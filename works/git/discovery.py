@@ -19,6 +19,13 @@ class Checkout:
 
 
 def discover(typed_path: str, target_branch: str = "") -> Checkout:
+    root, git_dir, subpath = locate(typed_path)
+    repository = Repository(git_dir)
+    return Checkout(root, git_dir, subpath, repository.push_address(), _target_branch(repository, root, target_branch))
+
+
+def locate(typed_path: str) -> tuple[Path, Path, str]:
+    """The checkout's root, the Git folder, and the path from that root."""
     path = Path(os.path.expanduser(typed_path.strip()))
     if not path.is_absolute():
         raise Invalid("path", f"{typed_path} is a relative path. Give the full path of the repository.")
@@ -35,14 +42,7 @@ def discover(typed_path: str, target_branch: str = "") -> Checkout:
             ),
         ) from error
     root, git_dir = (Path(os.fsdecode(line)).resolve() for line in output.splitlines())
-    repository = Repository(git_dir)
-    return Checkout(
-        root=root,
-        git_dir=git_dir,
-        subpath="/".join(path.resolve().relative_to(root).parts),
-        remote_url=repository.push_address(),
-        target_branch=_target_branch(repository, root, target_branch),
-    )
+    return root, git_dir, "/".join(path.resolve().relative_to(root).parts)
 
 
 def _target_branch(repository: Repository, root: Path, wanted: str) -> str:

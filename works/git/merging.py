@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from works.git.command import GitError, fields, readable
 from works.git.repository import Repository
 
-SEARCHED = 30
-
 
 @dataclass(frozen=True)
 class Merge:
@@ -36,9 +34,10 @@ def merge_commits(repository: Repository, *, head: str, tip: str, dropped_base: 
     return Merge(fields(output)[0].decode(), [])
 
 
-def first_holding(repository: Repository, *, head: str, since: str, tip: str) -> str | None:
-    """The first of the target's latest commits that has all changes of `head`, by a merge, a squash or a rebase."""
-    listed = repository.run("rev-list", "--first-parent", "--reverse", f"--max-count={SEARCHED}", f"{since}..{tip}")
+def first_holding(repository: Repository, *, head: str, paths: list[str], since: str, tip: str) -> str | None:
+    """The target's first commit that has all of `head`'s changes, which are to `paths`: a merge, squash or rebase."""
+    literal = {"GIT_LITERAL_PATHSPECS": "1"}
+    listed = repository.run("rev-list", "--first-parent", "--reverse", f"{since}..{tip}", "--", *paths, env=literal)
     for sha in listed.decode().split():
         merge = merge_commits(repository, head=head, tip=sha)
         if not merge.conflicts and merge.tree == repository.tree_of(sha):

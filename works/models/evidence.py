@@ -93,5 +93,9 @@ class CheckRun(Record):
         return f"{self.name} at {self.revision[:8]}"
 
     @property
+    def log_path(self) -> Path | None:
+        return self.log.path if self.log and self.log.path.exists() else None
+
+    @property
     def stale(self) -> bool:
         return (self.candidate_of or self.revision) != (self.work.head_sha if self.work else self.project.tip)

@@ -1,9 +1,11 @@
 """Puts an agent's requests to the person at the terminal."""
 
+import math
 import os
 import select
 import sys
 import termios
+import time
 
 import typer
 
@@ -29,8 +31,9 @@ def show_request(approval: Json) -> None:
 
 
 class Asker:
-    def __init__(self, work_id: str) -> None:
+    def __init__(self, work_id: str, timeout: float | None) -> None:
         self._work_id = work_id
+        self._deadline = math.inf if timeout is None else time.monotonic() + timeout
         self._shown: set[str] = set()
         self._can_ask = sys.stdin.isatty()
 
@@ -55,6 +58,8 @@ class Asker:
         while True:
             typer.echo(f"Allow it? [y]es{always}, or [n]o and why: ", err=True, nl=False)
             while not select.select([sys.stdin], [], [], 1)[0]:
+                if time.monotonic() > self._deadline:
+                    return None
                 if patiently(lambda: api.get(route("approvals", approval["id"])))["status"] != "pending":
                     say("\nIt is no longer open.", aside=True)
                     return None

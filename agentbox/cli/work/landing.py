@@ -8,7 +8,7 @@ from agentbox.cli.options import AsJson, Timeout, Wait, WorkId, api
 from agentbox.cli.output import finish_job, print_json, say
 from agentbox.cli.work.standing import conclude, steer
 from agentbox.client.api import route
-from agentbox.client.waiting import readings
+from agentbox.client.waiting import has_ended, until
 
 app = typer.Typer()
 
@@ -61,9 +61,7 @@ def preview(
 ) -> None:
     """Run the Project's preview command on a Work's head, and print its address."""
     path = route("works", steer(work, "stop-preview" if stop else "start-preview")["id"], "preview")
-    for shown in readings(api, path, None if stop else PREVIEW_PATIENCE_S):
-        if (shown["url"] and not stop) or shown["status"] not in ("queued", "running"):
-            break
+    shown = until(api, path, lambda preview: has_ended(preview) or (preview["url"] and not stop), PREVIEW_PATIENCE_S)
     if as_json:
         print_json(shown)
     elif not stop:

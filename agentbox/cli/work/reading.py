@@ -1,6 +1,7 @@
 """list, show and diff."""
 
 import sys
+from pathlib import PurePosixPath
 from typing import Annotated
 
 import typer
@@ -43,6 +44,7 @@ def show(work: WorkId, as_json: AsJson = False) -> None:
     places = {
         "page": f"{api.address}/works/{found['id']}/",
         "branch": found["branch"],
+        "commit": found["head_sha"],
         "worktree": found["worktree_path"],
         "pull request": (found["pull_request"] or {}).get("url"),
     }
@@ -73,18 +75,30 @@ def show(work: WorkId, as_json: AsJson = False) -> None:
 @app.command()
 def diff(
     work: WorkId,
-    paths: Annotated[list[str] | None, typer.Argument(help="By default, all.")] = None,
+    paths: Annotated[list[str] | None, typer.Argument(help="Files or folders, from the repository's root.")] = None,
     since_authorised: Annotated[
-        bool, typer.Option("--since-authorised", help="Only what is new since you had it merged.")
+        bool, typer.Option("--since-authorised", help="Only what is new since you had it merged or pushed.")
     ] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Print what a Work has changed."""
-    path = route("works", find_work(work)["id"], "diff")
-    since = "authorised" if since_authorised else None
-    for name in paths or (change["path"] for change in api.each(path, since=since)):
-        for page in api.pages(path, path=name, since=since):
-            if not sys.stdout.isatty():
-                sys.stdout.buffer.write(page["patch"].encode())
-                continue
-            for line in page["patch"].removesuffix("\n").split("\n"):
-                say(line.removesuffix("\r"), fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))
+    path, since = route("works", find_work(work)["id"], "diff"), "authorised" if since_authorised else None
+    changes = [
+        change
+        for change in api.each(path, since=since)
+        if any(map(PurePosixPath(change["path"]).is_relative_to, paths or ["."]))
+    ]
+    for change in changes:
+        change["patch"] = "".join(page["patch"] for page in api.pages(path, path=change["path"], since=since))
+        if not as_json:
+            _print_patch(change.pop("patch"))
+    if as_json:
+        print_json(changes)
+
+
+def _print_patch(patch: str) -> None:
+    if not sys.stdout.isatty():
+        sys.stdout.buffer.write(patch.encode())
+        return
+    for line in patch.removesuffix("\n").split("\n"):
+        say(line.removesuffix("\r"), fg={"+": "green", "-": "red", "@": "cyan"}.get(line[:1]))

@@ -1,5 +1,6 @@
 """shell and save: a person's own edits."""
 
+import fcntl
 import os
 import signal
 import subprocess
@@ -42,21 +43,33 @@ def shell(
     if not found["worktree_path"] or not os.path.isdir(found["worktree_path"]):
         raise WrongState("This Work has no worktree on this machine. Start it first, or send it a message.")
     was_going = found["status"] in ("queued", "running") or found["reason"] in ("approval", "dependency_failed")
-    if was_going:
-        say("Pausing the Work.", aside=True)
-        api.post(route("works", found["id"], "stop"))
-    found = await_rest(found["id"], None)
-    if not found["worktree_path"] or found["merged_sha"]:
-        raise WrongState("This Work was merged meanwhile.")
-    folder = Path(found["worktree_path"], api.get(route("projects", found["project"]))["subpath"] or "")
-    say(f"This is your own shell, outside the sandbox, among files that an agent wrote:\n  {folder}", aside=True)
-    # Ctrl-C is for the shell. A handler, unlike SIG_IGN, is not inherited.
-    before = signal.signal(signal.SIGINT, lambda *_: None)
-    argv = [os.environ.get("SHELL") or "/bin/sh", *(["-c", command] if command else [])]
-    status = subprocess.call(argv, cwd=folder, env=os.environ | {"AGENTBOX_WORK_ID": found["id"]})
-    signal.signal(signal.SIGINT, before)
-    found = _save(found["id"])
-    if was_going and resume and found["status"] == "stopped":
-        found = api.post(route("works", found["id"], "start"))
-    conclude(found, as_json=False)
+    path = route("works", found["id"])
+    try:
+        if was_going:
+            say("Pausing the Work.", aside=True)
+            api.post(f"{path}stop/")
+        status = _run_shell(await_rest(found["id"], None), command)
+        # If someone has resumed it meanwhile, its next step saves the edits.
+        if api.get(path)["status"] not in ("queued", "running"):
+            _save(found["id"])
+        if was_going and resume and api.get(path)["status"] == "stopped":
+            api.post(f"{path}start/")
+    finally:
+        conclude(api.get(path), as_json=False)
     raise typer.Exit(status if command else 0)
+
+
+def _run_shell(work: Json, command: str | None) -> int:
+    if not work["worktree_path"] or work["merged_sha"]:
+        raise WrongState("This Work was merged meanwhile.")
+    folder = Path(work["worktree_path"], api.get(route("projects", work["project"]))["subpath"] or "")
+    argv = [os.environ.get("SHELL") or "/bin/sh", *(["-c", command] if command else [])]
+    # The lock that every process in a worktree holds. Whatever reopens the Work meanwhile waits for it.
+    with Path(work["worktree_path"]).with_name("tree.lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        say(f"This is your own shell, outside the sandbox, among files that an agent wrote:\n  {folder}", aside=True)
+        # Ctrl-C is for the shell. A handler, unlike SIG_IGN, is not inherited.
+        before = signal.signal(signal.SIGINT, lambda *_: None)
+        status = subprocess.call(argv, cwd=folder, env=os.environ | {"AGENTBOX_WORK_ID": work["id"]})
+        signal.signal(signal.SIGINT, before)
+    return status

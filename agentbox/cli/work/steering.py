@@ -1,5 +1,6 @@
 """The commands that steer a Work and answer it."""
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -63,10 +64,19 @@ def message(
     conclude(sent, as_json=as_json, wait=wait, timeout=timeout)
 
 
+def _confirm(question: str) -> None:
+    """A script has nobody to ask."""
+    if sys.stdin.isatty():
+        typer.confirm(question, abort=True, err=True)
+
+
 @app.command()
 def accept(work: WorkId, wait: Wait = False, timeout: Timeout = None, as_json: AsJson = False) -> None:
     """Accept what it waits for: its plan, that nothing had to change, or a capability gap."""
     found = find_work(work)
+    if found["gaps"]:
+        say(found["reason_detail"], aside=True)
+        _confirm(f"Go without {', '.join(found['gaps'])}?")
     action, body = ("accept-gap", {"capabilities": found["gaps"]}) if found["gaps"] else ("accept", {})
     conclude(api.call("POST", route("works", found["id"], action), body), as_json=as_json, wait=wait, timeout=timeout)
 
@@ -123,9 +133,14 @@ def approve(
     as_json: AsJson = False,
 ) -> None:
     """Answer an agent's request to use a tool."""
-    path = route("approvals", _pending_request(request)["id"], "answer")
+    pending = _pending_request(request)
+    show_request(pending)
+    if not deny and not pending["id"].startswith(request):
+        # By now the Work may be asking for something else than what the person saw.
+        _confirm("Allow it?")
+    path = route("approvals", pending["id"], "answer")
     answered = api.post(path, decision="deny" if deny else "allow", remember=always, note=note)
     if as_json:
-        return print_json(answered)
-    show_request(answered)
-    return say(f"{answered['status'].capitalize()}.", aside=True)
+        print_json(answered)
+    else:
+        say(f"{answered['status'].capitalize()}.", aside=True)

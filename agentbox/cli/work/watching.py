@@ -17,7 +17,7 @@ EVENT_POLL_S = 0.15
 
 
 def follow(work_id: str, *, as_json: bool, timeout: float | None) -> None:
-    timeline, asker = Timeline(work_id, as_json=as_json), Asker(work_id)
+    timeline, asker = Timeline(work_id, as_json=as_json), Asker(work_id, timeout)
 
     def stream_for(seconds: float) -> None:
         deadline = time.monotonic() + seconds

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
 from agentbox.web.cards import state_of
+from runs.mending import pull_conflicts
 from runs.models import PullRequest
 from schedules.models import Schedule
 from works.models import ArtifactRef, Integration, Work
@@ -101,6 +102,8 @@ def pull_label(work: Work) -> str:
 def _merging_step(work: Work, commit: str) -> Step | None:
     if work.merged_sha or work.head_sha == work.base_sha:
         return None
+    if pull_conflicts(work):
+        return Step("Resolve its conflicts", "send-back")
     pull = getattr(work, "pull_request", None)
     if work.integration is None and (work.base_on_remote or (pull and pull.status == PullRequest.Status.OPEN)):
         if pull and pull.status == PullRequest.Status.OPEN and pull.pushed_sha == work.head_sha and not pull.detail:

@@ -5,6 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from agentbox.web.work.header import find_work, render_tab
 from agentbox.web.work.history import attempts_of, history_of
 from agentbox.web.work.side import side_of
+from runs.mending import setup_has_failed
 from runs.models import Approval
 from works.attachment_limit import MOST_BYTES
 from works.attachments import attachments_of
@@ -28,6 +29,7 @@ def show(request: HttpRequest, work_id: str) -> HttpResponse:
         description=work.objective.strip().removeprefix(work.title).strip(),
         history=history,
         first_attachments=list(attachments.values()),
+        setup_failed=setup_has_failed(work),
         most_bytes=MOST_BYTES,
         failing=failing_at_head(work) if work.phase == Phase.CHECKS else [],
         open_after=len(attempts) - OPEN_ATTEMPTS,
