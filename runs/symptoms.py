@@ -7,7 +7,7 @@ from pathlib import Path
 from works import files
 
 READ_BYTES = 8000
-SHOWN_BYTES = 2000
+SHOWN_BYTES, SHOWN_LINES = 3000, 40
 
 _NO_PROGRAM = re.compile(
     r"^\S*(?:sh|env|make(?:\[\d+\])?): (?:(?:line )?\d+: )?\W?([\w.+-]+)\W?: (?:(?:command )?not found|No such file)",
@@ -47,4 +47,5 @@ def symptom_of(command: str, log: Path | None) -> Symptom | None:
 
 def account_of_failure(command: str, log: Path | None) -> str:
     """The command, and the end of its output."""
-    return f"$ {command}\n{files.tail(log, SHOWN_BYTES).strip() if log else ''}".strip()
+    lines = files.tail(log, SHOWN_BYTES).strip().splitlines()[-SHOWN_LINES:] if log else []
+    return "\n".join([f"$ {command}", *lines])

@@ -11,7 +11,7 @@ from works.vocabulary import Reason, Status
 
 _OUTSIDE_THE_TASK = (Reason.PROVIDER, Reason.ENVIRONMENT)
 TO_TAKE_UP = (Standing.HELD, Standing.BROKEN, Standing.OUTDATED, Standing.GAVE_UP)
-FAILURES = (*_OUTSIDE_THE_TASK, Reason.FAILED, Reason.NO_REPORT, Reason.ROUND_LIMIT, Reason.BUDGET)
+FAILURES = (*_OUTSIDE_THE_TASK, Reason.FAILED, Reason.NO_REPORT, Reason.ROUND_LIMIT, Reason.RED_ON_BASE, Reason.BUDGET)
 
 
 def check_key(branch: str, name: str) -> str:

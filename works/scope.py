@@ -10,7 +10,9 @@ from works.git.changes import Change
 # Of the files that a Work changes, those that its record lists.
 RECORDED_PATHS = 1000
 _LOCK_FILES = [
-    *("*.lock", "*-lock.json", "*-lock.yaml", "npm-shrinkwrap.json", "bun.lockb", "go.sum", "*.lockfile"),
+    *("package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb", "deno.lock"),
+    *("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "Cargo.lock", "go.sum", "Gemfile.lock", "composer.lock"),
+    *("mix.lock", "pubspec.lock", "flake.lock", "packages.lock.json", "gradle.lockfile"),
     *("pylock*.toml", "requirements*.txt", "**/requirements/*.txt"),
     # A manifest that no longer fits its lock file would otherwise fail only at the merge.
     *("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile"),

@@ -110,3 +110,14 @@ def test_profile_login_runs_the_agents_own_sign_in_and_keeps_its_file(box):
     assert KEY in stored.read_text()
     job = box.ended_job(box.post(f"profiles/{profile}/probe/", 202)["job"])
     assert job["status"] == "succeeded", job["reason"]
+
+
+@pytest.mark.parametrize("harness", ["claude", *map(exhaustive, ("codex", "gemini"))])
+def test_an_attached_image_reaches_the_model(box, repo, real, harness):
+    pixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
+    agent, model = real(harness, Step(text=report_text("explored")))
+    attachments = [{"name": "mock.png", "content": pixel}, {"name": "notes.txt", "content": "bm90ZXM="}]
+
+    box.work(repo, explorer=agent, attachments=attachments).completes()
+
+    assert ("iVBORw0KGgo" in model.heard(0), "notes.txt" in model.heard(0)) == (True, True)

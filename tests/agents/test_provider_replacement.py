@@ -6,6 +6,7 @@ import sys
 import pytest
 
 from tests.support.model_server import Step
+from tests.support.needs import exhaustive
 from tests.support.repos import Repo
 from tests.support.script import report_text
 
@@ -108,7 +109,8 @@ def test_a_work_survives_the_replacement_of_its_planner(box, tmp_path, real):
 
 
 @pytest.mark.parametrize(
-    ("failing", "fallback"), [("claude", "codex"), ("codex", "hermes"), ("hermes", "opencode"), ("opencode", "claude")]
+    ("failing", "fallback"),
+    [("claude", "codex"), exhaustive("codex", "hermes"), ("hermes", "opencode"), exhaustive("opencode", "claude")],
 )
 def test_a_429_in_mid_turn_fails_over_with_the_file_kept(box, repo, real, failing, fallback):
     first, _ = real(failing, Step(text="I begin.", write=("first.txt", "before the quota\n")), Step(status=429))

@@ -33,7 +33,7 @@ def test_01_a_stopped_works_files_outlast_the_temp_folder_a_month_and_a_cleanup(
     temp.mkdir()
     month = 30 * 24 * 3600
     for path in [*box.home.rglob("*"), *repo.path.rglob("*")]:
-        os.utime(path, (time.time() - month,) * 2)
+        os.utime(path, (time.time() - month,) * 2, follow_symlinks=False)
     for table in ("works_work", "works_attempt", "runs_job"):
         box.sql(f"UPDATE {table} SET created_at = datetime(created_at, '-30 days')")
     box.up()

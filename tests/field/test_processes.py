@@ -199,7 +199,7 @@ def test_09_checks_get_end_of_input_a_pass_and_a_timeout(box, repo):
         {"name": "leaves a child", "command": f"sleep {marker} &"},
         {"name": "endless", "command": f"sleep {marker}", "timeout_s": 1},
     ]
-    work = box.work(box.project(repo, checks=checks), executor=box.agent(implement()), max_rounds=1)
+    work = box.work(repo, checks=checks, executor=box.agent(implement()), max_rounds=1)
 
     work.waits("round_limit")
 

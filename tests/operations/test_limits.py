@@ -8,7 +8,7 @@ pytestmark = pytest.mark.slow
 
 def test_a_check_that_floods_its_log_fails_and_harms_no_other_work(box, repo):
     flooding = box.work(
-        box.project(repo, checks=[{"name": "flood", "command": "yes"}]), executor=box.agent(implement()), max_rounds=1
+        repo, checks=[{"name": "flood", "command": "yes"}], executor=box.agent(implement()), max_rounds=1
     )
 
     box.work(repo, executor=box.agent(implement())).completes()

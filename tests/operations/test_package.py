@@ -8,7 +8,7 @@ import httpx
 import pytest
 
 from tests.support.box import Box
-from tests.support.needs import need_sandbox
+from tests.support.needs import exhaustive, need_sandbox
 from tests.support.work import WorkHandle
 
 pytestmark = pytest.mark.slow
@@ -16,7 +16,7 @@ pytestmark = pytest.mark.slow
 PACKAGED = Path(__file__).parents[2] / ".venv" / "packaged"
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
+@pytest.mark.parametrize("way", ["wheel", exhaustive("git")])
 def test_an_installation_runs_the_demo_to_its_merge(tmp_path, way):
     need_sandbox()
     installed = PACKAGED / way

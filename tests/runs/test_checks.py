@@ -74,5 +74,5 @@ def test_a_check_that_is_added_during_the_review_must_pass_too(box, repo):
     box.patch(f"projects/{project}/", checks=[{"name": "late", "command": "false"}])
     work.release()
 
-    work.waits("round_limit")
+    work.waits("red_on_base")
     assert [check["status"] for check in work.list("checks")] == ["failed"]

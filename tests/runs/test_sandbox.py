@@ -72,7 +72,9 @@ def test_an_agent_sees_only_the_variables_that_were_passed(box, repo):
     work.completes()
 
     seen = json.JSONDecoder().raw_decode(work.text())[0]
-    assert set(seen) == {"PATH", "LANG", "HOME", "SHELL", "TERM", "PWD", "A", "B", "C"}
+    ours = {name for name, value in seen.items() if value.startswith(str(box.home / "caches"))}
+    ours |= {"AGENTBOX_WORK_ID", "AGENTBOX_PORT", "UV_LINK_MODE", "HUSKY", "LEFTHOOK", "SKIP_INSTALL_SIMPLE_GIT_HOOKS"}
+    assert set(seen) == {"PATH", "LANG", "HOME", "SHELL", "TERM", "PWD", "A", "B", "C", *ours}
     assert (seen["A"], seen["B"], seen["C"], seen["HOME"]) == ("project", "profile", "work", str(work.folder / "home"))
     assert "not-for-agents" not in work.tool_calls()[0]["output"]
     manifest = {entry["name"]: entry for entry in work.attempts()[0]["resolution"]["environment"]}

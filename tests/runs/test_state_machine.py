@@ -48,6 +48,7 @@ ACTIONS = st.sampled_from(["start", "stop", "retry", "message", "replace", "acce
 WAY_OUT = {
     **dict.fromkeys(("plan_approval", "no_changes"), "accept"),
     **dict.fromkeys(("provider", "failed", "no_report", "round_limit"), "retry"),
+    "red_on_base": "send-back",
     "question": "message",
     "capability_gap": "accept gap",
 }

@@ -36,7 +36,7 @@ def test_a_work_is_planned_implemented_checked_and_reviewed(box, repo):
 
 def test_a_failing_check_goes_back_to_the_executor_with_its_output(box, repo):
     executor = box.agent(implement(), implement("fix.txt"))
-    work = box.work(box.project(repo, checks=HAS_FIX), executor=executor)
+    work = box.work(box.project(repo, checks=HAS_FIX), executor=executor, fixes=["fixed"])
 
     assert work.completes()["round"] == 2
     assert [(c["status"], c["exit_code"], c["stale"]) for c in work.list("checks")] == [
@@ -83,7 +83,7 @@ def test_an_exploration_ends_in_a_report_and_runs_no_check(box, repo):
 
 def test_the_rounds_are_bounded_and_a_retry_grants_one_more(box, repo):
     executor = box.agent(implement(), implement(), implement("fix.txt"))
-    work = box.work(box.project(repo, checks=HAS_FIX), executor=executor, max_rounds=2)
+    work = box.work(box.project(repo, checks=HAS_FIX), executor=executor, fixes=["fixed"], max_rounds=2)
 
     work.waits("round_limit")
     assert len(work.attempts()) == 2

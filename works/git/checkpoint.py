@@ -2,17 +2,19 @@
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 from works.errors import EnvironmentFault
 from works.git.changes import changes_between
-from works.git.command import fields, readable
+from works.git.command import GitError, fields, readable
 from works.git.confined import ConfinedGit
 from works.git.worktree import Worktree
 
 # A file's blob in the commit, and in the tree. All zeros means that it is absent.
 Edit = tuple[str, str]
+
+_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", "--killed")
 
 
 @dataclass(frozen=True)
@@ -102,11 +104,7 @@ def _restore(git: ConfinedGit, sha: str, paths: Iterable[str]) -> None:
 
 
 def _stage(git: ConfinedGit, head: str, left_out: LeftOut) -> dict[str, Edit]:
-    git.start_from(head)
-    _open_nested_repositories(git, head)
-    git.run("add", "--all")
-
-    listed = fields(git.run("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", head))
+    listed = fields(_add_all(git, head))
     changed, put_back = {}, b""
     for meta, raw_path in zip(listed[::2], listed[1::2], strict=True):
         old_mode, new_mode, old_blob, new_blob, _ = meta[1:].decode().split()
@@ -122,6 +120,26 @@ def _stage(git: ConfinedGit, head: str, left_out: LeftOut) -> dict[str, Edit]:
     return changed
 
 
+def _add_all(git: ConfinedGit, head: str) -> bytes:
+    """Returns how the index then differs from `head`. Most trees need only the first way, which takes one sandbox."""
+    add, compare = (
+        ("add", "--all"),
+        ("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", head),
+    )
+    with suppress(GitError):
+        if (outputs := git.start_from(head, _UNTRACKED, add, compare)) and not _nested_in(outputs[0]):
+            return outputs[-1]
+    git.index.unlink(missing_ok=True)
+    git.start_from(head)
+    _open_nested_repositories(git, head)
+    git.run(*add)
+    return git.run(*compare)
+
+
+def _nested_in(untracked: bytes) -> set[bytes]:
+    return {path for path in fields(untracked) if path.endswith(b"/")}
+
+
 def _open_nested_repositories(git: ConfinedGit, head: str) -> None:
     """Git treats a nested repository as a plain folder once the index has an entry below it.
 
@@ -129,8 +147,7 @@ def _open_nested_repositories(git: ConfinedGit, head: str) -> None:
     """
     opened: set[bytes] = set()
     while True:
-        untracked = fields(git.run("ls-files", "-z", "--others", "--exclude-standard", "--killed"))
-        nested = {path for path in untracked if path.endswith(b"/")} - opened
+        nested = _nested_in(git.run(*_UNTRACKED)) - opened
         if not nested:
             return
         opened |= nested

@@ -5,13 +5,15 @@ and what they produced is carried over as a pack, whose objects Git hashes again
 """
 
 import os
+import secrets
+import shlex
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Protocol
+from typing import IO, Any, Protocol
 
 from works import files
 from works.errors import EnvironmentFault
@@ -45,24 +47,46 @@ class ConfinedGit:
     def index(self) -> Path:
         return self.scratch / "out" / "index"
 
-    def start_from(self, sha: str) -> None:
-        """Fill the scratch index from a commit. The real index lends its file times, which spare rereading files."""
+    def start_from(self, sha: str, *then: Sequence[str]) -> list[bytes] | None:
+        """Fill the scratch index from a commit, and run `then`. None if flags had to be cleared, which voids that.
+
+        The real index lends its file times, which spare rereading files.
+        """
         if not self.index.exists() and (self.git_dir / "index").exists():
             shutil.copy2(self.git_dir / "index", self.index)
-        self.run("read-tree", "--reset", sha)
+        _, listed, *outputs = self.run_all(("read-tree", "--reset", sha), ("ls-files", "-v", "-z"), *then)
         # Its flags come along too, and these two would hide an edit.
-        flagged = [entry[2:] for entry in fields(self.run("ls-files", "-v", "-z")) if not entry.startswith(b"H")]
-        if present := b"".join(path + b"\0" for path in flagged if os.path.lexists(self.tree / os.fsdecode(path))):
-            for flag in ("--no-assume-unchanged", "--no-skip-worktree"):
-                self.run("update-index", flag, "-z", "--stdin", stdin=present)
+        flagged = [entry[2:] for entry in fields(listed) if not entry.startswith(b"H")]
+        present = b"".join(path + b"\0" for path in flagged if os.path.lexists(self.tree / os.fsdecode(path)))
+        for flag in ("--no-assume-unchanged", "--no-skip-worktree") if present else ():
+            self.run("update-index", flag, "-z", "--stdin", stdin=present)
+        return None if present else outputs
+
+    def run_all(self, *commands: Sequence[str]) -> list[bytes]:
+        """In one sandbox, which costs more to start than most commands take. It ends at the first failure."""
+        divider = secrets.token_hex(16)
+        script = f" && printf {divider} && ".join(shlex.join(self._git(*command)) for command in commands)
+        with self._confined(["/bin/sh", "-c", script], self._env, name=commands[0][0]) as output:
+            return output.read().split(divider.encode())
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
         with self.stream(*args, stdin=stdin) as output:
             return output.read()
 
-    @contextmanager
-    def stream(self, *args: str, stdin: bytes = b"") -> Iterator[IO[bytes]]:
-        env = {
+    def stream(self, *args: str, stdin: bytes = b"") -> AbstractContextManager[IO[bytes]]:
+        return self._confined(self._git(*args), self._env, name=args[0], stdin=stdin)
+
+    def stream_with(
+        self, env: dict[str, str], args: Sequence[str], **options: Any
+    ) -> AbstractContextManager[IO[bytes]]:
+        return self._confined([*GIT, *args], env, **options)
+
+    def _git(self, *args: str) -> list[str]:
+        return [*GIT, "-C", str(self.tree), *args]
+
+    @property
+    def _env(self) -> dict[str, str]:
+        return {
             "GIT_DIR": str(self.git_dir),
             "GIT_WORK_TREE": str(self.tree),
             "GIT_INDEX_FILE": str(self.index),
@@ -71,14 +95,12 @@ class ConfinedGit:
                 str(self.repository.git_dir / "objects").replace("\\", "\\\\").replace('"', '\\"')
             ),
         }
-        with self.stream_with(env, ["-C", str(self.tree), *args], name=args[0], stdin=stdin) as output:
-            yield output
 
     @contextmanager
-    def stream_with(
+    def _confined(
         self,
+        argv: Sequence[str],
         env: dict[str, str],
-        args: Sequence[str],
         *,
         name: str,
         stdin: bytes = b"",
@@ -93,7 +115,7 @@ class ConfinedGit:
             given.write(stdin)
             given.seek(0)
             status = self.confine(
-                [*GIT, *args],
+                argv,
                 env=GIT_ENV | env,
                 readable=readable_paths,
                 # Git LFS keeps the contents of large files in a folder of its own.

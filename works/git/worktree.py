@@ -85,8 +85,8 @@ class Worktree:
         if has_lfs:
             (self.repository.git_dir / "lfs").mkdir(exist_ok=True)
         with self.git() as git:
-            git.run("read-tree", "-u", "--reset", self.ref)
-            if not has_lfs and (pointers := fields(git.run("ls-files", "-z", ":(attr:filter=lfs)"))):
+            _, in_lfs = git.run_all(("read-tree", "-u", "--reset", self.ref), ("ls-files", "-z", ":(attr:filter=lfs)"))
+            if not has_lfs and (pointers := fields(in_lfs)):
                 raise EnvironmentFault(
                     f"The repository keeps files such as {readable(pointers[0])} in Git LFS, which is not set up. "
                     "Install git-lfs, run `git lfs install`, then retry."
