@@ -21,7 +21,7 @@ def test_a_task_may_be_one_word():
 """
 NEW_FILE = "tests/works/test_one_word.py"
 AGENT = f"printf %s {shlex.quote(TEST)} > {NEW_FILE}; printf %s {shlex.quote(report_text('implemented'))}"
-SETUP = f"make PYTHON={Path(sys.executable).resolve()} .venv/.development"
+SETUP = f"UV_SYSTEM_CERTS=1 make PYTHON={Path(sys.executable).resolve()} .venv/.development"
 
 
 def main():
