@@ -1,4 +1,4 @@
-"""How much of the disk a Project's Works take."""
+"""How much of the disk a Project's Works take, and how to free it."""
 
 import os
 import time
@@ -6,7 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from django.db import transaction
+from django.db.models import QuerySet
+
+from agentbox.web.cards import FINISHED
 from runs import caches
+from runs.actions import request_cleanup
+from works.actor import Actor
 from works.models import Project, Work
 
 PATIENCE_S = 10
@@ -43,6 +49,16 @@ def disk_use(project: Project) -> DiskUse:
         use.records += size(work.folder.artifacts, work.folder.handoffs, work.folder.logs)
     use.complete = time.monotonic() < deadline
     return use
+
+
+def finished_with_worktree(project: Project) -> QuerySet[Work]:
+    return project.works.filter(FINISHED).exclude(base_sha="").exclude(cleanup=Work.Cleanup.DONE)
+
+
+@transaction.atomic
+def clean_up_works(project: Project, actor: Actor, *, only: str | None = None) -> None:
+    for work in finished_with_worktree(project) if only is None else project.works.filter(pk=only):
+        request_cleanup(work=work, actor=actor)
 
 
 def _bytes_in(folder: Path, deadline: float) -> int:

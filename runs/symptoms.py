@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import indent
 
 from works import files
 
@@ -46,6 +47,6 @@ def symptom_of(command: str, log: Path | None) -> Symptom | None:
 
 
 def account_of_failure(command: str, log: Path | None) -> str:
-    """The command, and the end of its output."""
+    """The command, and the end of its output, indented as a block of code."""
     lines = files.tail(log, SHOWN_BYTES).strip().splitlines()[-SHOWN_LINES:] if log else []
-    return "\n".join([f"$ {command}", *lines])
+    return indent("\n".join([f"$ {command}", *lines]), "    ", lambda _: True)

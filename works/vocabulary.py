@@ -43,7 +43,7 @@ class Reason(models.TextChoices):
     NO_REPORT = "no_report", "The agent gave no report"
     NO_CHANGES = "no_changes", "The agent changed nothing"
     ROUND_LIMIT = "round_limit", "Out of rounds"
-    RED_ON_BASE = "red_on_base", "A check was failing before this Work"
+    RED_ON_BASE = "red_on_base", "A check was red already"
     DEPENDENCY_FAILED = "dependency_failed", "A Work that it needs has failed"
     BUDGET = "budget", "Out of budget"
     EDIT = "edit", "Open for your edits"

@@ -17,7 +17,7 @@ from agentbox.api.documents import DiskOutput, HealthOutput, SuggestionOutput
 from agentbox.api.filters import filter_by, search
 from agentbox.api.inputs import ImportInput, ProfileInput, ProjectInput, validated
 from agentbox.api.outputs import CheckRunOutput, ProfileOutput, ProjectOutput
-from agentbox.disk import disk_use
+from agentbox.disk import clean_up_works, disk_use
 from agentbox.idempotency import Act
 from agentbox.importing import import_action
 from agentbox.project_health import project_findings
@@ -93,6 +93,11 @@ class Projects(Collection):
         *("name", "status", "revision"),
         about="The runs of checks on its target branch",
     )
+
+    @post(None, ProjectOutput)
+    def cleanup(self, request: Request, pk: str) -> Response:
+        """Remove the worktrees of its finished Works, where that loses nothing."""
+        return self.acknowledge(lambda project: partial(clean_up_works, project, self.actor), ProjectOutput)
 
     @extend_schema(responses=DiskOutput)
     @action(detail=True)

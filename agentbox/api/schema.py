@@ -51,6 +51,9 @@ class AutoSchema(openapi.AutoSchema):
         own = plumbing.get_doc(getattr(self.view, action or self.method.lower()))
         return own or _STANDARD[action].format(self.view.queryset.model._meta.verbose_name.capitalize())
 
+    def get_summary(self) -> str:
+        return re.split(r"(?<=[a-z`])[.:] |\.$", self.get_description(), maxsplit=1)[0]
+
 
 def classes_without_description() -> list[Any]:
     return [*plumbing.get_lib_doc_excludes(), Input, Output]  # type: ignore[no-untyped-call]

@@ -47,7 +47,7 @@ def add(
     )
     project = api.call("POST", "projects/", body)
     print_record(project, as_json, only="id name path target_branch setup_command checks")
-    if project["checks"] or project["setup_command"]:
+    if (project["checks"] or project["setup_command"]) and body.get("try_checks", True):
         say("Its setup and checks are being tried. `agentbox project try` shows how that goes.", aside=True)
     if guess["checks"] and not project["checks"]:
         commands = ", ".join(each["command"] for each in guess["checks"])

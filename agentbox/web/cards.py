@@ -100,7 +100,8 @@ def state_of(work: Work) -> tuple[str, str, str]:
             return ("passed", "In a pull request", "") if is_pushed else ("stale", "Ready to push again", "")
         if work.result and work.verified:
             passed = [words for key, words in (("checked", "checks"), ("reviewed", "review")) if work.result.get(key)]
-            return "passed", f"Passed {' and '.join(passed)}", ""
+            waived = ", with a waiver" if work.result.get("waived") else ""
+            return "passed", f"Passed {' and '.join(passed)}{waived}", ""
         return "unverified", "Unverified", "No check and no review vouches for it."
     if work.intent:
         return "", "Stopping", ""

@@ -1,13 +1,16 @@
 """Template helpers."""
 
+import re
 from datetime import datetime, timedelta
+from itertools import cycle
+from textwrap import dedent
 from uuid import uuid4
 
 from django import template
 from django.middleware.csrf import get_token
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
 from django.utils.timesince import timesince
 
 from agentbox.demo import is_scripted
@@ -43,6 +46,16 @@ def posts_to(route: str, *arguments: str) -> str:
 @register.filter
 def who(actor: str) -> str:
     return {"owner": "You", "worker": "Agent-Box", "recovery": "Agent-Box"}.get(actor) or unmistakable(actor)
+
+
+@register.filter
+def with_commands(text: str) -> str:
+    """A text of ours, in which a command and its output stand indented."""
+    parts = re.split(r"^( {4}\$ .*(?:\n {4}.*)*)", legible(text), flags=re.MULTILINE)
+    shapes = cycle(('<p class="prose">{}</p>', "<pre>{}</pre>"))
+    return format_html_join(
+        "", "{}", ([format_html(shape, dedent(part).strip())] for shape, part in zip(shapes, parts, strict=False))
+    )
 
 
 @register.filter

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from pathlib import Path
-from textwrap import indent
 
 from runs import saving
 from runs.claims import Claim
@@ -72,7 +71,7 @@ def _is_the_works_doing(workspace: Workspace, log: Path) -> bool:
 def _send_back(work: Work, log: Path, actor: Actor) -> Wait | None:
     if work.phase != Phase.CHECKS:
         return None
-    output = indent(account_of_failure(work.project.setup_command, log), "    ")
+    output = account_of_failure(work.project.setup_command, log)
     text = f"The Project's setup fails since a lock file was changed.\n\n{output}"
     decide(
         work,

@@ -7,6 +7,7 @@ SwaggerUIBundle({
   domNode: place,
   url: place.dataset.schema,
   deepLinking: true,
+  docExpansion: "none",
   filter: true,
   validatorUrl: null,
   requestInterceptor: (request) => ({ ...request, headers: { ...request.headers, "X-CSRFToken": place.dataset.csrf } }),

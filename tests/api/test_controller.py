@@ -6,7 +6,13 @@ from tests.support.records import one_of_each
 
 ALLOWED = {
     *("POST works/", "POST assess/", "POST schedules/preview/", "POST projects/{id}/run/", "POST jobs/{id}/cancel/"),
-    *("POST projects/{id}/try/", "POST portfolios/", "POST portfolios/{id}/add/", "POST portfolios/{id}/revert/"),
+    *(
+        "POST projects/{id}/try/",
+        "POST projects/{id}/cleanup/",
+        "POST portfolios/",
+        "POST portfolios/{id}/add/",
+        "POST portfolios/{id}/revert/",
+    ),
     *(
         f"POST works/{{id}}/{action}/"
         for action in (

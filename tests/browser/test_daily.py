@@ -31,6 +31,7 @@ def test_a_token_is_shown_once_and_revoked_and_the_reference_can_be_tried(box, t
     assert httpx.get(f"{box.url}/api/v1/works/", headers=headers).status_code == 401
 
     page.get_by_role("link", name="Reference").click()
+    page.locator("#operations-tag-assess").click()
     page.locator("#operations-assess-assess_create .opblock-summary-control").click()
     page.get_by_role("button", name="Try it out").click()
     page.get_by_role("button", name="Execute").click()

@@ -97,7 +97,7 @@ def test_22_a_submodule_that_is_nowhere_to_be_had_is_named(box, repo, tmp_path):
 @pytest.mark.parametrize(
     ("settings", "named"),
     [
-        ({"setup_command": "echo no such package >&2; exit 7"}, "status 7. Correct it. Then retry.\n$ echo no"),
+        ({"setup_command": "echo no such package >&2; exit 7"}, "status 7. Correct it. Then retry.\n    $ echo no"),
         ({"setup_command": "while echo .; do sleep 0.1; done", "setup_timeout_s": 1}, "did not end within 1 s"),
         ({"setup_command": "sleep 600", "command_silence_s": 1}, "printed nothing for 1 s"),
     ],

@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import pytest
 
+from tests.support.needs import need_sandbox
 from tests.support.overlapping import most_at_once
 from tests.support.repos import Repo
 from tests.support.script import ask, implement, pause, python, report, until_released, write
@@ -132,6 +133,7 @@ def test_a_repository_that_hangs_or_is_gone_delays_no_other(own_box, tmp_path):
 
 @pytest.fixture(scope="module")
 def impatient(make_box):
+    need_sandbox()
     with make_box(AGENTBOX_PARK_AFTER_SECONDS="1") as box:
         yield box.up()
 

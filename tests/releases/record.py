@@ -10,6 +10,7 @@ import tarfile
 from pathlib import Path
 
 from tests.support.box import AGENT, Box
+from tests.support.github import GitHub
 from tests.support.repos import Repo
 from tests.support.schedule import ScheduleHandle
 from tests.support.script import ask, error, hang, implement, report, say, write
@@ -21,7 +22,9 @@ RECORDS = ("attempts", "decisions", "handoffs", "artifacts", "checks", "jobs", "
 
 
 def readings(box):
-    read = {name: box.all(f"{name}/") for name in ("projects", "profiles", "works", "approvals", "findings")}
+    read = {
+        name: box.all(f"{name}/") for name in ("projects", "profiles", "works", "approvals", "findings", "templates")
+    }
     for schedule in box.all("schedules/"):
         # Its budget rolls with the clock.
         read[schedule["id"]] = {name: value for name, value in schedule.items() if name != "budget"}
@@ -61,15 +64,22 @@ def populate(box):
     stopped = box.work(project, objective="Stopped", executor=halting).hangs()
     stopped.do("stop")
     stopped.reaches("stopped")
-    other = box.project(Repo.create(ROOT / "other"), checks=[{"name": "ok", "command": "true"}])
+    GitHub(on_github := Repo.create(ROOT / "other"))
+    other = box.project(on_github, checks=[{"name": "ok", "command": "true"}])
     merged = box.work(other, objective="Merged", executor=agent("merging", implement()))
+    merged.completes()
+    box.ended_job(merged.do("pull-request")["job"])
     merged.merge()
     eventually(lambda: merged["cleanup"] == "done")
     scanning = agent("scanning", report("explored", findings=[{"text": "A leak", "path": "README.md"}]))
     scan = ScheduleHandle(box, other, "scan", agent=scanning, paused=True)
     scanned = box.handle(scan.run()["work"])
     eventually(lambda: scanned["cleanup"] == "done")
-    box.work(project, objective="Draft", executor=agent("direct", implement()), start=False)
+    box.post("templates/", 201, name="Usual", work={"criteria": ["It works"]})
+    sent = [{"name": "notes.txt", "content": "bm90ZXM="}]
+    draft = box.work(project, objective="Drafted", executor=agent("direct", implement()), attachments=sent, start=False)
+    draft.do("amend", objective="Draft")
+    draft.do("waive", check="exists")
     box.work(project, objective="Running when the machine died", executor=halting).hangs()
 
 

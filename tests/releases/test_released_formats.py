@@ -28,8 +28,8 @@ def assert_holds(now, then, place=""):
         assert now == then, place
 
 
-def test_the_first_release_is_among_the_fixtures():
-    assert "0.1.0.tar.xz" in [release.name for release in RELEASES]
+def test_every_release_is_among_the_fixtures():
+    assert {"0.1.0.tar.xz", "0.2.0.tar.xz"} <= {release.name for release in RELEASES}
 
 
 @pytest.mark.slow
@@ -44,7 +44,10 @@ def test_it_opens_whole_and_goes_on(tmp_path, release, source):
             shutil.rmtree(box.home)
             box.cli("restore", "backup.zip")
         for project in box.web().all("projects/"):
-            box.patch(f"projects/{project['id']}/", path=project["path"].replace(str(ROOT), str(tmp_path)))
+            moved = Repo(project["path"].replace(str(ROOT), str(tmp_path)))
+            if project["remote_url"]:
+                moved.git("remote", "set-url", "origin", project["remote_url"].replace(str(ROOT), str(tmp_path)))
+            box.patch(f"projects/{project['id']}/", path=str(moved.path))
 
         assert_holds(readings(box), expected["readings"])
 

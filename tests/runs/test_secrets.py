@@ -3,7 +3,7 @@ import zipfile
 
 import pytest
 
-from tests.support.script import ask, error, python, report, shell, update, write
+from tests.support.script import ask, error, implement, python, report, shell, update, write
 
 KEY, TOKEN = "sk-made-up-0123456789", 'tok"en\\made-up-98765'
 
@@ -58,3 +58,14 @@ def test_no_secret_is_in_any_record_log_artifact_or_backup(own_box, repo):
     }
     for secret in (KEY, TOKEN, json.dumps(TOKEN)[1:-1]):
         assert [name for name, content in stored.items() if secret.encode() in content] == []
+
+
+def test_no_part_of_a_patch_shows_a_piece_of_a_secret_wherever_it_starts(box, repo):
+    secret = "zq" * 20
+    box.set_secret("IN_A_PATCH", secret)
+    work = box.work(repo, executor=box.agent(implement("key.txt", f"{'x' * 150}{secret}\n")))
+    work.completes()
+
+    parts = [work.read("diff/", path="key.txt", offset=offset, size=100)["patch"] for offset in range(150, 360, 7)]
+
+    assert ("zq" in str(parts), "[masked]" in str(parts)) == (False, True)

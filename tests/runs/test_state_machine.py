@@ -19,7 +19,8 @@ from hypothesis import HealthCheck, event, seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
-from runs import actions
+from runs import actions, overruling
+from runs.amending import amend_work
 from runs.approvals import answer_approval
 from runs.claims import Fenced, claim_job
 from runs.dispatch import dispatcher
@@ -33,7 +34,7 @@ from tests.support.repos import Repo
 from tests.support.waiting import eventually
 from works.actor import Actor
 from works.decisions import undelivered_messages
-from works.errors import WrongState
+from works.errors import Invalid, WrongState
 from works.git.discovery import discover
 from works.models import Attempt, Decision, Handoff, Profile
 from works.models.base import HistoryIsImmutable
@@ -44,11 +45,15 @@ GOOD = {"planner": "planned", "executor": "implemented", "reviewer": "approved",
 BEHAVIOURS = st.sampled_from(
     ["good", "good", "object", "ask", "give up", "no report", "idle", "break the check", "quota", "crash"]
 )
-ACTIONS = st.sampled_from(["start", "stop", "retry", "message", "replace", "accept", "accept gap", "cleanup", "merge"])
+ACTIONS = st.sampled_from(
+    [
+        *("start", "stop", "retry", "message", "replace", "accept", "accept gap", "cleanup", "merge"),
+        *("amend", "recheck", "waive the check", "waive the review", "edit by hand", "save edits"),
+    ]
+)
 WAY_OUT = {
     **dict.fromkeys(("plan_approval", "no_changes"), "accept"),
     **dict.fromkeys(("provider", "failed", "no_report", "round_limit"), "retry"),
-    "red_on_base": "send-back",
     "question": "message",
     "capability_gap": "accept gap",
 }
@@ -94,7 +99,7 @@ class WorkMachine(RuleBasedStateMachine):
             actor=PERSON,
             **options,
         )
-        self.written, self.history = set(), {}
+        self.written, self.by_hand, self.history = set(), set(), {}
         self.run_job()
 
     # What happens
@@ -116,12 +121,23 @@ class WorkMachine(RuleBasedStateMachine):
             "accept gap": (actions.accept_gap, {"capabilities": ["session_resume"]}),
             "merge": (actions.integrate_work, {}),
             "cleanup": (actions.request_cleanup, {}),
+            "amend": (amend_work, {"objective": f"{work.objective} again"}),
+            "recheck": (overruling.recheck, {}),
+            "waive the check": (overruling.waive, {"check": "ok"}),
+            "waive the review": (overruling.waive, {"review": True}),
+            "edit by hand": (self.edit_by_hand, {}),
+            "save edits": (actions.request_checkpoint, {}),
         }[action]
         entries = work.ledger.count()
         try:
             function(work=work, actor=PERSON, **arguments)
-        except WrongState:
+        except (WrongState, Invalid):
             assert work.ledger.count() == entries, "A refusal changed something"
+
+    def edit_by_hand(self, work, actor):
+        if work.writes and work.prepared and not work.merged_sha:
+            self.by_hand.add(name := f"by-hand-{len(self.by_hand)}")
+            (work.folder.tree / name).touch()
 
     @rule(behaviour=BEHAVIOURS)
     def run_job(self, behaviour="good"):
@@ -233,15 +249,19 @@ class WorkMachine(RuleBasedStateMachine):
         assert target[:-1] == ([work.merged_sha] if work.merged_sha else []), "It merges once, and on record"
         if work.merged_sha:
             assert (work.status, work.integration.head_sha) == ("completed", work.head_sha)
-            assert work.check_runs.filter(status="passed", revision=work.merged_sha).exists()
+            assert work.waived_checks or work.check_runs.filter(status="passed", revision=work.merged_sha).exists()
+            assert self.by_hand <= self.repo.files(work.merged_sha), "A person's edits were left behind"
 
         if work.status == "completed":
             assert not undelivered_messages(work).exists()
-            if work.workflow != "explore":
+            assert work.result["commit"] == work.head_sha
+            if work.workflow != "explore" and not work.waived_checks:
                 assert work.check_runs.filter(status="passed", revision=work.head_sha).exists()
                 assert "bad" not in self.repo.files(work.head_sha)
-            if work.workflow == "plan_execute_review" and work.head_sha != work.base_sha:
-                assert work.attempts.filter(outcome="approved", head_before=work.head_sha).exists()
+            if work.workflow == "plan_execute_review" and work.head_sha != work.base_sha and not work.review_is_waived:
+                assert work.attempts.filter(
+                    outcome="approved", head_before=work.head_sha, amendments=work.amendments
+                ).exists()
         if (
             work.plan_approval
             and work.attempts.filter(role="executor").exists()
