@@ -10,7 +10,8 @@ import yaml
 from rest_framework.exceptions import ValidationError
 
 from agentbox import intake
-from agentbox.api.inputs import McpServerInput, validated
+from agentbox.api.inputs import validated
+from agentbox.api.project_inputs import McpServerInput
 from runs.harnesses import HARNESSES
 from runs.harnesses.own_setup import OwnSetup
 from works import secrets

@@ -14,8 +14,10 @@ from typing import Any
 from django.db import transaction
 
 from agentbox.api.coordination_inputs import AuthorizeInput, ReleaseInput, RequireInput
-from agentbox.api.inputs import NO_OBJECTIVE, Input, ProfileInput, ProjectInput, WorkInput, validated
+from agentbox.api.inputs import NO_OBJECTIVE, Input, validated
+from agentbox.api.project_inputs import ProfileInput, ProjectInput
 from agentbox.api.schedule_inputs import ScheduleInput, TemplateInput
+from agentbox.api.work_inputs import WorkInput
 from runs.actions import create_work
 from runs.commands import request_survey
 from runs.github.issues import read_issue

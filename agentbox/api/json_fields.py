@@ -7,7 +7,8 @@ from drf_spectacular.utils import extend_schema_field
 from pydantic import TypeAdapter
 from rest_framework import serializers as s
 
-from agentbox.api.inputs import CheckInput, McpServerInput, SecretOrText
+from agentbox.api.inputs import CheckInput, SecretOrText
+from agentbox.api.project_inputs import McpServerInput
 from agentbox.api.schedule_inputs import SavedWorkInput, TriggerInput
 from runs.acp.turn import Usage
 from schedules.policy import Policy

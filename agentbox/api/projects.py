@@ -15,8 +15,9 @@ from agentbox.api.base import Collection, creates, post, records
 from agentbox.api.coordination_inputs import RunInput
 from agentbox.api.documents import DiskOutput, HealthOutput, SuggestionOutput
 from agentbox.api.filters import filter_by, search
-from agentbox.api.inputs import ImportInput, ProfileInput, ProjectInput, validated
+from agentbox.api.inputs import validated
 from agentbox.api.outputs import CheckRunOutput, ProfileOutput, ProjectOutput
+from agentbox.api.project_inputs import ImportInput, ProfileInput, ProjectInput
 from agentbox.disk import clean_up_works, disk_use
 from agentbox.idempotency import Act
 from agentbox.importing import import_action

@@ -17,7 +17,8 @@ from agentbox.api import outputs
 from agentbox.api.base import IDEMPOTENCY_KEY, Collection, Resource, post
 from agentbox.api.documents import EventPageOutput
 from agentbox.api.filters import filter_by
-from agentbox.api.inputs import AnswerInput, validated
+from agentbox.api.inputs import validated
+from agentbox.api.work_inputs import AnswerInput
 from agentbox.idempotency import Act, Answer
 from runs.acp.eventlog import EventReader
 from runs.approvals import answer_approval

@@ -6,7 +6,8 @@ from typing import Any
 
 from rest_framework import serializers as s
 
-from agentbox.api.inputs import LONG_TEXT, Input, Prose, WorkInput, number, project_reference, text, texts, validated
+from agentbox.api.inputs import LONG_TEXT, Input, Prose, number, project_reference, text, texts, validated
+from agentbox.api.work_inputs import WorkInput
 from schedules.models import Schedule
 from schedules.triggers import checked_cron, checked_timezone
 from works.errors import Invalid

@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from agentbox import intake
 from agentbox.api import coordination_inputs as coordination
-from agentbox.api import inputs
+from agentbox.api import inputs, work_inputs
 from agentbox.api.base import Collection, creates, post
 from agentbox.api.direct_edits import DirectEdits
 from agentbox.api.filters import filter_by, search
@@ -35,19 +35,19 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "stop": (actions.stop_work, inputs.Input),
     "cancel": (actions.cancel_work, inputs.Input),
     "retry": (actions.retry_work, inputs.Input),
-    "replace": (actions.replace_role, inputs.ReplaceInput),
-    "message": (actions.send_message, inputs.MessageInput),
-    "amend": (amend_work, inputs.AmendInput),
-    "comment": (actions.send_findings, inputs.CommentInput),
-    "accept": (actions.accept_result, inputs.AcceptInput),
-    "accept-gap": (actions.accept_gap, inputs.AcceptGapInput),
-    "integrate": (actions.integrate_work, inputs.IntegrateInput),
-    "pull-request": (request_pull, inputs.PullRequestInput),
+    "replace": (actions.replace_role, work_inputs.ReplaceInput),
+    "message": (actions.send_message, work_inputs.MessageInput),
+    "amend": (amend_work, work_inputs.AmendInput),
+    "comment": (actions.send_findings, work_inputs.CommentInput),
+    "accept": (actions.accept_result, work_inputs.AcceptInput),
+    "accept-gap": (actions.accept_gap, work_inputs.AcceptGapInput),
+    "integrate": (actions.integrate_work, work_inputs.IntegrateInput),
+    "pull-request": (request_pull, work_inputs.PullRequestInput),
     "checkpoint": (actions.request_checkpoint, inputs.Input),
     "send-back": (mending.send_back, inputs.Input),
-    "cleanup": (actions.request_cleanup, inputs.CleanupInput),
-    "recheck": (overruling.recheck, inputs.RecheckInput),
-    "waive": (overruling.waive, inputs.WaiveInput),
+    "cleanup": (actions.request_cleanup, work_inputs.CleanupInput),
+    "recheck": (overruling.recheck, work_inputs.RecheckInput),
+    "waive": (overruling.waive, work_inputs.WaiveInput),
     "sync": (request_sync, inputs.Input),
     "start-preview": (previews.start_preview, inputs.Input),
     "stop-preview": (previews.stop_preview, inputs.Input),
@@ -89,7 +89,7 @@ class Works(Collection, WorkRecords, DirectEdits):
     def narrow(self, **wanted: Any) -> QuerySet[Work]:
         return find_works(**wanted).prefetch_related("bindings", "integrations", "depends_on", "pull_request__job")
 
-    @creates(inputs.WorkInput, WorkOutput)
+    @creates(work_inputs.WorkInput, WorkOutput)
     def create(self, request: Request) -> Response:
         return self.creating(intake.work_action)
 

@@ -12,7 +12,8 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from rest_framework.fields import ListField
 
-from agentbox.api.inputs import AnswerInput, Input, validated
+from agentbox.api.inputs import Input, validated
+from agentbox.api.work_inputs import AnswerInput
 from agentbox.api.works import STEERING
 from agentbox.web.attaching import uploads_of
 from agentbox.web.submitting import in_place

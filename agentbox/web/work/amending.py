@@ -8,7 +8,8 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from agentbox.api.inputs import AmendInput, validated
+from agentbox.api.inputs import validated
+from agentbox.api.work_inputs import AmendInput
 from agentbox.web.forms import Lines, Page, Text, line
 from agentbox.web.going import then
 from agentbox.web.submitting import in_place, submit

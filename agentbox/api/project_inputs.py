@@ -1,0 +1,131 @@
+"""The shapes of requests about Projects and Profiles."""
+
+import math
+import re
+from typing import Any
+from urllib.parse import urlsplit
+
+from rest_framework import serializers as s
+
+from agentbox.api.inputs import (
+    LONG_COMMAND,
+    VARIABLE,
+    YEAR_S,
+    Defaults,
+    Input,
+    SecretOrText,
+    distinct_names,
+    environment,
+    number,
+    text,
+    texts,
+    valid_pattern,
+)
+from runs.harnesses import HARNESSES
+from works.models import Project
+from works.vocabulary import Capability
+
+
+def _inner_folder(path: str) -> None:
+    if path.startswith("/") or {"..", ".git"} & set(path.split("/")) or not path.strip("./"):
+        raise s.ValidationError(f"{path} is no folder inside the repository. Give its path from the root.")
+
+
+def _resource_name(name: str) -> None:
+    if not re.fullmatch(r"[\w .:-]+", name):
+        raise s.ValidationError("Use letters, digits, spaces, dots, colons and dashes.")
+
+
+def _endpoint(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        _ = parts.port
+    except ValueError as error:
+        raise s.ValidationError(f"This is not an address: {error}.") from error
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise s.ValidationError("Give an address that starts with http:// or https://.")
+    if parts.username or parts.password:
+        raise s.ValidationError("The address holds a password, which would be stored. Name a key variable instead.")
+
+
+class ProjectInput(Defaults):
+    path = s.CharField(max_length=4096)
+    name = text(200)
+    merge_strategy = s.ChoiceField(Project.MergeStrategy.choices, required=False)
+    setup_command = text(LONG_COMMAND)
+    format_command = text(LONG_COMMAND)
+    teardown_command = text(LONG_COMMAND)
+    preview_command = text(LONG_COMMAND)
+    sockets = texts()
+    exclusive = texts(100, validators=[_resource_name])
+    build_paths = texts(validators=[_inner_folder])
+    try_checks = s.BooleanField(required=False, help_text="Try its setup and checks at once. By default, on adding it.")
+    publish_command = text(LONG_COMMAND)
+    publish_env = environment()
+    copy_files = texts(validators=[valid_pattern])
+    read_paths = texts()
+    write_paths = texts()
+    accepted_gaps = s.ListField(child=s.ChoiceField(Capability.choices), required=False)
+    max_agents = number(1, 1000)
+    attempt_timeout_s = number(1, YEAR_S)
+    attempt_silence_s = number(1, YEAR_S)
+    setup_timeout_s = number(1, YEAR_S)
+    command_silence_s = number(1, YEAR_S, allow_null=True)
+
+
+class McpServerInput(Input):
+    name = s.RegexField(r"\A[\w-]{1,64}\Z")
+    command = s.CharField(required=False, max_length=4096)
+    args = texts(LONG_COMMAND, allow_blank=True, trim_whitespace=False)
+    env = environment()
+    url = s.CharField(required=False, validators=[_endpoint])
+    headers = s.DictField(child=SecretOrText(), required=False)
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        if "name" not in attrs or ("command" in attrs) == ("url" in attrs):
+            raise s.ValidationError("An MCP server needs a name, and either a command or a url.")
+        return attrs
+
+
+class ProfileInput(Input):
+    name = s.RegexField(
+        r"\A\w[\w.-]{0,99}\Z", error_messages={"invalid": "Use letters, digits, dots, dashes and underscores."}
+    )
+    harness = s.ChoiceField(list(HARNESSES), error_messages={"invalid_choice": f"Use one of {', '.join(HARNESSES)}."})
+    command = texts(LONG_COMMAND, allow_blank=True, trim_whitespace=False)
+    model = text(200)
+    base_url = s.CharField(required=False, allow_blank=True, max_length=2000, validators=[_endpoint])
+    api_key_env = text(200)
+    env = environment()
+    instructions = text()
+    skills = texts()
+    mcp_servers = s.ListField(child=McpServerInput(), required=False, validators=[distinct_names])
+    options = s.DictField(required=False)
+    account = text(200)
+    max_agents = number(1, 1000, allow_null=True)
+    read_paths = texts()
+
+    def validate_command(self, command: list[str]) -> list[str]:
+        if command and not command[0].strip():
+            raise s.ValidationError("The first entry must be the program.")
+        return command
+
+    def validate_api_key_env(self, name: str) -> str:
+        looks_random = re.search(r"(?=[^_]*[a-z])(?=[^_]*\d)[^_]{16}", name)
+        if looks_random or not (name == "" or VARIABLE.match(name)):
+            raise s.ValidationError(
+                "Give the name of the variable that holds the key, such as DEEPSEEK_API_KEY, not the key."
+            )
+        return name
+
+    def validate_options(self, options: dict[str, Any]) -> dict[str, Any]:
+        for name, value in options.items():
+            if not isinstance(value, str | int | float) or value in (math.inf, -math.inf):
+                raise s.ValidationError(f"{name} must be text, a number, true or false.")
+        if options.get("max_retries", 0) not in range(21):
+            raise s.ValidationError("max_retries must be a whole number from 0 to 20.")
+        return options
+
+
+class ImportInput(Input):
+    source = s.ChoiceField([name for name, each in HARNESSES.items() if each.own_setup], required=False)  # type: ignore[assignment]
