@@ -27,7 +27,7 @@ _SECRET_VALUE = re.compile(
     r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{24}|[a-f\d]{8}(-[a-f\d]{4}){3}",
     re.IGNORECASE,
 )
-_REFERENCE = re.compile(r"\$\{(\w+)(?::-[^}]*)?\}|\$(\w+)|\{env:(\w+)\}")
+_REFERENCE = re.compile(r"\$\{(\w+)(?::-)?\}|\$(\w+)|\{env:(\w+)\}")
 
 
 @dataclass
@@ -78,7 +78,7 @@ def read_setup(setup: OwnSetup, *, known: set[str]) -> Imported:
         name = re.sub(r"[^\w-]", "-", str(typed))[:64]
         if name in known or not isinstance(entry, dict) or entry.get("enabled") is False:
             continue
-        kept: dict[str, str] = {}
+        kept = dict(found.secrets)
         try:
             found.servers.append(validated(McpServerInput, _server(name, entry, kept)))
         except (ValidationError, TypeError, AttributeError):
@@ -86,8 +86,10 @@ def read_setup(setup: OwnSetup, *, known: set[str]) -> Imported:
         except Invalid as error:
             found.notes.append(f"{name} was left out, since {error.detail}")
         else:
-            found.secrets |= kept
-            found.notes += [f"{variable} was added to secrets.env." for variable in kept]
+            found.notes += [
+                f"{variable} was added to secrets.env." for variable in kept if variable not in found.secrets
+            ]
+            found.secrets = kept
     return found
 
 
@@ -121,12 +123,12 @@ def _server(name: str, entry: dict[str, Any], kept: dict[str, str]) -> dict[str,
 def _value(server: str, key: str, value: str, kept: dict[str, str]) -> Any:
     if reference := _REFERENCE.fullmatch(value):
         return {"from_env": next(filter(None, reference.groups()))}
-    if _REFERENCE.search(value) and "{" in value:
+    if re.search(r"\$\{|\{env:| \$[A-Z]", value):
         raise Invalid(server, f"{key} mixes text with a variable. Put the whole value into one variable.")
     if not value or not (_SECRET_NAME.search(key) or _SECRET_VALUE.search(value)):
         return value
     variable = re.sub(r"[^A-Z0-9]", "_", f"MCP_{server}_{key}".upper())
-    while secrets.find(variable) not in ("", value):
+    while kept.get(variable, secrets.find(variable)) not in ("", value):
         variable += "_"
     if not secrets.find(variable):
         kept[variable] = value

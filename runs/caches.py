@@ -27,14 +27,18 @@ def variables(folder: Path) -> dict[str, str]:
     return {name: str(folder / below) for name, below in _FOLDERS.items()} | {"UV_LINK_MODE": "copy"}
 
 
+def create(folder: Path) -> None:
+    """Before each use, since a person may have deleted it."""
+    for name in _CARGO.values():
+        with suppress(FileExistsError):
+            (folder / name).mkdir(parents=True)
+
+
 def connect(folder: Path, private_home: Path) -> None:
     """For what no variable can tell. Before version 11 pnpm reads only npm's, and npm warns of strange ones."""
     settings = f"store-dir={folder}/pnpm/store\ncache-dir={folder}/pnpm/cache\n"
     files.write_inside(private_home, ".config/pnpm/rc", settings.encode())
     if folder.is_relative_to(private_home):
         return
-    for name in _CARGO.values():
-        with suppress(FileExistsError):
-            (folder / name).mkdir(parents=True)
     for inside, name in (_CARGO | {".package-cache": "cargo-lock"}).items():
         files.make_way(private_home, f".cargo/{inside}").symlink_to(folder / name)

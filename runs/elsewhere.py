@@ -21,6 +21,7 @@ from works.errors import AgentBoxError
 from works.git.merging import first_holding
 from works.git.remote import fetch, fetched_ref
 from works.models import Integration, Work
+from works.scope import RECORDED_PATHS
 from works.vocabulary import Phase, Status
 
 
@@ -59,7 +60,11 @@ class Search:
         tip, since = repository.resolve(ref), self.reached.get((work.head_sha, ref), work.base_sha)
         if tip is None or tip == since:
             return None
-        found = first_holding(repository, head=work.head_sha, paths=work.changed_paths, since=since, tip=tip)
+        # A name that is not UTF-8 is recorded with escapes, which Git would not find.
+        is_exact = len(work.changed_paths) < RECORDED_PATHS and not any("\\" in path for path in work.changed_paths)
+        found = first_holding(
+            repository, head=work.head_sha, paths=work.changed_paths if is_exact else [], since=since, tip=tip
+        )
         self.reached[work.head_sha, ref] = since if found else tip
         return found
 
@@ -105,5 +110,7 @@ def _worth_a_look() -> QuerySet[Work]:
     """A Work that was put aside is left alone, unless another waits for it."""
     unmerged = Work.objects.filter(merged_sha="", project__removed_at=None).exclude(head_sha=F("base_sha"))
     wanted = ~Q(cleanup=Work.Cleanup.DONE) | Q(dependents__status=Status.QUEUED)
-    on_github = Q(pull_request__status__in=(PullRequest.Status.OPEN, PullRequest.Status.MERGED))
+    on_github = Q(pull_request__status=PullRequest.Status.OPEN) | Q(
+        wanted, pull_request__status=PullRequest.Status.MERGED
+    )
     return unmerged.filter(on_github | Q(wanted, status=Status.COMPLETED)).exclude(status=Status.CANCELLED).distinct()

@@ -23,9 +23,9 @@ def format_changes(workspace: Workspace) -> str:
     try:
         result, log = run_logged(workspace, command, "format")
         note = f"The format command failed. {result.how}\n{account_of_failure(command, log)}"
-        _limit(workspace, before, kept, was_cut_short=result.exit_code is None)
+        _limit(workspace, before, kept, was_cut_short=result.exit_code not in range(128))
     except (AgentBoxError, OSError) as error:
-        return f"The format command did not go through. {error}"
+        return f"The format command did not go through. The files from before it are in {ref}. {error}"
     workspace.project.repository.delete_ref(ref)
     return "" if result.status in ("passed", "cancelled") else note
 

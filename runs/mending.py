@@ -28,11 +28,11 @@ def send_back(*, work: Work, actor: Actor) -> Job | None:
         ledger.change(work, "sent_back", actor, fixes=sorted({*work.fixes, *red}))
         follow(work, Outcome.FAILED, actor)
         return resume(work, actor)
+    if pull_conflicts(work):
+        return mend_merge(work, f"Its pull request conflicts with {work.target_branch}.", actor, on_remote=True)
     integration = work.integration
     if integration and integration.status in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):
         return mend_merge(work, integration.detail, actor)
-    if pull_conflicts(work):
-        return mend_merge(work, f"Its pull request conflicts with {work.target_branch}.", actor, on_remote=True)
     raise WrongState("Only a Work whose merge has a conflict, or whose checks or setup fail, can be sent back.")
 
 

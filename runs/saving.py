@@ -152,6 +152,8 @@ def is_ready(workspace: Workspace) -> bool:
         with workspace.claim.on_work() as work:
             ledger.change(work, "worktree_lost", workspace.claim.actor, prepared=False)
         return False
+    # First, since a new port calls for a new setup.
+    _ = workspace.identity
     return workspace.work.phase == phase and not workspace.work.needs_setup
 
 
@@ -200,6 +202,22 @@ def note_lock_files(work: Work, paths: list[str], actor: Actor) -> None:
     """Setup then runs again before the next checks."""
     if work.project.setup_command and has_lock_file(paths):
         ledger.change(work, "lock_changed", actor, setup_is_stale=True)
+
+
+def commit_lock_files(workspace: Workspace) -> None:
+    """Where setup has brought a lock file into line with the Work's manifest, that belongs to the Work."""
+    work, generated = workspace.work, Generated.load(workspace)
+    updated = {path for path, (old, _) in generated.files.items() if old.strip("0") and has_lock_file([path])}
+    if not updated:
+        return
+    others = Generated(
+        {path: edit for path, edit in generated.files.items() if path not in updated}, generated.submodules
+    )
+    with take_snapshot(workspace, others) as state:
+        head = state.checkpoint(f"Update the lock files as setup did\n\nAgentbox-Work: {work.id}\n")
+    changed = changed_paths(workspace, work.base_sha, head)
+    with workspace.claim.on_work() as current:
+        ledger.change(current, "checkpoint", workspace.claim.actor, head_sha=head, changed_paths=changed)
 
 
 def changed_paths(workspace: Workspace, base: str, head: str) -> list[str]:

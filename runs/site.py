@@ -149,6 +149,8 @@ class Site(ABC):
             if not os.path.exists(path):
                 raise EnvironmentFault(f"The Project's socket {path} is not there. Start its service, then retry.")
         shared = [] if self.caches.is_relative_to(self.folder.home) else [self.caches]
+        for folder in shared:
+            caches.create(folder)
         writable = [self.folder.home, *shared, *map(Path, self.project.write_paths)]
         for path in writable:
             if not path.exists():

@@ -32,6 +32,7 @@ class Workspace(Site):
             ledger.change(work, "port", self.claim.actor, port=(port := ports.free_port()))
             if self.work.port and self.project.setup_command:
                 ledger.change(work, "port", self.claim.actor, setup_is_stale=True)
+        self.work.refresh_from_db(fields=["port", "setup_is_stale"])
         return self.work.id, port
 
     @property

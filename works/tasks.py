@@ -19,7 +19,7 @@ class Task:
 
 def parse_task(text: str) -> Task:
     """HTML comments are left out: nobody who read the rendered task has seen them."""
-    lines = re.split(r"\r\n?|\n", text)
+    lines = [line.rstrip() for line in re.split(r"\r\n?|\n", text.replace("\N{NO-BREAK SPACE}", " "))]
     found: dict[str, Any] = {}
     tree = SyntaxTreeNode(MarkdownIt().parse("\n".join(lines), found))
     for label, definition in found.get("references", {}).items():

@@ -10,6 +10,7 @@ from django.conf import settings
 from runs.limits import MIB
 from runs.models import Job
 from runs.releases.freeze import Freeze, open_releases
+from works import shell_lock
 from works.dependencies import dependency_wait, mentions
 from works.models import Work
 from works.overlap import may_collide, unmerged_works
@@ -35,6 +36,8 @@ class Gates:
     def closed_for(self, job: Job) -> Why | None:
         if job.not_before and job.not_before > self._now:
             return Why(Reason.BACKOFF, job.work.reason_detail if job.work else "")
+        if job.work and job.kind != Job.Kind.CHECKPOINT and shell_lock.is_held(job.work.folder.tree):
+            return Why(Reason.CAPACITY, "A person's shell is open in its worktree. It goes on when that is closed.")
         if job.kind in _LIGHT:
             return None
         if work := job.work:

@@ -26,7 +26,7 @@ TRUSTED = ("OWNER", "MEMBER", "COLLABORATOR")
 FAILED = ("FAILURE", "TIMED_OUT", "STARTUP_FAILURE", "ERROR")
 MOST_AT_ONCE = 200
 LONGEST = 10_000
-FIELDS = "state,author,mergeable,mergeCommit,headRefOid,commits,reviews,statusCheckRollup"
+FIELDS = "state,author,baseRefName,mergeable,mergeCommit,headRefOid,commits,reviews,statusCheckRollup"
 LEFT_BEHIND = "It was merged without the Work's latest commit. Open another pull request for that, or merge it here."
 
 
@@ -44,6 +44,8 @@ def follow_pull_request(pull: PullRequest, actor: Actor) -> str | None:
     is_whole = work.head_sha in (found["headRefOid"], *(commit["oid"] for commit in found["commits"]))
     conflicts = found["mergeable"] == "CONFLICTING"
     trouble = LEFT_BEHIND if found["state"] == "MERGED" and not is_whole else ""
+    if found["baseRefName"] != work.target_branch:
+        trouble = f"Its base is {found['baseRefName']} now. The Work counts as merged only in {work.target_branch}."
     _note(pull, actor, status=found["state"].lower(), trouble=trouble, conflicts=conflicts)
     _pass_on(pull, findings, actor)
     return str(found["mergeCommit"]["oid"]) if found["mergeCommit"] and is_whole else None
@@ -65,13 +67,13 @@ def _findings(pull: PullRequest, found: dict[str, Any]) -> Findings:
             and review["state"] in ("COMMENTED", "CHANGES_REQUESTED")
             and review["body"].strip()
         ):
-            findings[f"review:{review['id']}"] = {"text": f"{review['author']['login']}: {review['body']}"}
+            findings[f"review:{review['id']}"] = {"text": f"{_login(review['author'])}: {review['body']}"}
     for comment in _line_comments(pull):
         # What the pull request's own author replies is for the reviewer.
-        is_answer = comment.get("in_reply_to_id") and comment["user"]["login"] == found["author"]["login"]
+        is_answer = comment.get("in_reply_to_id") and _login(comment["user"]) == _login(found["author"])
         if comment["author_association"] in TRUSTED and not is_answer:
             place = {"path": comment["path"], "line": comment.get("line") or comment.get("original_line")}
-            findings[f"comment:{comment['id']}"] = {"text": f"{comment['user']['login']}: {comment['body']}", **place}
+            findings[f"comment:{comment['id']}"] = {"text": f"{_login(comment['user'])}: {comment['body']}", **place}
     for check in (found["statusCheckRollup"] or ()) if found["headRefOid"] == pull.work.head_sha else ():
         if (check.get("conclusion") or check.get("state")) in FAILED:
             name, address = (
@@ -83,6 +85,11 @@ def _findings(pull: PullRequest, found: dict[str, Any]) -> Findings:
                     "text": f"The check {name} fails on GitHub. {address}\n{_failed_log(pull, address)}".strip()
                 }
     return findings
+
+
+def _login(user: dict[str, Any] | None) -> str:
+    """A deleted account has none."""
+    return str((user or {}).get("login") or "ghost")
 
 
 def _line_comments(pull: PullRequest) -> Iterator[dict[str, Any]]:

@@ -48,6 +48,8 @@ def run(claim: Claim) -> None:
 
     stored = artifacts.describe_file(work, artifacts.Kind.SETUP_LOG, log)
     problem, passed = setup_problem(workspace, result, log), result.status == "passed"
+    if passed and work.setup_is_stale and work.phase == Phase.CHECKS and has_lock_file(work.changed_paths):
+        saving.commit_lock_files(workspace)
     by_the_work = result.status == "failed" and _is_the_works_doing(workspace, log)
     with claim.on_work() as current:
         artifact = artifacts.index(current, stored, claim.actor)

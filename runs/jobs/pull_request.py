@@ -14,7 +14,7 @@ from runs.overruling import recheck
 from runs.workspace import Workspace
 from works import ledger
 from works.errors import EnvironmentFault, WrongState
-from works.git.remote import fetch, fetched_ref, push
+from works.git.remote import fetch, push, unpublished
 from works.models import Work
 from works.vocabulary import FailureClass, Status
 
@@ -67,11 +67,8 @@ def _require_public_base(work: Work) -> None:
     """A push would also publish the commits below the Work's own, which no diff of it shows."""
     repository = work.project.repository
     fetch(Path(work.project.path), work.target_branch)
-    if unpushed := repository.commits(fetched_ref(work.target_branch), work.base_sha, limit=5):
-        listed = "".join(f"\n{commit.sha[:12]} {commit.subject}" for commit in unpushed)
-        raise EnvironmentFault(
-            f"It builds on commits that origin's {work.target_branch} lacks. Push them first:{listed}"
-        )
+    if unpushed := unpublished(repository, work.base_sha, work.target_branch):
+        raise EnvironmentFault("\n".join(["It builds on commits that origin lacks. Push them first:", *unpushed]))
 
 
 def recover(claim: Claim, failure: Failure) -> None:

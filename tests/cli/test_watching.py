@@ -66,3 +66,17 @@ def test_shell_pauses_the_work_and_saves_the_edits_as_a_persons(box, repo):
     assert work.changed_files() == ["agent.txt", "mine.txt"]
     assert [(d["kind"], d["actor"]) for d in work.list("decisions")] == [("outside_change", "a person")]
     assert "A person edited mine.txt" in work.prompts(agent)[1]
+
+
+def test_a_merge_waits_for_an_open_shell_without_holding_up_another(box, repo):
+    project = box.project(repo)
+    edited, other = (box.work(project, executor=box.agent(implement(name))) for name in ("a.txt", "b.txt"))
+    edited.completes()
+
+    with Terminal(box, "work", "shell", edited.id, SHELL="/bin/sh") as terminal:
+        terminal.shows(str(edited.tree))
+        edited.do("integrate")
+        other.merge()
+        assert "shell is open" in edited["integration"]["detail"]
+        terminal.type("exit")
+        edited.integration("merged")

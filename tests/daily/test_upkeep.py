@@ -57,3 +57,15 @@ def test_a_formatter_that_is_stopped_leaves_the_files_as_the_agent_wrote_them(bo
     work.do("stop")
 
     assert repo.show(work.reaches("stopped")["head_sha"], "new.txt") == "new"
+
+
+def test_a_lock_file_that_setup_brings_up_to_date_is_part_of_the_work(box, repo):
+    repo.commit({"pyproject.toml": "one\n", "uv.lock": "one\n"})
+    project = box.project(
+        repo, setup_command="cp pyproject.toml uv.lock; touch made", checks=[{"name": "ok", "command": "true"}]
+    )
+    work = box.work(project, executor=box.agent(implement("pyproject.toml", "two\n")))
+
+    done = work.completes()
+
+    assert (work.changed_files(), done["verified"], work.list("decisions")) == (["pyproject.toml", "uv.lock"], True, [])

@@ -122,6 +122,7 @@ def test_neither_unpushed_commits_nor_unchecked_edits_leave_with_it_and_a_confli
         return box.ended_job(work.do("pull-request")["job"])["reason"]
 
     assert "Not ready" in push()
+    repo.git("commit", "--quiet", "--amend", "--message=Ready now")
     repo.git("push", "--quiet", "origin", "main")
     (work.tree / "mine.txt").write_text("by hand\n")
     assert "edited after its checks" in push()

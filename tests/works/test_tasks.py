@@ -19,6 +19,7 @@ from works.tasks import Task, parse_task
         ("Use `<!--` and <br> `<!-- x -->`\nmore", "Use `<!--` and <br> `<!-- x -->`\nmore", []),
         ("Fix it\n- [ ] Run\n  ```\n  if x:\n      y\n  ```", "Fix it", ["Run\n```\nif x:\n    y\n```"]),
         ("See [a]\n\n[a]: http://a\n[b]: # (hidden)", "See [a]\n\n[a]: http://a", []),
+        ("#\xa0Fix it \n\nWhy.\n-\xa0[\xa0]\xa0One ", "Fix it\n\nWhy.", ["One"]),
         ("- [ ] One", "", ["One"]),
     ],
 )

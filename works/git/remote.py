@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from works.errors import EnvironmentFault
-from works.git.command import GitError, run_git
+from works.git.command import GitError, readable, run_git
 from works.git.repository import Repository
 from works.masking import without_credentials
 
@@ -29,6 +29,20 @@ def fetch(checkout: Path, branch: str) -> None:
             if not tries_left or "agentbox/origin" not in error.detail:
                 raise EnvironmentFault(without_credentials(error.detail)) from error
             time.sleep(0.2)
+
+
+def unpublished(repository: Repository, sha: str, branch: str) -> list[str]:
+    """Some of the commits below `sha` that origin has neither on any branch nor, rebased, on this one."""
+
+    def listed(*span: str) -> list[str]:
+        return readable(repository.run("log", "--format=%h %s", "--no-merges", *span, "--")).splitlines()
+
+    on_no_branch = set(listed(sha, "--not", "--remotes=origin", fetched_ref(branch)))
+    return [
+        line
+        for line in listed("--cherry-pick", "--right-only", f"{fetched_ref(branch)}...{sha}")
+        if line in on_no_branch
+    ][:5]
 
 
 def push(repository: Repository, checkout: Path, *, sha: str, branch: str, tag: str = "") -> None:

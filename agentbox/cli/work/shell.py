@@ -1,6 +1,5 @@
 """shell and save: a person's own edits."""
 
-import fcntl
 import os
 import signal
 import subprocess
@@ -13,6 +12,8 @@ from agentbox.cli.options import AsJson, WorkId, api
 from agentbox.cli.output import finish_job, say
 from agentbox.cli.work.standing import await_rest, conclude, find_work
 from agentbox.client.api import Json, route
+from agentbox.client.waiting import ending_of
+from works import shell_lock
 from works.errors import WrongState
 
 app = typer.Typer()
@@ -49,8 +50,8 @@ def shell(
             say("Pausing the Work.", aside=True)
             api.post(f"{path}stop/")
         status = _run_shell(await_rest(found["id"], None), command)
-        # If someone has resumed it meanwhile, its next step saves the edits.
-        if api.get(path)["status"] not in ("queued", "running"):
+        # If someone has resumed or merged it meanwhile, that step saves the edits.
+        if ending_of(api.get(path)) is not None:
             _save(found["id"])
         if was_going and resume and api.get(path)["status"] == "stopped":
             api.post(f"{path}start/")
@@ -62,11 +63,14 @@ def shell(
 def _run_shell(work: Json, command: str | None) -> int:
     if not work["worktree_path"] or work["merged_sha"]:
         raise WrongState("This Work was merged meanwhile.")
-    folder = Path(work["worktree_path"], api.get(route("projects", work["project"]))["subpath"] or "")
+    tree = Path(work["worktree_path"])
+    folder = tree / (api.get(route("projects", work["project"]))["subpath"] or "")
+    # A shell's prompt runs Git, which would obey the settings of a repository that an agent has put there.
+    between = (each for each in (folder, *folder.parents) if tree in each.parents)
+    if folder.resolve() != folder or not folder.is_dir() or any(os.path.lexists(each / ".git") for each in between):
+        folder = tree
     argv = [os.environ.get("SHELL") or "/bin/sh", *(["-c", command] if command else [])]
-    # The lock that every process in a worktree holds. Whatever reopens the Work meanwhile waits for it.
-    with Path(work["worktree_path"]).with_name("tree.lock").open("a") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
+    with shell_lock.held(tree):
         say(f"This is your own shell, outside the sandbox, among files that an agent wrote:\n  {folder}", aside=True)
         # Ctrl-C is for the shell. A handler, unlike SIG_IGN, is not inherited.
         before = signal.signal(signal.SIGINT, lambda *_: None)
