@@ -83,7 +83,11 @@ class WorkForm(Page):
         profiles = [(name, name) for name in own_profiles().values_list("name", flat=True)]
         self.has_agents = bool(profiles)
         self.offer("project", [(p.id, unmistakable(f"{p.name} ({p.target_branch})")) for p in projects])
-        defaults = [("", "The Project's defaults")] if any(project.bindings for project in projects) else []
+        with_agents = [project.id for project in projects if project.bindings]
+        self.fields["project"].widget.attrs["data-with-agents"] = " ".join(with_agents)
+        if self.initial.get("project") in with_agents:
+            self.initial["agent"] = ""
+        defaults = [("", "The Project's defaults")] if with_agents else []
         self.offer("agent", [*defaults, *profiles] or [("", "None yet")])
         self.offer("fallback", [("", "The Project's, if any"), *profiles])
         for role in (Role.PLANNER, Role.EXECUTOR, Role.REVIEWER):
@@ -100,7 +104,7 @@ class WorkForm(Page):
         last = Work.objects.filter(project__in=own_projects()).order_by("created_at").last()
         if last is None:
             return {"project": own_projects().values_list("id", flat=True).first()}
-        binding = None if last.project.bindings else last.bindings.order_by("role").first()
+        binding = last.bindings.order_by("role").first()
         return {"project": last.project_id, "agent": binding.profile if binding else ""}
 
     def _as_superseded(self) -> dict[str, Any]:

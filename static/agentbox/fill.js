@@ -17,6 +17,16 @@ document.addEventListener("click", (event) => {
   document.getElementById(link.dataset.opens).showModal();
 });
 
+// The agent of the last Work is only a suggestion. It gives way to a Project's own agents; a person's choice does not.
+for (const project of document.querySelectorAll("[data-with-agents]")) {
+  const { agent } = project.form.elements;
+  let chosen = false;
+  agent.addEventListener("change", () => (chosen = true));
+  project.addEventListener("change", () => {
+    if (!chosen && project.dataset.withAgents.split(" ").includes(project.value)) agent.value = "";
+  });
+}
+
 document.querySelector('[aria-invalid="true"]')?.focus();
 
 // The server does not know the user's time zone.

@@ -3,6 +3,7 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.repos import Repo
 from tests.support.script import ask, end_turn, hang, implement, report, report_text, say, until_released, update, write
 
 pytestmark = pytest.mark.slow
@@ -49,6 +50,25 @@ def test_requests_are_answered_on_their_cards_and_a_rule_is_revoked(box, repo, g
     go(f"/projects/{project}/").get_by_role("button", name="Revoke make three").click()
     expect(page.locator("#rules")).not_to_contain_text("make three")
     assert box.work(project, executor=box.agent(ask("make three"))).approval()["detail"] == "make three"
+
+
+def test_the_last_works_agent_gives_way_to_a_projects_own_unless_it_was_chosen(box, repo, tmp_path, go):
+    remembered, own = box.agent(hang()), box.agent(hang())
+    staffed = box.project(Repo.create(tmp_path / "staffed"), bindings={"executor": own})
+    bare = box.project(repo)
+    box.work(bare, executor=remembered, start=False)
+    expect(go(f"/works/new/?project={staffed}").get_by_label("Agent", exact=True)).to_have_value("")
+
+    page = go("/works/new/")
+    project, agent = (page.get_by_label(label, exact=True) for label in ("Project", "Agent"))
+    expect(agent).to_have_value(remembered)
+    project.select_option(staffed)
+    expect(agent).to_have_value("")
+
+    project.select_option(bare)
+    agent.select_option(remembered)
+    project.select_option(staffed)
+    expect(agent).to_have_value(remembered)
 
 
 def test_new_work_takes_a_link_recommends_a_workflow_and_keeps_what_was_typed(box, repo, go):
