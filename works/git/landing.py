@@ -1,8 +1,10 @@
 """Moves a target branch to a candidate. This is the only code that touches a user's checkout."""
 
+import glob
 import os
 import re
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from works.errors import EnvironmentFault
@@ -34,14 +36,20 @@ def _locked(lock: Path | str) -> UserIsBusy:
     return UserIsBusy(f"It goes on when {lock} is gone. If no Git command is running, delete it.")
 
 
+def _branches_in_use(git_dir: Path) -> set[str]:
+    """A worktree may be removed while it is read, as another Work's is after its merge."""
+    named = set()
+    for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START"):
+        with suppress(FileNotFoundError, NotADirectoryError):
+            named.add(os.fsdecode((git_dir / name).read_bytes()).strip().removeprefix("ref: "))
+    return named
+
+
 def require_idle(repository: Repository, branch: str) -> None:
     """During a rebase or a bisect the branch looks as if it weren't checked out, and an abort would erase a merge."""
-    for git_dir in (repository.git_dir, *repository.git_dir.glob("worktrees/*")):
-        files = (
-            git_dir / name for name in ("HEAD", "rebase-merge/head-name", "rebase-apply/head-name", "BISECT_START")
-        )
-        named = {os.fsdecode(file.read_bytes()).strip().removeprefix("ref: ") for file in files if file.is_file()}
-        if named & {branch, f"refs/heads/{branch}"}:
+    for folder in (".", *glob.glob("worktrees/*", root_dir=repository.git_dir)):
+        git_dir = repository.git_dir / folder
+        if _branches_in_use(git_dir) & {branch, f"refs/heads/{branch}"}:
             # Git would update the files first, and only then find that it cannot move the branch.
             for lock in (git_dir / "HEAD.lock", repository.git_dir / f"refs/heads/{branch}.lock"):
                 if lock.exists():
