@@ -4,12 +4,12 @@ import errno
 import os
 import signal
 import socket
-import subprocess
 import sys
 import threading
 import time
 from collections.abc import Callable
 
+from agentbox.children import Child
 from works.errors import EnvironmentFault
 
 STOP_PATIENCE_S = 9.5
@@ -47,56 +47,46 @@ def stop_request(*, supervised: bool = False) -> Callable[[], bool]:
     return lambda: bool(reasons)
 
 
-class _Child:
-    def __init__(self, *arguments: str, pass_fds: tuple[int, ...] = ()) -> None:
-        self._arguments = arguments
-        self._pass_fds = pass_fds
+class _Service:
+    def __init__(self, *arguments: str, keep_fds: tuple[int, ...] = ()) -> None:
+        self._arguments = (*arguments, "--supervised")
+        self._keep_fds = keep_fds
         self._pause_s = 0.0
         self._restart_at: float | None = None
-        self._start()
+        self._start(afresh=False)
 
-    def _start(self) -> None:
-        # -P: the folder that we were started in may hold a package with the name of one of ours.
-        argv = [sys.executable, "-P", "-m", "agentbox", *self._arguments, "--supervised"]
-        # A session of its own, or Ctrl-C would also kill a command that the worker is starting at that instant.
-        self.process = subprocess.Popen(argv, stdin=subprocess.PIPE, pass_fds=self._pass_fds, start_new_session=True)
+    def _start(self, *, afresh: bool) -> None:
+        self.child = Child(self._arguments, keep_fds=self._keep_fds, afresh=afresh)
         self._started_at, self._restart_at = time.monotonic(), None
 
     def keep_alive(self) -> None:
         now = time.monotonic()
-        if self._restart_at is None and self.process.poll() is not None:
-            self.ask_to_stop()
+        if self._restart_at is None and (status := self.child.status()) is not None:
+            self.child.ask_to_stop()
             # One that keeps dying at once is not restarted in a tight loop.
             self._pause_s = min(max(2 * self._pause_s, 0.25), 5) if now - self._started_at < 5 else 0
             self._restart_at = now + self._pause_s
-            print(
-                f"The {self._arguments[0]} process ended (status {self.process.returncode}). Restarting it.",
-                file=sys.stderr,
-            )
+            print(f"The {self._arguments[0]} process ended (status {status}). Restarting it.", file=sys.stderr)
         if self._restart_at is not None and now >= self._restart_at:
-            self._start()
-
-    def ask_to_stop(self) -> None:
-        assert self.process.stdin
-        self.process.stdin.close()
+            # The installed code may have changed since, and a copy of this process would mix the old with the new.
+            self._start(afresh=True)
 
 
 def supervise(listener: socket.socket, should_stop: Callable[[], bool], *, started: Callable[[], None]) -> None:
     # The socket stays open here, so that requests wait for a restarting web process instead of failing.
-    children = [_Child("web", "--fd", str(listener.fileno()), pass_fds=(listener.fileno(),)), _Child("worker")]
+    services = [_Service("web", "--fd", str(listener.fileno()), keep_fds=(listener.fileno(),)), _Service("worker")]
     try:
         started()
         while not should_stop():
-            for child in children:
-                child.keep_alive()
+            for service in services:
+                service.keep_alive()
             time.sleep(0.1)
     finally:
+        children = [service.child for service in services]
         for child in children:
             child.ask_to_stop()
         deadline = time.monotonic() + STOP_PATIENCE_S
+        while time.monotonic() < deadline and any(child.status() is None for child in children):
+            time.sleep(0.01)
         for child in children:
-            try:
-                child.process.wait(max(0, deadline - time.monotonic()))
-            except subprocess.TimeoutExpired:
-                child.process.kill()
-                child.process.wait()
+            child.kill()

@@ -2,55 +2,54 @@
 
 import gc
 import sys
+from importlib import import_module
 
 import typer
 
-from agentbox.cli import (
-    harnesses,
-    profiles,
-    projects,
-    releases,
-    schedules,
-    scripting,
-    serving,
-    templates,
-    tokens,
-    upkeep,
-    work,
-)
 from agentbox.web.text import legible
 from works.errors import AgentBoxError
 
-app = typer.Typer(
-    help="A control plane for coding agents, where work survives provider replacement.",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-)
-for command in (
-    *(serving.up, serving.demo, serving.web, serving.worker, serving.login),
-    *(upkeep.doctor, upkeep.notify, upkeep.backup, upkeep.restore),
-    *(scripting.mcp, scripting.smoke),
-):
-    app.command()(command)
-app.command("api")(scripting.call)
-for name, group in {
-    "work": work,
-    "template": templates,
-    "project": projects,
-    "profile": profiles,
-    "schedule": schedules,
-    "release": releases,
-    "harness": harnesses,
-    "token": tokens,
-}.items():
-    app.add_typer(group.app, name=name)
+# The module that has each command, and its function there. A group has none.
+_COMMANDS: dict[str, tuple[str, str | None]] = {
+    **{name: ("serving", name) for name in ("up", "demo", "web", "worker", "login")},
+    **{name: ("upkeep", name) for name in ("doctor", "notify", "backup", "restore")},
+    **{name: ("scripting", name) for name in ("mcp", "smoke")},
+    "api": ("scripting", "call"),
+    "work": ("work", None),
+    "template": ("templates", None),
+    "project": ("projects", None),
+    "profile": ("profiles", None),
+    "schedule": ("schedules", None),
+    "release": ("releases", None),
+    "harness": ("harnesses", None),
+    "token": ("tokens", None),
+}
+
+
+def application(wanted: str = "") -> typer.Typer:
+    """With only the `wanted` command, if there is one of that name. Building all takes longer than running most."""
+    app = typer.Typer(
+        help="A control plane for coding agents, where work survives provider replacement.",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+    )
+    # Without a callback, a single command would take the place of the whole program.
+    app.callback()(lambda: None)
+    for name in [wanted] if wanted in _COMMANDS else _COMMANDS:
+        module_name, function = _COMMANDS[name]
+        module = import_module(f"agentbox.cli.{module_name}")
+        if function:
+            app.command(name)(getattr(module, function))
+        else:
+            app.add_typer(module.app, name=name)
+    return app
 
 
 def main() -> None:
     # With Python's default, collecting garbage takes a third of the start, and most of the exit.
     gc.set_threshold(30_000)
     try:
-        app(prog_name="agentbox")
+        application("".join(sys.argv[1:2]))(prog_name="agentbox")
     except (AgentBoxError, OSError) as error:
         sys.exit(legible(str(error)))
     finally:

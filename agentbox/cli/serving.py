@@ -6,12 +6,14 @@ import threading
 import webbrowser
 from collections.abc import Callable
 from contextlib import ExitStack
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from agentbox.bootstrap import last_address, record_address
-from agentbox.cli.startup import load
+from agentbox.children import name_this_process
+from agentbox.cli.startup import load, loading_without
 from agentbox.supervisor import address_of, listen, stop_request, supervise
 from works.errors import EnvironmentFault
 
@@ -52,12 +54,13 @@ def _supervise(host: str, port: int, *, browser: bool, first_page: Callable[[], 
 
     with home_in_use(), listen(host, port) as listener:
         prepare_database()
-        page = first_page()
+        page, sandbox = first_page(), sandbox_finding()
+        connection.close()
 
         def started() -> None:
             link = _announce(address_of(listener, host), page)
             connection.close()
-            if not (sandbox := sandbox_finding()).ok:
+            if not sandbox.ok:
                 print(f"{sandbox.detail}\n", flush=True)
             if browser:
                 threading.Thread(target=_open_in_browser, args=[link], daemon=True).start()
@@ -112,10 +115,15 @@ def web(
 ) -> None:
     """Run the web process alone."""
     should_stop = stop_request(supervised=supervised)
+    name_this_process("agentbox-web")
     _allow_host(host)
     load(migrate=not supervised, log_name="web")
-    from agentbox.locks import home_in_use
-    from agentbox.server import serve
+    # Twisted's TLS and Autobahn's C code for what clients send, and what the REST framework has for other uses.
+    with loading_without("OpenSSL", "_nvx_utf8validator", "markdown", "psycopg", "requests"):
+        from agentbox.locks import home_in_use
+        from agentbox.server import serve
+
+        import_module("agentbox.urls")
 
     with home_in_use(), listen(host, port) if fd is None else socket.socket(fileno=fd) as listener:
         if not supervised:
@@ -126,11 +134,15 @@ def web(
 def worker(supervised: Supervised = False) -> None:
     """Run a worker process alone."""
     should_stop = stop_request(supervised=supervised)
+    name_this_process("agentbox-worker")
     load(migrate=not supervised, log_name="worker")
-    from agentbox.locks import home_in_use
-    from agentbox.notifications.sending import Notifier
-    from runs.worker import WorkerProcess
-    from schedules.ticking import Ticker
+    # The ACP library would open a span for each update, and Huey would load a driver that SQLite has no use for.
+    with loading_without("opentelemetry", "psycopg"):
+        import_module("runs.acp.sdk").load()
+        from agentbox.locks import home_in_use
+        from agentbox.notifications.sending import Notifier
+        from runs.worker import WorkerProcess
+        from schedules.ticking import Ticker
 
     with home_in_use():
         WorkerProcess([Ticker().look_around, Notifier().look_around]).run(should_stop)

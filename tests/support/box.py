@@ -97,11 +97,12 @@ class Box:
 
     def child(self, name):
         """The web or worker process of `agentbox up`."""
+        title = f"agentbox-{name}"
 
         def find():
             with suppress(psutil.NoSuchProcess):
                 return next(
-                    (p for p in psutil.Process(self.server.pid).children(recursive=True) if p.cmdline()[4:5] == [name]),
+                    (p for p in psutil.Process(self.server.pid).children(recursive=True) if p.name() == title),
                     None,
                 )
 
