@@ -51,7 +51,8 @@ test-agents: .venv/.development
 	done
 
 # pnpm moved its settings in version 11, so the tests have one from before and one from after.
-test-tools:
+test-tools: .venv/.development
+	$(SCRATCH) AGENTBOX_HARNESSES="$(TEST_HARNESSES)" $(BIN)/agentbox harness install sandbox-runtime
 	for version in 10.34.10 12.30.1; do \
 		npm install --silent --no-audit --no-fund --prefix "$(TEST_HARNESSES)/pnpm-$${version%%.*}" pnpm@$$version || exit 1; \
 	done

@@ -13,6 +13,8 @@ from agentbox.project_health import Finding, repository_findings
 from runs import limits
 from runs.models import Job
 from runs.recovery import live_workers
+from runs.sandbox import runtime
+from runs.sandbox.network_control import with_network_control
 from runs.sandbox.provider import probe
 from runs.upkeep import request_probe
 from works import home
@@ -30,6 +32,7 @@ def examine() -> Iterator[Finding]:
     yield (database := _database())
     if not database.ok:
         return
+    yield _network_control()
     workers = live_workers()
     yield Finding(
         "worker", bool(workers), ", ".join(map(str, workers)) or "None is running. Start one with `agentbox up`."
@@ -52,6 +55,19 @@ def sandbox_finding() -> Finding:
     provider = probe()
     without = f"{provider.problem} Until then a Work waits for you to accept running without a sandbox."
     return Finding("sandbox", provider.enforced, f"bubblewrap {provider.version}" if provider.enforced else without)
+
+
+def _network_control() -> Finding:
+    """It is optional, so its absence is a fault only where a Project needs it."""
+    support = with_network_control(probe()).network
+    if support.level == "available":
+        return Finding("network control", True, f"{support.provider} {support.version}")
+    projects = Project.objects.filter(removed_at=None)
+    if names := [project.name for project in projects if project.allowed_domains]:
+        waiting = f"Until then the Works of {', '.join(names)} wait for you to accept an open network."
+        return Finding("network control", False, f"{support.evidence} {waiting}")
+    is_broken = runtime.is_installed() and probe().enforced
+    return Finding("network control", not is_broken, f"Only allowed_domains needs it. {support.evidence}")
 
 
 def _disk() -> Finding:

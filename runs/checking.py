@@ -30,6 +30,8 @@ def describe_run(site: Site, check: Check, *, tree: str = "", candidate_of: str 
         for path in (files_to_copy(site) if tree else [])
     }
     setting = [project.setup_command, project.subpath, project.read_paths, project.write_paths, project.sockets, copied]
+    if site.provider.limits_network:
+        setting.append(site.network_limit)
     return CheckRun(
         project=project,
         work=site.work,

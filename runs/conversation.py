@@ -19,6 +19,7 @@ from runs.dialogue import Dialogue
 from runs.failures import AgentFailed, Failure
 from runs.launch import LaunchPlan
 from runs.resolution import capability_report
+from runs.sandbox.proxy import Connection
 from runs.workspace import Workspace
 from works import ledger
 from works.attachments import attachments_of
@@ -47,12 +48,21 @@ class Ending:
 
 class Conversation:
     def __init__(
-        self, workspace: Workspace, attempt: Attempt, plan: LaunchPlan, *, prompt: str, last_decision: int
+        self,
+        workspace: Workspace,
+        attempt: Attempt,
+        plan: LaunchPlan,
+        connection: Connection,
+        *,
+        prompt: str,
+        last_decision: int,
     ) -> None:
         self._workspace = workspace
         self._claim = workspace.claim
         self._attempt = attempt
         self._plan = plan
+        self._connection = connection
+        self._refusals: list[str] = []
         self._prompt = prompt
         self._last_decision = last_decision
         self._resumable = _resumable(attempt)
@@ -81,12 +91,17 @@ class Conversation:
                 for task in (talking, watching):
                     task.cancel()
                 await asyncio.gather(talking, watching, return_exceptions=True)
+                self._note_refusals()
         await sync_to_async(self._store)()
         if ending.failure:
-            return replace(
-                ending, failure=replace(ending.failure, detail=self._plan.masker.data(ending.failure.detail))
-            )
+            detail = "\n".join([ending.failure.detail, *self._refusals[-3:]])
+            return replace(ending, failure=replace(ending.failure, detail=self._plan.masker.data(detail)))
         return ending
+
+    def _note_refusals(self) -> None:
+        for refusal in self._connection.new_refusals():
+            self._refusals.append(refusal)
+            self._recorder.emit("notice", text=refusal)
 
     async def _break_off(self, session: Session, talking: "asyncio.Task[Ending]", ending: Ending) -> Ending:
         """Take no new tool calls, ask the agent to cancel, and wait a bounded time. It may still deliver its report."""
@@ -103,6 +118,7 @@ class Conversation:
         while True:
             before = time.monotonic()
             await asyncio.sleep(WATCH_INTERVAL_S)
+            self._note_refusals()
             if ending := await sync_to_async(self._requested_ending)():
                 return ending
             # Neither waiting for a person counts, nor a time in which this process did not run.

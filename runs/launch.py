@@ -16,6 +16,7 @@ from runs.sandbox.mounts import Confinement, files_of_command, in_private_folder
 from runs.sandbox.process import Command
 from runs.sandbox.system import system_environment
 from works import files, home, secrets
+from works.domains import entry_for
 from works.environment import Environment, digest_of, resolve_values
 from works.errors import EnvironmentFault
 from works.masking import Masker
@@ -50,6 +51,17 @@ class LaunchPlan:
     config_dir: Path
     uses_sign_in: bool
     masker: Masker
+
+    @property
+    def hosts(self) -> list[str]:
+        """What the agent reaches even where the network is limited: its model, its sign-in and its MCP servers."""
+        profile, harness = self.profile, self.harness
+        urls = [url for url in (profile.base_url, *(server.get("url") for server in profile.mcp_servers)) if url]
+        return [
+            *(() if profile.base_url else harness.model_hosts),
+            *(harness.sign_in_hosts if self.uses_sign_in else ()),
+            *(entry for url in urls for entry in entry_for(url)),
+        ]
 
     @property
     def digest(self) -> str:

@@ -37,9 +37,10 @@ def capability_report(
         withheld.append(Capability.WORKSPACE_WRITE)
     if effective_policy(work, provider) == ApprovalPolicy.SANDBOXED:
         withheld.append(Capability.USER_APPROVAL)
+    requires = [*work.requires, *([] if work.network_limit is None else [Capability.NETWORK_CONTROL])]
     return assess(
         required=required_capabilities(
-            role=role, policy=work.approval_policy, requires=work.requires, uses_mcp=bool(profile.mcp_servers)
+            role=role, policy=work.approval_policy, requires=requires, uses_mcp=bool(profile.mcp_servers)
         ),
         offered=offered_capabilities(profile, provider, can_resume=can_resume),
         accepted=work.all_accepted_gaps,
@@ -67,6 +68,9 @@ def resolve(work: Work, role: str, profile: Profile, provider: Provider, plan: "
         | {"worktree": "read-only" if role != Role.EXECUTOR and provider.enforced else "writable"},
         "resumed": False,
     }
+    if provider.limits_network:
+        hosts = [*(work.network_limit or ()), *(plan.hosts if plan else ())]
+        resolution["sandbox"]["allowed_hosts"] = list(dict.fromkeys(hosts))
     if plan:
         resolution |= {
             "cwd": str(plan.command.cwd),

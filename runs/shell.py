@@ -56,14 +56,16 @@ def run_shell(
     timeout_s: int,
     network: bool = True,
     patient: bool = False,
+    serves: int | None = None,
     **more_env: Mapping[str, Any],
 ) -> ShellResult:
-    """A `patient` command gives way only to a shutdown."""
+    """A `patient` command gives way only to a shutdown. `serves` is a port that this machine must reach it on."""
     env = command_environment(site, **more_env).values
     decoder, masking = codecs.getincrementaldecoder("utf-8")("replace"), StreamMasker(site.masker)
     with site.confinement(writes=True) as confinement, log.open("ab", buffering=0) as file:
         command = Command([shell(), "-c", script], site.cwd, env, confinement.plus(Confinement(network=network)))
-        with site.spawn(command, (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)) as process:
+        stdio = (subprocess.DEVNULL, subprocess.PIPE, subprocess.STDOUT)
+        with site.connect(command, serves=serves) as connection, site.spawn(connection.command, stdio) as process:
             assert process.stdout
             watch, at_end = _Watch(site, timeout_s, patient), False
             while not (result := watch.verdict(file.tell())):
@@ -76,7 +78,8 @@ def run_shell(
                     piece = os.read(process.stdout.fileno(), 1 << 16)
                     at_end, watch.heard_at = not piece, time.monotonic()
                     file.write(masking.feed(decoder.decode(piece, at_end)).encode())
-        file.write(masking.finish().encode())
+            refusals = connection.refusal_lines()
+        file.write((masking.feed(refusals.decode()) + masking.finish()).encode())
     return result
 
 

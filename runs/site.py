@@ -7,15 +7,17 @@ import tempfile
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 from runs import caches
 from runs.claims import Claim, Interrupted
 from runs.models import Job
-from runs.sandbox import tree_lock
+from runs.sandbox import proxy, tree_lock
 from runs.sandbox.mounts import Confinement
+from runs.sandbox.network_control import with_network_control
 from runs.sandbox.process import Command, Stream, running
 from runs.sandbox.provider import probe
 from runs.sandbox.system import git_configuration, system_environment
@@ -47,7 +49,8 @@ class Site(ABC):
         self.owner = owner
         self.project = owner.project if isinstance(owner, Work) else owner
         self.folder = folder
-        self.provider = probe()
+        self.network_limit = owner.network_limit
+        self.provider = probe() if self.network_limit is None else with_network_control(probe())
         self.masker = secrets.masker_for(owner)
         self.worktree = Worktree(self.project.repository, folder, branch, self._confine_git, self.tree_lock)
 
@@ -102,10 +105,32 @@ class Site(ABC):
             )
         return cwd
 
-    def require_sandbox(self) -> None:
+    def _gaps(self) -> dict[str, str]:
+        """What this machine lacks and no person has accepted, with the reason."""
+        missing: dict[str, str] = {}
+        if not self.provider.enforced:
+            missing[Capability.SANDBOX_ENFORCEMENT] = self.provider.problem
+        if self.network_limit is not None and not self.provider.limits_network:
+            missing[Capability.NETWORK_CONTROL] = self.provider.network.evidence
         accepted = {*self.owner.accepted_gaps, *self.project.accepted_gaps}
-        if not self.provider.enforced and Capability.SANDBOX_ENFORCEMENT not in accepted:
-            raise CapabilityGap({Capability.SANDBOX_ENFORCEMENT: self.provider.problem})
+        return {name: why for name, why in missing.items() if name not in accepted}
+
+    def require_sandbox(self) -> None:
+        if gaps := self._gaps():
+            raise CapabilityGap(gaps)
+
+    @contextmanager
+    def connect(
+        self, command: Command, *, also: Sequence[str] = (), serves: int | None = None
+    ) -> Iterator[proxy.Connection]:
+        """Where the network is limited, a command reaches the allowed hosts only through this, and else nothing."""
+        self.require_sandbox()
+        if not self.provider.limits_network or not command.confinement.network:
+            yield proxy.Connection(command)
+            return
+        hosts = [*(self.network_limit or ()), *also]
+        with proxy.connect(command, self.provider, hosts, scratch=self.folder.scratch, serves=serves) as connection:
+            yield connection
 
     @contextmanager
     def tree_lock(self) -> Iterator[int]:
@@ -119,7 +144,10 @@ class Site(ABC):
 
     @contextmanager
     def spawn(self, command: Command, stdio: tuple[Stream, Stream, Stream]) -> Iterator[subprocess.Popen[bytes]]:
-        self.require_sandbox()
+        if not self.provider.enforced:
+            self.require_sandbox()
+        if self.provider.limits_network or Capability.NETWORK_CONTROL in self._gaps():
+            command = replace(command, confinement=command.confinement.plus(Confinement(network=False)))
         with ExitStack() as stack:
             with self.tree_lock() as lock:
                 process = stack.enter_context(running(command, self.provider, stdio=stdio, lock=lock))
@@ -185,11 +213,15 @@ class Site(ABC):
         user_env, user_files = git_configuration()
         confinement = self._base_confinement(writes=True).plus(Confinement([*user_files, *readable], writable))
         command = Command(argv, self.folder.tree, system_environment(self.folder.home) | user_env | env, confinement)
-        with self.spawn(command, stdio) as process:
+        # A save needs no network, and must not depend on a proxy.
+        connecting = self.connect(command) if self._git_yields else nullcontext(proxy.Connection(command))
+        with connecting as connection, self.spawn(connection.command, stdio) as process:
             deadline = time.monotonic() + GIT_DEADLINE_S
             while time.monotonic() < deadline:
                 with suppress(subprocess.TimeoutExpired):
-                    return process.wait(2)
+                    status = process.wait(2)
+                    stdio[2].write(connection.refusal_lines() if status else b"")
+                    return status
                 if self._git_yields and self.claim.interruption():
                     raise Interrupted
         raise EnvironmentFault(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from textwrap import indent
 
+from runs.sandbox.proxy import REFUSED
 from works import files
 
 READ_BYTES = 8000
@@ -20,6 +21,7 @@ _SERVICE = re.compile(
 )
 _REFUSED = re.compile(r"ECONNREFUSED|connection refused", re.IGNORECASE)
 _OFFLINE = re.compile(r"ENOTFOUND|EAI_AGAIN|not resolve host|failure in name resolution|dns error", re.IGNORECASE)
+_NOT_ALLOWED = re.compile(rf"^{REFUSED} .*", re.MULTILINE)
 _START_IT = "A service that it needs does not answer. Start it, and list its socket in the Project's sockets."
 
 
@@ -41,6 +43,8 @@ def symptom_of(command: str, log: Path | None) -> Symptom | None:
     if _PORT.search(output):
         fix = "Its port is taken. Use $AGENTBOX_PORT, or give the port a name in the Project's exclusive list."
         return Symptom(fix, is_fleeting=True)
+    if refusals := _NOT_ALLOWED.findall(output):
+        return Symptom(" ".join(refusals[:3]), is_sure=False)
     if _SERVICE.search(output) or _REFUSED.search(output):
         return Symptom(_START_IT, is_sure=bool(_SERVICE.search(output)))
     return Symptom("It cannot reach the network.", is_sure=False) if _OFFLINE.search(output) else None

@@ -11,7 +11,20 @@ import sys
 import tempfile
 from pathlib import Path
 
-TOOLS = ("git", "git-lfs", "bwrap", "gh", "curl", "jq", "node", "npm", "chromium", "chromium-browser", "google-chrome")
+TOOLS = (
+    "git",
+    "git-lfs",
+    "bwrap",
+    "socat",
+    "gh",
+    "curl",
+    "jq",
+    "node",
+    "npm",
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+)
 NAMESPACE = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", "--die-with-parent"]
 
 

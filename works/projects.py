@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from works import ledger
 from works.actor import Actor
+from works.domains import checked_domains
 from works.errors import Invalid, WrongState
 from works.git.discovery import Checkout, locate
 from works.models import Project
@@ -34,6 +35,8 @@ def _checked(settings: dict[str, Any], *, root: str, git_dir: str) -> dict[str, 
         for name in ("read_paths", "write_paths", "sockets")
         if name in settings
     }
+    if "allowed_domains" in settings:
+        settings["allowed_domains"] = checked_domains(settings["allowed_domains"])
     for path in map(Path, settings.get("write_paths", [])):
         if any(path.is_relative_to(own) or Path(own).is_relative_to(path) for own in (root, git_dir)):
             raise Invalid("write_paths", f"{path} would let agents write to your checkout. Name a folder outside it.")

@@ -123,6 +123,8 @@ class WorkState(BaseModel):
     artifacts: list[ArtifactState]
     attachments: list[ArtifactState]
     allowed_paths: list[str]
+    # None where the network is shared.
+    allowed_domains: list[str] | None
     accepted_gaps: list[str]
     approval_policy: str
     attempts: list[AttemptState]
@@ -159,6 +161,7 @@ def work_state(work: Work) -> WorkState:
         artifacts=_artifacts(work.artifacts.exclude(kind__in=_UNLISTED)),
         attachments=_artifacts(work.artifacts.filter(kind=ArtifactRef.Kind.ATTACHMENT)),
         allowed_paths=work.allowed_paths,
+        allowed_domains=work.network_limit,
         accepted_gaps=sorted(work.all_accepted_gaps),
         approval_policy=work.approval_policy,
         attempts=[_attempt(attempt) for attempt in attempts],

@@ -65,6 +65,7 @@ class ProjectInput(Defaults):
     copy_files = texts(validators=[valid_pattern])
     read_paths = texts()
     write_paths = texts()
+    allowed_domains = texts(300)
     accepted_gaps = s.ListField(child=s.ChoiceField(Capability.choices), required=False)
     max_agents = number(1, 1000)
     attempt_timeout_s = number(1, YEAR_S)

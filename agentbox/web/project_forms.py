@@ -40,6 +40,13 @@ class ProjectForm(_Repository):
     env = Variables("Variables", "For setup, agents and checks.")
     read_paths = Lines("Extra readable paths", "One a line.", rows=2, **CODE)
     write_paths = Lines("Extra writable paths", "One a line. The usual package caches need no entry.", rows=2, **CODE)
+    allowed_domains = Lines(
+        "Allowed domains",
+        "One a line, such as pypi.org, *.github.com or localhost:5432. Agents, setup and checks then reach only these, "
+        "and an agent also its model and MCP servers. Empty leaves the network open.",
+        rows=3,
+        **CODE,
+    )
     planner = forms.ChoiceField(required=False)
     executor = forms.ChoiceField(required=False)
     reviewer = forms.ChoiceField(required=False)
@@ -70,6 +77,7 @@ class ProjectForm(_Repository):
         "Limits": "max_agents:half setup_timeout_s:half attempt_timeout_s:half attempt_silence_s:half "
         "serialize_overlapping",
         "Environment": "env copy_files read_paths:half write_paths:half build_paths",
+        "Network": "allowed_domains",
         "Releases": "publish_command publish_env",
     }
 

@@ -72,6 +72,9 @@ class Harness:
     package: ClassVar[Package | None] = None
     # By path in the config folder. Only these are shared by an account.
     sign_in_files: ClassVar[tuple[str, ...]] = ()
+    # Where its model is when the Profile names no endpoint, and what else it calls when it is signed in.
+    model_hosts: ClassVar[tuple[str, ...]] = ()
+    sign_in_hosts: ClassVar[tuple[str, ...]] = ()
     # Variables that the agent would take for its key, in place of the Profile's key or sign-in.
     key_variables: ClassVar[tuple[str, ...]] = ()
     # How the names of the variables that configure it begin. Only a Profile may set those.

@@ -31,6 +31,8 @@ class Claude(Harness):
     own_setup = OwnSetup(".claude/CLAUDE.md", (".claude/skills/*",), ".claude.json", json.loads, "mcpServers")
     variable_prefixes = ("ANTHROPIC_", "CLAUDE_")
     sign_in_files = (".credentials.json",)
+    model_hosts = ("api.anthropic.com:443",)
+    sign_in_hosts = ("platform.claude.com:443",)
     key_variables = ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN")
     cost_survives_resume = False
 

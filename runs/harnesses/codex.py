@@ -33,6 +33,8 @@ class Codex(Harness):
     )
     variable_prefixes = ("CODEX_", "OPENAI_", "MODEL_PROVIDER", "DEFAULT_AUTH_REQUEST")
     sign_in_files = ("auth.json",)
+    model_hosts = ("api.openai.com:443",)
+    sign_in_hosts = ("chatgpt.com:443", "auth.openai.com:443")
     key_variables = ("CODEX_API_KEY", "OPENAI_API_KEY")
     untrusted_folders = (".codex",)
     reads_itself = ("AGENTS.md",)

@@ -22,6 +22,8 @@ class Gemini(Harness):
     )
     variable_prefixes = ("GEMINI_", "GOOGLE_API_KEY", "GOOGLE_GEMINI_", "GOOGLE_GENAI_")
     sign_in_files = (".gemini/oauth_creds.json", ".gemini/google_accounts.json")
+    model_hosts = ("generativelanguage.googleapis.com:443",)
+    sign_in_hosts = ("cloudcode-pa.googleapis.com:443", "oauth2.googleapis.com:443")
     key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     untrusted_folders = (".gemini",)
 

@@ -59,8 +59,11 @@ def run(claim: Claim) -> None:
             confinement = plan.command.confinement
             workspace.worktree.overlook(confinement.blanked, in_copy=confinement.stand_ins[workspace.worktree.git_dir])
             stack.enter_context(plan.config_folder())
-            process = stack.enter_context(workspace.spawn(plan.command, (subprocess.PIPE,) * 3))
-            conversation = Conversation(workspace, attempt, plan, prompt=prompt, last_decision=last_decision)
+            connection = stack.enter_context(workspace.connect(plan.command, also=plan.hosts))
+            process = stack.enter_context(workspace.spawn(connection.command, (subprocess.PIPE,) * 3))
+            conversation = Conversation(
+                workspace, attempt, plan, connection, prompt=prompt, last_decision=last_decision
+            )
             ending = async_to_sync(conversation.run)(process)
     return settle(workspace, attempt, ending)
 

@@ -29,7 +29,7 @@ def run(claim: Claim) -> None:
             with claim.transaction():
                 ledger.change(Job.objects.get(pk=claim.job.pk), "serving", claim.actor, result={"port": port})
             variables = {"PORT": str(port), "PYTHONUNBUFFERED": "1"}
-            result = run_shell(room, command, log=log, timeout_s=TIMEOUT_S, preview=variables)
+            result = run_shell(room, command, log=log, timeout_s=TIMEOUT_S, serves=port, preview=variables)
     except Interrupted:
         with claim.transaction():
             return claim.finish(Job.Status.CANCELLED)

@@ -148,6 +148,8 @@ def runtime() -> Condition:
 
 def checks_digest(project: Project) -> str:
     sandbox = [project.subpath, project.read_paths, project.write_paths, project.accepted_gaps]
+    # Only where there are any, so that the digests in older records still match.
+    sandbox += project.allowed_domains
     return digest_of([project.checks, project.setup_command, project.env, project.copy_files, sandbox])
 
 

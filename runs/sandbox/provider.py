@@ -16,10 +16,22 @@ ISOLATION = (
     # Codex nests a sandbox of its own in ours. The kernel lets root do that only with this capability.
     *(("--cap-add", "CAP_SETFCAP") if os.geteuid() == 0 else ()),
 )
+SHARED_NETWORK = ("the network, and whatever it offers without a password",)
+LIMITED_NETWORK = (
+    "the allowed hosts, and whatever they store or pass on",
+    "services behind the Project's sockets, and behind sockets outside /run and /tmp",
+    "the caches and write_paths, which commands without a limit may also use",
+)
 STAYS_OPEN = (
-    "the network, and whatever it offers without a password",
     "files that the user can read, other than the hidden credentials",
     "the model key in the agent's own environment",
+)
+NOT_ASKED_FOR = Support(
+    "unsupported",
+    "none",
+    "",
+    "agents",
+    "The network is shared, unless the Project lists allowed_domains or the Work requires network_control.",
 )
 
 
@@ -30,17 +42,23 @@ class Provider:
     program: str | None
     version: str = ""
     problem: str = ""
+    network: Support = NOT_ASKED_FOR
 
     @property
     def enforced(self) -> bool:
         return self.program is not None
 
+    @property
+    def limits_network(self) -> bool:
+        return self.network.level == "available"
+
     def describe(self) -> dict[str, object]:
+        stays_open = [*(LIMITED_NETWORK if self.limits_network else SHARED_NETWORK), *STAYS_OPEN]
         return {
             "provider": "bubblewrap" if self.enforced else "none",
             "version": self.version,
             "enforced": self.enforced,
-            "bypass_surfaces": list(STAYS_OPEN) if self.enforced else ["everything that the user can do"],
+            "bypass_surfaces": stays_open if self.enforced else ["everything that the user can do"],
         }
 
     def capabilities(self) -> dict[str, Support]:
@@ -52,9 +70,7 @@ class Provider:
             enforcement = Support("unsupported", "none", "", "files and processes", self.problem)
         return {
             Capability.SANDBOX_ENFORCEMENT: enforcement,
-            Capability.NETWORK_CONTROL: Support(
-                "unsupported", "none", "", "agents", "Agents share this machine's network."
-            ),
+            Capability.NETWORK_CONTROL: self.network,
             Capability.BACKGROUND: Support(
                 "unsupported", "agentbox", "", "processes", "Every process ends with its Attempt."
             ),

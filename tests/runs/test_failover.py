@@ -49,7 +49,7 @@ def test_a_profile_that_lacks_a_capability_is_passed_over(box, repo):
 
 def test_a_gap_of_the_machine_or_a_fault_in_the_environment_spends_no_fallback(box, repo):
     spare = {"executor": [box.agent(implement())]}
-    gap = box.work(repo, executor=box.agent(implement()), fallbacks=spare, requires=["network_control"])
+    gap = box.work(repo, executor=box.agent(implement()), fallbacks=spare, requires=["background"])
     fault = box.work(repo, executor=box.profile(command=["no-such-agent"]), fallbacks=spare)
 
     gap.waits("capability_gap")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from runs.harnesses import HARNESSES
+from runs.sandbox import runtime
 from runs.sandbox.provider import probe
 
 
@@ -31,6 +32,13 @@ def need_agent(name):
     root = os.environ.get("AGENTBOX_HARNESSES")
     if not root or not HARNESSES[name].package.is_installed(Path(root)):
         pytest.skip(f"The real {name} is not installed. Run `make test-agents`.")
+
+
+def need_network_control():
+    need_sandbox()
+    need_program("socat")
+    if not runtime.is_installed():
+        pytest.skip("sandbox-runtime is not installed. Run `make test-tools`.")
 
 
 def exhaustive(*values):

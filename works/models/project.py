@@ -42,6 +42,9 @@ class Project(Record):
     env = models.JSONField(default=dict, blank=True)
     read_paths = models.JSONField(default=list, blank=True)
     write_paths = models.JSONField(default=list, blank=True)
+    allowed_domains = models.JSONField(
+        default=list, blank=True, help_text="If there are any, the only hosts that its agents and commands can reach."
+    )
     publish_command = models.TextField(blank=True)
     publish_env = models.JSONField(default=dict, blank=True, help_text="Variables that only the publish command gets.")
 
@@ -64,6 +67,11 @@ class Project(Record):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def network_limit(self) -> list[str] | None:
+        """None leaves the network shared."""
+        return list(self.allowed_domains) or None
 
     @property
     def repository(self) -> Repository:

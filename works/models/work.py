@@ -13,7 +13,7 @@ from works.models.base import Record
 from works.models.budget import Budget
 from works.models.portfolio import Portfolio
 from works.models.project import Project
-from works.vocabulary import ApprovalPolicy, Intent, Phase, Reason, Role, Status
+from works.vocabulary import ApprovalPolicy, Capability, Intent, Phase, Reason, Role, Status
 from works.workflow import ROLE_OF_PHASE, WORKFLOWS, Workflow
 
 if TYPE_CHECKING:
@@ -192,6 +192,11 @@ class Work(Record):
         """The base, if it came from the target and the target at `tip` no longer has it."""
         dropped = self.base == self.target_branch and not self.project.repository.is_ancestor(self.base_sha, tip)
         return self.base_sha if dropped else ""
+
+    @property
+    def network_limit(self) -> list[str] | None:
+        """None leaves the network shared. An empty list allows only what its agents' Profiles name."""
+        return self.project.network_limit or ([] if Capability.NETWORK_CONTROL in self.requires else None)
 
     @property
     def all_accepted_gaps(self) -> set[str]:

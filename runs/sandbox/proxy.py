@@ -1,0 +1,140 @@
+"""Lets a command that is cut off from the network reach some hosts, through sandbox-runtime's proxy.
+
+The proxy runs in a sandbox of its own, which gets nothing from the command. The command keeps our mount table, and
+gains only a socket. So if the proxy fails, the command has no network.
+"""
+
+import json
+import os
+import select
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+from runs.sandbox import relays, runtime
+from runs.sandbox.mounts import Confinement, in_private_folders
+from runs.sandbox.process import Command, running
+from runs.sandbox.provider import Provider
+from runs.sandbox.system import system_environment
+from works import files, home
+from works.errors import EnvironmentFault
+
+SCRIPT = Path(__file__).with_name("proxy.mjs")
+START_TIMEOUT_S = 60
+# On the sandbox's own loopback, below the ports that Works are given.
+PORTS = range(17_128, 20_000)
+REFUSED = "Network control refused"
+NO_SOCAT = "socat is not installed. Install it (`sudo apt install socat`)."
+
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_FIRST_UNPRIVILEGED_PORT = 1024
+# Lists of options, in which the command may have some of its own.
+_JOINED = ("JAVA_TOOL_OPTIONS", "GIT_CONFIG_PARAMETERS")
+
+
+@dataclass
+class Connection:
+    """A command that is ready to start. Without `reports`, no proxy is involved."""
+
+    command: Command
+    reports: IO[bytes] | None = None
+
+    def new_refusals(self) -> list[str]:
+        """A sentence for each host that was refused since this was last asked."""
+        refusals = []
+        while self.reports and (refusal := _next_report(self.reports, 0)):
+            refusals.append(f"{REFUSED} {refusal}. To allow it, add it to the Project's allowed_domains.")
+        return refusals
+
+    def refusal_lines(self) -> bytes:
+        """The same, to follow a command's output."""
+        return "".join(f"\n{refusal}\n" for refusal in self.new_refusals()).encode()
+
+
+@contextmanager
+def connect(
+    command: Command, provider: Provider, hosts: Sequence[str], *, scratch: Path, serves: int | None = None
+) -> Iterator[Connection]:
+    """`serves` is a port of the command's that this machine's loopback is to offer too."""
+    if not (socat := shutil.which("socat")):
+        raise EnvironmentFault(NO_SOCAT)
+    socat = os.path.realpath(socat)
+    forwarded, direct = loopback_routes(hosts)
+    port = next(port for port in PORTS if port not in forwarded)
+    tools = [home.harnesses(), *in_private_folders([SCRIPT, Path(socat), Path(provider.program or "")])]
+    with ExitStack() as stack:
+
+        def beside(argv: Sequence[str], name: str) -> Command:
+            folder = Path(tempfile.mkdtemp(dir=scratch, prefix=f"{name}-"))
+            stack.callback(files.remove, folder)
+            # The runtime makes its sockets in TMPDIR, and their full paths would be too long.
+            return Command(argv, folder, system_environment(folder) | {"TMPDIR": "."}, Confinement(tools, [folder]))
+
+        proxy = beside(runtime.script_command(SCRIPT), "proxy")
+        settings = {"hosts": list(hosts), "port": port, "bwrap": provider.program, "socat": socat}
+        reports, entrance = stack.enter_context(_started(proxy, provider, settings))
+        inbound = None
+        if serves:
+            doorway = beside(relays.doorway(socat, serves), "inbound")
+            stack.enter_context(running(doorway, provider, stdio=(subprocess.DEVNULL,) * 3))
+            inbound = (serves, doorway.cwd)
+
+        through = f"proxyport={port},proxyauth=srt:{entrance['token']},nodelay"
+        outbound = {port: f"UNIX-CONNECT:{entrance['socket']}"}
+        outbound |= {number: f"PROXY:127.0.0.1:{host}:{number},{through}" for number, host in forwarded.items()}
+        access = Confinement([*tools, proxy.cwd / entrance["socket"]], inbound[1:] if inbound else (), network=False)
+        connected = replace(
+            command,
+            argv=relays.behind_relays(command.argv, socat=socat, folder=proxy.cwd, outbound=outbound, inbound=inbound),
+            env={**command.env, **_variables(command, entrance["variables"], direct)},
+            confinement=command.confinement.plus(access),
+        )
+        yield Connection(connected, reports)
+
+
+def loopback_routes(hosts: Sequence[str]) -> tuple[dict[int, str], list[str]]:
+    """The machine's listed ports that the sandbox's loopback is to offer, and the names that then need no proxy.
+
+    That serves clients which know no proxy, such as a database's, while a test still reaches the servers it starts.
+    """
+    forwarded, direct = {}, list(_LOOPBACK)
+    for host, _, port in (entry.rpartition(":") for entry in hosts):
+        if (name := host.strip("[]")) not in _LOOPBACK:
+            continue
+        if name == host and int(port) >= _FIRST_UNPRIVILEGED_PORT:
+            forwarded[int(port)] = host
+        elif name in direct:
+            direct.remove(name)
+    return forwarded, direct
+
+
+def _variables(command: Command, entries: Sequence[str], direct: Sequence[str]) -> dict[str, str]:
+    variables = dict(entry.split("=", 1) for entry in entries)
+    variables |= {name: f"{variables[name]} {command.env[name]}" for name in _JOINED if name in command.env}
+    # The runtime's own list holds the private address ranges too, which would put a listed one out of reach.
+    return variables | dict.fromkeys(("NO_PROXY", "no_proxy"), ",".join(direct)) | {"NODE_USE_ENV_PROXY": "1"}
+
+
+@contextmanager
+def _started(proxy: Command, provider: Provider, settings: dict[str, Any]) -> Iterator[tuple[IO[bytes], Any]]:
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as errors:
+        given.write(json.dumps(settings).encode())
+        given.seek(0)
+        with running(proxy, provider, stdio=(given, subprocess.PIPE, errors)) as process:
+            assert process.stdout
+            if not (entrance := _next_report(process.stdout, START_TIMEOUT_S)):
+                errors.seek(0)
+                why = " ".join(errors.read(600).decode(errors="replace").split()) or "it gave no answer"
+                raise EnvironmentFault(f"The proxy of {runtime.NAME} did not start ({why}).")
+            yield process.stdout, entrance
+
+
+def _next_report(reports: IO[bytes], timeout_s: float) -> Any:
+    """The pipe is unbuffered, so this reads no further than the line."""
+    line = reports.readline() if select.select([reports], [], [], timeout_s)[0] else b""
+    return json.loads(line) if line.endswith(b"\n") else None

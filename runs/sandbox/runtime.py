@@ -1,0 +1,20 @@
+"""Anthropic's sandbox-runtime, the optional provider. It is installed like a harness."""
+
+from pathlib import Path
+
+from runs.harnesses.packages import NODE, NpmPackage
+from works import home
+
+NAME = "sandbox-runtime"
+PACKAGE = NpmPackage("@anthropic-ai/sandbox-runtime", "0.0.84")
+INSTALL = f"Run `agentbox harness install {NAME}`."
+
+
+def is_installed() -> bool:
+    return PACKAGE.is_installed(home.harnesses())
+
+
+def script_command(script: Path) -> list[str]:
+    """Runs a script of ours, which takes the folder of the runtime's modules as its argument."""
+    root = home.harnesses().resolve()
+    return [str(NODE.bin(root) / "node"), str(script), str(PACKAGE.modules(root) / PACKAGE.name / "dist")]
