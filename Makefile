@@ -6,10 +6,13 @@ OFFLINE := AGENTBOX_HARNESSES="$(TEST_HARNESSES)" $(BIN)/python scripts/offline.
 # Checks load Django's settings, which must not touch your own home.
 SCRATCH := DATABASE_URL= AGENTBOX_HOME="$(CURDIR)/.venv/scratch-home"
 INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python
+# What the benchmarks compare with. It needs Python 3.12.
+OPENHANDS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/agentbox/openhands
+PEER_PYTHON ?= 3.12
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: run demo test test-all quick lint dogfood chaos bench screenshots test-agents test-tools test-package smoke-live
+.PHONY: run demo test test-all quick lint dogfood chaos bench bench-peer screenshots test-agents test-tools test-package smoke-live
 
 run: .venv/.runtime
 	$(BIN)/agentbox up $(ARGS)
@@ -33,7 +36,12 @@ chaos: .venv/.development
 	$(OFFLINE) -m tests.chaos.run --faults $(FAULTS) --seed $(SEED)
 
 bench: .venv/.development
-	$(OFFLINE) -m bench $(ARGS)
+	$(OFFLINE) -m bench --openhands "$(OPENHANDS)/bin/agent-server" $(ARGS)
+
+bench-peer: $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(PEER_PYTHON) "$(OPENHANDS)"
+	$(INSTALL) "$(OPENHANDS)" "agent-client-protocol<0.11" \
+		$(foreach part,agent-server sdk tools workspace,openhands-$(part)==1.49.1)
 
 screenshots: .venv/.development
 	$(OFFLINE) -m tests.browser.screenshots docs/images

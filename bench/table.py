@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+NO_PEER = "; OpenHands is not installed"
+
 
 @dataclass(frozen=True)
 class Row:

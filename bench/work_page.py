@@ -1,11 +1,13 @@
 """How soon a Work's page is usable, and how much memory it takes, with few events and with very many."""
 
 import shutil
-import statistics
-from collections.abc import Callable
+from pathlib import Path
 
 from playwright.sync_api import BrowserContext, Page, sync_playwright
 
+from bench.figures import MIB, medians
+from bench.stage import new_box
+from bench.table import Row
 from tests.support.box import Box
 from tests.support.bulk import LARGE_LOG, chatter, many_files
 from tests.support.repos import Repo
@@ -14,7 +16,6 @@ from tests.support.work import WorkHandle
 
 LOADS = 15
 TARGET_RATIO = 1.5
-MIB = 1 << 20
 PATIENCE_MS = 600_000
 
 # The milliseconds from the start of navigation to the first frame that has this text.
@@ -41,19 +42,14 @@ def _load(context: BrowserContext, address: str, selector: str, text: str) -> fl
     return elapsed
 
 
-def _medians(*loads: Callable[[], float]) -> list[float]:
-    """By turns, so that a busy moment counts against each alike."""
-    rounds = [[load() for load in loads] for _ in range(LOADS)]
-    return [statistics.median(times) for times in zip(*rounds, strict=True)]
-
-
-def _watch(box: Box, context: BrowserContext, work: WorkHandle) -> None:
+def _watch(box: Box, context: BrowserContext, work: WorkHandle) -> Row:
     page = context.new_page()
     page.goto(f"{box.url}/works/{work.id}/")
     _wait_for(page, ".message", "Hanging.")
     tools = context.new_cdp_session(page)
     work.release()
-    for events in (10_000, 50_000, 100_000):
+    seen = []
+    for events in (10_000, 100_000):
         page.wait_for_function(
             "least => [...document.querySelectorAll('.tool')].at(-1)?.textContent.match(/\\d+/)[0] >= least",
             arg=events // 2 - 1,
@@ -62,15 +58,19 @@ def _watch(box: Box, context: BrowserContext, work: WorkHandle) -> None:
         tools.send("HeapProfiler.collectGarbage")
         heap = tools.send("Runtime.getHeapUsage")["usedSize"] / MIB
         nodes = page.evaluate("document.querySelectorAll('*').length")
-        web, worker = (box.child(name).memory_info().rss / MIB for name in ("web", "worker"))
-        print(
-            f"Watched {events:>7,} events: {nodes:,} elements, script heap {heap:.1f} MiB, "
-            f"web process {web:.0f} MiB, worker {worker:.0f} MiB"
-        )
+        seen.append((nodes, f"{nodes:,} elements and {heap:.1f} MiB of script heap after {events:,}"))
     page.close()
+    (few, early), (many, late) = seen
+    target = f"at most {TARGET_RATIO} times the elements"
+    return Row("A page that follows 100,000 events", f"{early}; {late}", target, many <= TARGET_RATIO * few)
 
 
-def run(box: Box) -> bool:
+def run(root: Path) -> list[Row]:
+    with new_box(root) as box:
+        return _measure(box.up())
+
+
+def _measure(box: Box) -> list[Row]:
     small = _work(box, "small", events=100, files=2, check="true")
     large = _work(box, "large", events=100_000, files=2000, check=LARGE_LOG)
     small.release()
@@ -79,15 +79,18 @@ def run(box: Box) -> bool:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium") or shutil.which("google-chrome"))
         context = browser.new_context(viewport={"width": 1440, "height": 900})
         _load(context, box.link, "a", "Board")
-        _watch(box, context, large)
+        following = _watch(box, context, large)
         large.completes()
-        few, many, few_files, many_files_ms = _medians(
+        few, many, few_files, many_files_ms = medians(
+            LOADS,
             lambda: _load(context, f"{box.url}/works/{small.id}/", ".tool", "module_49.py"),
             lambda: _load(context, f"{box.url}/works/{large.id}/", ".tool", "module_49999.py"),
             lambda: _load(context, f"{box.url}/works/{small.id}/changes/", ".line", "return 0"),
             lambda: _load(context, f"{box.url}/works/{large.id}/changes/", ".line", "return 0"),
         )
-    print(f"Timeline usable: {few:.0f} ms with 100 events, {many:.0f} ms with 100,000 and a 50 MB log")
-    print(f"Ratio: {many / few:.2f} (target: at most {TARGET_RATIO})")
-    print(f"First diff shown: {few_files:.0f} ms with 2 files, {many_files_ms:.0f} ms with 2,000")
-    return many <= TARGET_RATIO * few
+    figures = (
+        f"{many:.0f} ms against {few:.0f} ms with 100: {many / few:.2f} times. "
+        f"The first diff: {many_files_ms:.0f} ms with 2,000 files, {few_files:.0f} ms with 2"
+    )
+    target = f"at most {TARGET_RATIO} times"
+    return [Row("A usable timeline, with 100,000 events", figures, target, many <= TARGET_RATIO * few), following]
