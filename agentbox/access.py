@@ -46,7 +46,8 @@ def revoke_token(*, token_id: str, actor: Actor) -> None:
 def token_in(authorization: str) -> Token | None:
     """The active token in an Authorization header."""
     scheme, _, secret = authorization.strip().partition(" ")
-    return active_tokens().filter(digest=_digest(secret.strip())).first() if scheme.lower() == "bearer" else None
+    found = Token.objects.filter(digest=_digest(secret.strip())) if scheme.lower() == "bearer" else ()
+    return next((token for token in found if not token.revoked_at), None)
 
 
 def create_sign_in_path() -> str:

@@ -7,6 +7,7 @@ from runs.releases.freeze import open_releases
 from works.dependencies import mentions
 from works.errors import EnvironmentFault
 from works.models import Integration, Project
+from works.models.work import CURRENT
 from works.vocabulary import Reason
 
 
@@ -34,9 +35,9 @@ def repository_findings(project: Project) -> list[Finding]:
 
 
 def project_findings(project: Project) -> list[Finding]:
-    stuck = list(project.works.filter(reason=Reason.ENVIRONMENT))
-    once_blocked = project.works.filter(merged_sha="", integrations__status=Integration.Status.BLOCKED).distinct()
-    blocked = [w for w in once_blocked if w.integration and w.integration.status == Integration.Status.BLOCKED]
+    stuck = list(project.works.filter(CURRENT, reason=Reason.ENVIRONMENT))
+    merges = Integration.objects.filter(superseded=False, status=Integration.Status.BLOCKED).select_related("work")
+    blocked = [merge.work for merge in merges if merge.work.project_id == project.id and not merge.work.merged_sha]
     release = open_releases().filter(project=project).first()
     return [
         *repository_findings(project),

@@ -77,7 +77,7 @@ class Readiness:
 
 def readiness_of(profile: Profile) -> Readiness:
     probes = Job.objects.filter(
-        work=None, kind=Job.Kind.PROBE, arguments__profile=profile.name, created_at__gte=profile.created_at
+        project=None, kind=Job.Kind.PROBE, arguments__profile=profile.name, created_at__gte=profile.created_at
     ).order_by("created_at")
     passed = probes.filter(status=Job.Status.SUCCEEDED).last()
     changed = LedgerEntry.objects.filter(entity="profile", entity_id=profile.id).order_by("pk").last()
@@ -108,7 +108,7 @@ def _install(profile: Profile) -> Step:
     name = f"{harness.label} {harness.package.version}"
     if harness.package.is_installed(home.harnesses()):
         return Step("done", f"{name} is installed.")
-    jobs = Job.objects.filter(work=None, kind=Job.Kind.INSTALL, arguments__harness=harness.name)
+    jobs = Job.objects.filter(project=None, kind=Job.Kind.INSTALL, arguments__harness=harness.name)
     job = jobs.order_by("created_at").last()
     if job and job.status in Job.OPEN:
         return Step("busy", f"{(job.result or {}).get('progress', 'Waiting for a worker')}…")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, Q
 
 from runs.github.following import follow_pull_request
 from runs.lookouts import Lookouts
@@ -21,6 +21,7 @@ from works.errors import AgentBoxError
 from works.git.merging import first_holding
 from works.git.remote import fetch, fetched_ref
 from works.models import Integration, Work
+from works.models.work import CURRENT
 from works.scope import RECORDED_PATHS
 from works.vocabulary import Phase, Status
 
@@ -95,22 +96,25 @@ class Poller:
         if time.monotonic() < self._next_at:
             return
         self._next_at = time.monotonic() + settings.AGENTBOX_POLL_SECONDS
-        for project in set(_worth_a_look().values_list("project", flat=True)):
+        for project in {work.project_id for work in worth_a_look()}:
             self._lookouts.send(project, partial(self._look_at, project))
 
     def _look_at(self, project: str) -> None:
         search = Search(reached=self._reached)
-        for work in _worth_a_look().filter(project=project).select_related("project"):
+        for work in (work for work in worth_a_look() if work.project_id == project):
             # A pull request shows its own problem, and a repository's is in the Project's health.
             with suppress(AgentBoxError):
                 search.sync(work, Actor("worker"))
 
 
-def _worth_a_look() -> QuerySet[Work]:
-    """A Work that was put aside is left alone, unless another waits for it."""
-    unmerged = Work.objects.filter(merged_sha="", project__removed_at=None).exclude(head_sha=F("base_sha"))
-    wanted = ~Q(cleanup=Work.Cleanup.DONE) | Q(dependents__status=Status.QUEUED)
-    on_github = Q(pull_request__status=PullRequest.Status.OPEN) | Q(
-        wanted, pull_request__status=PullRequest.Status.MERGED
-    )
-    return unmerged.filter(on_github | Q(wanted, status=Status.COMPLETED)).exclude(status=Status.CANCELLED).distinct()
+def worth_a_look() -> list[Work]:
+    """A Work that was put aside is left alone, unless another waits for it or its pull request is open."""
+    queued = Work.objects.filter(status=Status.QUEUED).values("pk")
+    awaited = Q(pk__in=Work.depends_on.through.objects.filter(from_work__in=queued).values("to_work"))
+    on_github = Q(pk__in=PullRequest.objects.filter(status=PullRequest.Status.OPEN).values("work"))
+    wanted = ~Q(cleanup=Work.Cleanup.DONE) | awaited
+    has_ended = Q(status=Status.COMPLETED) | Q(pull_request__status=PullRequest.Status.MERGED)
+    # The first filter only narrows the search to what indexes find.
+    works = Work.objects.filter(CURRENT | awaited | on_github).filter(on_github | (wanted & has_ended), merged_sha="")
+    changed = works.exclude(head_sha=F("base_sha")).exclude(status=Status.CANCELLED)
+    return [work for work in changed.prefetch_related("project") if not work.project.removed_at]

@@ -114,7 +114,7 @@ def end_for_good(work: Work, actor: Actor) -> Job | None:
 
 
 def previews_of(work: Work) -> QuerySet[Job]:
-    return Job.objects.filter(project=work.project_id, kind=Job.Kind.PREVIEW, arguments__work=work.id)
+    return Job.objects.filter(about_work=work.id, kind=Job.Kind.PREVIEW)
 
 
 def end_previews(work: Work, actor: Actor) -> None:
@@ -137,6 +137,7 @@ def queue_integration(work: Work, actor: Actor, *, authorised_by: str) -> Job:
         moving=bool(work.integration and work.integration.moving),
         detail="It is in the merge queue.",
     )
+    Integration.objects.filter(work=work).update(superseded=True)
     ledger.create(integration, actor, "head_sha", "authorised_by", "status")
     return queue_job(Job.Kind.INTEGRATE, actor, work=work, arguments={"integration": integration.id})
 

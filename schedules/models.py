@@ -133,7 +133,11 @@ class Occurrence(Record):
     ended_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
-        indexes = (models.Index(fields=["key", "created_at"]), models.Index(fields=["schedule", "created_at"]))
+        indexes = (
+            models.Index(fields=["key", "created_at"]),
+            models.Index(fields=["schedule", "created_at"]),
+            models.Index(fields=["status", "schedule"]),
+        )
         constraints = (
             models.UniqueConstraint(fields=["schedule", "window", "cause"], name="one_occurrence_per_window"),
             models.UniqueConstraint(

@@ -21,6 +21,7 @@ from schedules.windows import due_windows
 from works import ledger
 from works.errors import EnvironmentFault
 from works.models import Work
+from works.models.base import besides
 from works.vocabulary import Status
 
 log = logging.getLogger(__name__)
@@ -100,7 +101,7 @@ def _with_late_reports() -> QuerySet[Occurrence]:
 
 
 def _collect_late_reports(schedule_id: str) -> None:
-    if (late := _with_late_reports().filter(schedule=schedule_id)).exists():
+    if (late := _with_late_reports().filter(besides(schedule=schedule_id))).exists():
         with _locked(schedule_id):
             for occurrence in late:
                 assert occurrence.work

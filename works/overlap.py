@@ -5,21 +5,23 @@ from fnmatch import fnmatchcase
 from functools import cache
 from pathlib import PurePosixPath
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 
 from works.models import Work
+from works.models.work import CURRENT
 from works.scope import path_matcher
 from works.vocabulary import Status
 
 _WILDCARD = re.compile(r"\*|\?|\[[^]]*\]")
+# All that `overlaps_of` reads of a Work.
+COMPARED = ("project__git_dir", "target_branch", "workflow", "status", "merged_sha", "changed_paths", "allowed_paths")
 
 
 def unmerged_works() -> QuerySet[Work]:
     """Those that may still change their target. One that a person has cleaned up has been put aside."""
     return (
-        Work.objects.filter(merged_sha="")
-        .exclude(status__in=(Status.DRAFT, Status.CANCELLED))
-        .exclude(status=Status.COMPLETED, head_sha=F("base_sha"))
+        Work.objects.filter(CURRENT, merged_sha="")
+        .exclude(status=Status.DRAFT)
         .exclude(cleanup=Work.Cleanup.DONE)
         .select_related("project")
         .order_by("created_at")
@@ -32,8 +34,10 @@ def share_a_target(one: Work, other: Work) -> bool:
 
 
 def overlaps_of(work: Work) -> list[tuple[Work, list[str]]]:
-    """The other Works that are known to touch its files, each with the files or patterns in question."""
-    nearby = list(unmerged_works().filter(project__git_dir=work.project.git_dir))
+    """The other Works known to touch its files, loaded in part, each with the files or patterns in question."""
+    if work.merged_sha or not work.writes or not (work.changed_paths or _still_allowed(work)):
+        return []
+    nearby = list(unmerged_works().filter(project__git_dir=work.project.git_dir).only(*COMPARED))
     others = [other for other in nearby if share_a_target(work, other)] if work in nearby else []
     return [(other, paths) for other in others if (paths := common_paths(work, other))]
 

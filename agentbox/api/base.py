@@ -19,10 +19,14 @@ from agentbox.api.pagination import NewestFirst, OldestFirst
 from agentbox.idempotency import Act, Answer, once
 from runs.models import Job
 from works.actor import Actor
+from works.models.base import besides
 
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key", str, OpenApiParameter.HEADER, description="The same key and body give the first answer again."
 )
+# The filters whose index is the one to search, and those that then only sift what it finds.
+_MATCH_FEW = {"work", "attempt", "task_ref", "portfolio", "reason"}
+_MATCH_MANY = ("project", "status", "workflow")
 
 
 def post(body: type[serializers.Serializer[Any]] | None, answer: Any, **options: Any) -> Callable[[Any], Any]:
@@ -59,7 +63,7 @@ def records(
     filters = filter_by(shape.Meta.model, *by)
 
     def view(self: "Resource", request: Request, pk: str) -> Response:
-        found = find(self.get_object()).filter(**self.query(filters))
+        found = find(self.get_object()).filter(besides(**self.query(filters)))
         return self.page_of(found, shape, NewestFirst() if newest else OldestFirst())
 
     view.__name__, view.__doc__ = name, f"{about}, {'newest' if newest else 'oldest'} first."
@@ -128,9 +132,15 @@ class Collection(mixins.RetrieveModelMixin, Resource):
     def narrow(self, **equal: Any) -> QuerySet[Any]:
         return self.get_queryset().filter(**equal)
 
-    def list(self, request: Request) -> Response:
-        found = self.narrow(**self.query(self.filters))
-        if start := self.query(IdFilter).get("id"):
+    def listed(self) -> QuerySet[Any]:
+        wanted, start = self.query(self.filters), self.query(IdFilter).get("id")
+        is_narrow = start or wanted.keys() & _MATCH_FEW
+        broad = {name: wanted.pop(name) for name in _MATCH_MANY if is_narrow and name in wanted}
+        found = self.narrow(**wanted).filter(besides(**broad))
+        if start:
             # Unlike LIKE, a range uses the index.
             found = found.filter(pk__range=(start, start + "z" * 12))
-        return self.page_of(found, self.serializer_class, NewestFirst())
+        return found
+
+    def list(self, request: Request) -> Response:
+        return self.page_of(self.listed(), self.serializer_class, NewestFirst())

@@ -1,5 +1,6 @@
 """How records read in the API."""
 
+from functools import cache
 from typing import Any
 
 from django.db import models
@@ -44,7 +45,14 @@ class Output(s.ModelSerializer[Any]):
         return fields
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
-        return {name: None if value == "" else value for name, value in super().to_representation(instance).items()}
+        values = s.ModelSerializer.to_representation(shared(type(self)), instance)
+        return {name: None if value == "" else value for name, value in values.items()}
+
+
+@cache
+def shared(shape: type[Output]) -> Output:
+    """Building the fields costs far more than reading a record with them, so all requests use the same ones."""
+    return shape()
 
 
 class ProjectOutput(Output):
@@ -67,7 +75,7 @@ class ProfileOutput(Output):
 class IntegrationOutput(Output):
     class Meta:
         model = Integration
-        exclude = ("passed", "moving")
+        exclude = ("passed", "moving", "superseded")
 
 
 class PullRequestOutput(Output):
@@ -110,6 +118,8 @@ class WorkOutput(Output):
             "conflicts",
             "changed_paths",
             "budget",
+            "swept_at",
+            "shelf",
         )
 
     @extend_schema_field(s.DictField(child=BindingOutput(), help_text="By Role."))
@@ -181,7 +191,7 @@ class LedgerOutput(Output):
 class JobOutput(Output):
     class Meta:
         model = Job
-        exclude = ("arguments", "awaited_account", "token")
+        exclude = ("arguments", "about_work", "awaited_account", "token")
 
 
 class ApprovalOutput(Output):

@@ -1,11 +1,14 @@
 """works/: creating, finding and steering Works."""
 
+import json
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from django.db.models import Q, QuerySet
+from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
+from rest_framework.generics import get_object_or_404
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -16,8 +19,10 @@ from agentbox.api.base import Collection, creates, post
 from agentbox.api.direct_edits import DirectEdits
 from agentbox.api.filters import filter_by, search
 from agentbox.api.outputs import WorkOutput
+from agentbox.api.pagination import NewestFirst
 from agentbox.api.queue import WorkDetailOutput
 from agentbox.api.work_records import WorkRecords
+from agentbox.api.work_rows import as_json, one_work, work_rows
 from runs import actions, editing, mending, ordering, overruling, previews
 from runs.amending import amend_work
 from runs.commands import request_run
@@ -26,6 +31,7 @@ from runs.github.issues import refresh_action
 from runs.github.pulls import request_pull
 from runs.models import Job
 from works.models import Work
+from works.overlap import COMPARED
 
 Steer = Callable[..., Job | None]
 
@@ -58,10 +64,11 @@ STEERING: dict[str, tuple[Steer, type[inputs.Input]]] = {
     "finalize": (editing.finalize, inputs.Input),
 }
 
+_AMONG_OTHERS = Work.objects.select_related("project").only(*COMPARED)
 
-def find_works(*, q: str = "", **exact: str) -> QuerySet[Work]:
-    works = Work.objects.filter(**exact)
-    return works.filter(Q(objective__icontains=q) | Q(task_ref__icontains=q) | Q(pk__startswith=q)) if q else works
+
+def matching(q: str) -> Q:
+    return Q(objective__icontains=q) | Q(task_ref__icontains=q) | Q(pk__startswith=q) if q else Q()
 
 
 def _steering(name: str) -> Any:
@@ -86,8 +93,14 @@ class Works(Collection, WorkRecords, DirectEdits):
         q=search("Words of the objective or the task reference, or the start of an id."),
     )
 
-    def narrow(self, **wanted: Any) -> QuerySet[Work]:
-        return find_works(**wanted).prefetch_related("bindings", "integrations", "depends_on", "pull_request__job")
+    def narrow(self, q: str = "", **equal: Any) -> QuerySet[Any]:
+        return work_rows().filter(matching(q), **equal)
+
+    def list(self, request: Request) -> HttpResponse:  # type: ignore[override]
+        pages = NewestFirst()
+        results = as_json(pages.paginate_queryset(self.listed(), request) or [])
+        page = f'{{"results":{results},"next":{json.dumps(pages.get_next_link())}}}'
+        return HttpResponse(page, content_type="application/json")
 
     @creates(work_inputs.WorkInput, WorkOutput)
     def create(self, request: Request) -> Response:
@@ -95,7 +108,8 @@ class Works(Collection, WorkRecords, DirectEdits):
 
     @extend_schema(responses=WorkDetailOutput)
     def retrieve(self, request: Request, pk: str) -> Response:
-        return Response(WorkDetailOutput(self.get_object()).data)
+        work, detail = get_object_or_404(_AMONG_OTHERS, pk=pk), WorkDetailOutput()
+        return Response(one_work(pk) | {"queue": detail.get_queue(work), "overlaps": detail.get_overlaps(work)})
 
     @post(coordination.RunInput, WorkOutput)
     def run(self, request: Request, pk: str) -> Response:

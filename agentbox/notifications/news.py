@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 
 from agentbox.web.attention import needing_you, paused_schedules, ready_to_merge, what_it_needs
@@ -33,9 +33,9 @@ def news_since(moment: datetime) -> Iterator[News]:
 
 
 def _of_works(moment: datetime) -> Iterator[News]:
-    merges = Integration.objects.filter(created_at__gt=moment).values("work")
+    merges = Integration.objects.filter(work=OuterRef("pk"), created_at__gt=moment)
     for works in (needing_you(), ready_to_merge()):
-        fresh = works.filter(Q(updated_at__gt=moment) | Q(pk__in=merges)).exclude(reason=Reason.EDIT)
+        fresh = works.filter(Q(updated_at__gt=moment) | Exists(merges)).exclude(reason=Reason.EDIT)
         for work in fresh.select_related("project").prefetch_related("integrations"):
             if not _is_left_to_its_schedule(work):
                 title, path = what_it_needs(work), reverse("work", args=[work.id])

@@ -1,28 +1,36 @@
 """What needs the user, for the tab's title and for desktop notifications."""
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, JsonResponse
 from django.urls import reverse
 
 from schedules.models import Schedule
 from works.models import Integration, Work
+from works.models.work import CURRENT
 from works.vocabulary import Status
 
 STUCK_MERGES = (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED, Integration.Status.BLOCKED)
 NEWEST = 30
 
 _LAST_MERGE = Subquery(Integration.objects.filter(work=OuterRef("pk")).order_by("-created_at").values("status")[:1])
-_UNMERGED = Q(status=Status.COMPLETED, merged_sha="")
+
+
+def merge_is(*statuses: str) -> Q:
+    """Completed Works whose latest merge stands so. The search starts from those few merges, not from the Works."""
+    unmerged = Work.objects.filter(pk=OuterRef("work"), status=Status.COMPLETED, merged_sha="")
+    return Q(pk__in=Integration.objects.filter(Exists(unmerged), superseded=False, status__in=statuses).values("work"))
+
+
+NEEDS_YOU = Q(status=Status.WAITING) | merge_is(*STUCK_MERGES)
 
 
 def needing_you() -> QuerySet[Work]:
-    stuck = _UNMERGED & Q(last_merge__in=STUCK_MERGES)
-    return Work.objects.alias(last_merge=_LAST_MERGE).filter(Q(status=Status.WAITING) | stuck)
+    return Work.objects.filter(NEEDS_YOU)
 
 
 def ready_to_merge() -> QuerySet[Work]:
     unasked = Q(last_merge=None) | Q(last_merge=Integration.Status.WITHDRAWN)
-    return Work.objects.alias(last_merge=_LAST_MERGE).filter(_UNMERGED, unasked).exclude(head_sha=F("base_sha"))
+    return Work.objects.alias(last_merge=_LAST_MERGE).filter(CURRENT, unasked, status=Status.COMPLETED)
 
 
 def paused_schedules() -> QuerySet[Schedule]:

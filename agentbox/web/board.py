@@ -1,59 +1,81 @@
 """The board: every open Work, by what it needs."""
 
 from dataclasses import dataclass
+from itertools import chain
+from operator import attrgetter
 
-from django.db.models import QuerySet
+from django.db.models import Case, Q, Value, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from agentbox.api.works import find_works
+from agentbox.api.works import matching
 from agentbox.doctor import sandbox_finding
 from agentbox.web.attention import paused_schedules
-from agentbox.web.cards import COLUMNS, Card, cards_of
+from agentbox.web.cards import COLUMNS, FINISHED, UNFINISHED, Card, cards_of
 from agentbox.web.first_run import first_run, is_first_run
 from agentbox.web.own import active_projects
 from runs.recovery import live_workers
 from runs.releases.freeze import open_releases
-from works.models import Work
+from works.models import Project, Work
 
 SHOWN = 50
 FINISHED_SHOWN = 20
+# Counting them all would take longer with every Work that ends.
+FINISHED_COUNTED = 500
 # What needs a person goes by how long it has waited. Running Works keep their places, so that cards don't jump.
-_ORDER = {"needs-you": ["updated_at"], "queued": ["priority", "created_at"], "finished": ["-updated_at"]}
+_ORDER = {"needs-you": attrgetter("updated_at"), "queued": attrgetter("priority", "created_at")}
+_COLUMN = Case(*(When(condition, then=Value(name)) for name, condition in COLUMNS.items()))
 
 
 @dataclass(frozen=True)
 class Column:
     cards: list[Card]
     count: int
+    has_uncounted: bool = False
 
     @property
     def left_out(self) -> int:
         return max(0, self.count - len(self.cards))
 
 
-def _column(name: str, found: QuerySet[Work]) -> Column:
-    works = found.filter(COLUMNS[name]).order_by(*_ORDER.get(name, ["-created_at"]))
-    limit = FINISHED_SHOWN if name == "finished" else SHOWN
-    cards = cards_of(works, limit)
-    return Column(cards, works.count() if len(cards) == limit else len(cards))
+def _unfinished(search: str, projects: set[str]) -> dict[str, list[str]]:
+    """The ids in each column. One query reads them all, so that a Work that moves on meanwhile has one card."""
+    found = Work.objects.filter(UNFINISHED, matching(search)).annotate(column=_COLUMN)
+    rows = found.values_list("id", "project_id", "column", "priority", "created_at", "updated_at", named=True)
+    newest = sorted((row for row in rows if row.project_id in projects), key=attrgetter("created_at"), reverse=True)
+    columns = {name: [row for row in newest if row.column == name] for name in COLUMNS}
+    for name, order in _ORDER.items():
+        columns[name].sort(key=order)
+    return {name: [row.id for row in column] for name, column in columns.items()}
+
+
+def _columns(search: str, project: str, active: set[str]) -> dict[str, Column]:
+    """A removed Project's Works can no longer be steered or merged. The audit still has them."""
+    ids = _unfinished(search, active & {project} if project else active)
+    shown = {name: column[:SHOWN] for name, column in ids.items()}
+    finished = Work.objects.filter(FINISHED, matching(search), Q(project=project) if project else Q())
+    finished = finished.exclude(project__in=Project.objects.exclude(removed_at=None))
+    latest = finished.exclude(pk__in=[*chain(*shown.values())]).order_by("-updated_at").values_list("pk", flat=True)
+    counted = list(latest[: FINISHED_COUNTED + 1])
+    cards = cards_of([*chain(*shown.values()), *counted[:FINISHED_SHOWN]])
+    columns = {name: Column([cards[key] for key in shown[name]], len(ids[name])) for name in COLUMNS}
+    columns["finished"] = Column(
+        [cards[key] for key in counted[:FINISHED_SHOWN]],
+        min(len(counted), FINISHED_COUNTED),
+        has_uncounted=len(counted) > FINISHED_COUNTED,
+    )
+    return columns
 
 
 def board(request: HttpRequest) -> HttpResponse:
     search, project = (request.GET.get(name, "").replace("\0", "").strip()[:500] for name in ("q", "project"))
-    found = find_works(q=search, **({"project": project} if project else {}))
-    # A removed Project's Works can no longer be steered or merged. The audit still has them.
-    found = found.filter(project__removed_at=None)
-    columns: dict[str, Column] = {}
-    for name in COLUMNS:
-        # One that moves on while the columns are read must not get a second card.
-        shown = [card.work.id for column in columns.values() for card in column.cards]
-        columns[name] = _column(name, found.exclude(pk__in=shown))
+    projects = list(active_projects())
+    columns = _columns(search, project, {each.id for each in projects})
     context = {
         **{name.replace("-", "_"): column for name, column in columns.items()},
         "search": search,
         "project": project,
-        "projects": active_projects(),
+        "projects": projects,
         "nothing_found": bool(search or project) and not any(column.count for column in columns.values()),
         "has_work": Work.objects.exists(),
         "first_run": first_run() if is_first_run() else None,

@@ -3,35 +3,31 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from django.db.models import F, Prefetch, Q, QuerySet
+from django.db.models import Prefetch, Q
 
-from agentbox.web.attention import needing_you
+from agentbox.web.attention import NEEDS_YOU, STUCK_MERGES, merge_is
 from agentbox.web.usage import Total, total_of
 from runs.models import Approval, PullRequest
 from works.errors import EnvironmentFault
 from works.git.changes import changes_between
 from works.git.repository import Repository
 from works.models import Attempt, Integration, Work
+from works.models.work import CURRENT, HISTORY
 from works.vocabulary import Phase, Reason, Status
 
-_COMPLETED = Q(status=Status.COMPLETED)
-# Removing the worktree of a completed Work is how a person puts it away unmerged.
-_NOTHING_LEFT = ~Q(merged_sha="") | Q(head_sha=F("base_sha")) | Q(cleanup=Work.Cleanup.DONE)
-_MERGING = Q(
-    pk__in=Integration.objects.filter(status__in=(Integration.Status.QUEUED, Integration.Status.CHECKING)).values(
-        "work"
-    )
-)
-_STUCK = Q(pk__in=needing_you().values("pk"))
+_UNDER_WAY = (Integration.Status.QUEUED, Integration.Status.CHECKING)
+# A Work that was put aside can still be merged.
+_REVIVED = merge_is(*_UNDER_WAY, *STUCK_MERGES)
 
-FINISHED = Q(status=Status.CANCELLED) | (_COMPLETED & _NOTHING_LEFT & ~_MERGING & ~_STUCK)
+UNFINISHED = CURRENT | _REVIVED
+FINISHED = HISTORY & ~_REVIVED
+# An unfinished Work is in the first of these that it matches.
 COLUMNS = {
-    "needs-you": _STUCK,
-    "working": Q(status=Status.RUNNING) | (_COMPLETED & _MERGING),
+    "needs-you": NEEDS_YOU,
+    "working": Q(status=Status.RUNNING) | merge_is(*_UNDER_WAY),
     "queued": Q(status=Status.QUEUED),
     "paused": Q(status__in=(Status.STOPPED, Status.DRAFT)),
-    "ready": _COMPLETED & ~_NOTHING_LEFT & ~_MERGING & ~_STUCK,
-    "finished": FINISHED,
+    "ready": Q(status=Status.COMPLETED),
 }
 _DOING: dict[str, str] = {
     Phase.PLAN: "Planning",
@@ -58,13 +54,13 @@ class Card:
     approvals: list[Approval]
 
 
-def cards_of(works: QuerySet[Work], limit: int) -> list[Card]:
+def cards_of(ids: list[str]) -> dict[str, Card]:
     attempts = Attempt.objects.only("work", "number", "role", "profile", "status", "usage").order_by("number")
     pending = Approval.objects.filter(status=Approval.Status.PENDING).order_by("created_at")
-    loaded = works.select_related("project", "pull_request").prefetch_related(
+    loaded = Work.objects.select_related("project", "pull_request").prefetch_related(
         "integrations", "bindings", Prefetch("attempts", attempts), Prefetch("approvals", pending)
     )
-    return [_card(work) for work in loaded[:limit]]
+    return {work.id: _card(work) for work in loaded.filter(pk__in=ids)}
 
 
 def _card(work: Work) -> Card:

@@ -1,10 +1,10 @@
 """The list of Projects, a Project's page, and its forms."""
 
 import json
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
-from django.db.models import Count, Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -26,7 +26,8 @@ from works.actor import Actor
 from works.checks import Check
 from works.errors import AgentBoxError, Invalid
 from works.git.discovery import discover
-from works.models import Project
+from works.models import CheckRun, Project, Work
+from works.models.work import CURRENT
 from works.projects import change_project, remove_project
 from works.vocabulary import Status
 
@@ -36,9 +37,14 @@ def _page_of(project: Project) -> str:
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    is_open = ~Q(works__status__in=(Status.COMPLETED, Status.CANCELLED))
-    projects = active_projects().annotate(open_works=Count("works", filter=is_open))
-    rows = [(project, all(finding.ok for finding in project_findings(project))) for project in projects]
+    projects = active_projects()
+    unfinished = Counter(
+        Work.objects.filter(CURRENT).exclude(status=Status.COMPLETED).values_list("project", flat=True)
+    )
+    rows = [
+        (project, unfinished[project.id], all(finding.ok for finding in project_findings(project)))
+        for project in projects
+    ]
     return render(request, "projects/index.html", {"rows": rows})
 
 
@@ -69,7 +75,7 @@ def show(request: HttpRequest, project_id: str) -> HttpResponse:
     project = get_object_or_404(active_projects(), pk=project_id)
     checks = [Check.model_validate(entry) for entry in project.checks]
     survey = surveys_of(project).last()
-    tried = {(run.name, run.command): run for run in project.check_runs.filter(job_id=survey.id if survey else "")}
+    tried = {(run.name, run.command): run for run in CheckRun.objects.filter(job_id=survey.id if survey else "")}
     context = {
         "project": project,
         "problems": [finding for finding in project_findings(project) if not finding.ok],

@@ -13,7 +13,7 @@ from agentbox.web.attaching import files_field
 from agentbox.web.forms import CODE, Lines, Page, Text, advised_by, count, line, switch
 from agentbox.web.own import active_projects, own_profiles, own_projects
 from agentbox.web.text import unmistakable
-from works.models import Portfolio, Template, Work
+from works.models import Portfolio, Project, Template, Work
 from works.vocabulary import ApprovalPolicy, Role, Status
 from works.workflow import WORKFLOWS
 
@@ -101,7 +101,11 @@ class WorkForm(Page):
 
     @staticmethod
     def _as_last_time() -> dict[str, Any]:
-        last = Work.objects.filter(project__in=own_projects()).order_by("created_at").last()
+        last = (
+            Work.objects.exclude(project__in=Project.objects.exclude(pk__in=own_projects()))
+            .order_by("created_at")
+            .last()
+        )
         if last is None:
             return {"project": own_projects().values_list("id", flat=True).first()}
         binding = last.bindings.order_by("role").first()

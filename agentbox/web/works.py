@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from agentbox import intake
 from agentbox.web.attaching import uploads_of
-from agentbox.web.cards import FINISHED
+from agentbox.web.cards import UNFINISHED
 from agentbox.web.coordination.assessing import AssessForm
 from agentbox.web.going import press
 from agentbox.web.own import active_projects
@@ -51,5 +51,5 @@ def forget_template(request: HttpRequest, template_id: str) -> HttpResponse:
 @require_GET
 def same_task(request: HttpRequest) -> HttpResponse:
     reference = request.GET.get("task_ref", "").replace("\0", "").strip()[:500]
-    works = Work.objects.filter(task_ref__iexact=reference).exclude(task_ref="").exclude(FINISHED)
+    works = Work.objects.filter(UNFINISHED, task_ref__iexact=reference).exclude(task_ref="")
     return render(request, "same_task.html", {"works": works.order_by("-created_at")[:5]})

@@ -27,7 +27,11 @@ class Approval(Record):
     expires_at = models.DateTimeField(null=True, blank=True, help_text="When the agent stops waiting, if it does.")
 
     class Meta:
-        indexes = (models.Index(fields=["status", "created_at"]), models.Index(fields=["created_at"]))
+        indexes = (
+            models.Index(fields=["status", "created_at"]),
+            models.Index(fields=["created_at"]),
+            models.Index(fields=["attempt", "status"]),
+        )
 
     def __str__(self) -> str:
         return self.title[:100]

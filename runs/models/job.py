@@ -1,6 +1,7 @@
 """Jobs, the workers that run them and their leases. The Job table is the queue of record."""
 
 from django.db import models
+from django.db.models.fields.json import KT
 
 from works.models import Attempt, Project, Work
 from works.models.base import Record
@@ -43,6 +44,10 @@ class Job(Record):
     project = models.ForeignKey(Project, models.PROTECT, null=True, blank=True, related_name="jobs")
     attempt = models.OneToOneField(Attempt, models.PROTECT, null=True, blank=True, related_name="job")
     arguments = models.JSONField(default=dict, blank=True)
+    # The Work that a command, preview or push is about. Such a Job runs beside the Work's own.
+    about_work = models.GeneratedField(
+        expression=KT("arguments__work"), output_field=models.TextField(null=True), db_persist=True
+    )
     result = models.JSONField(null=True, blank=True)
     priority = models.PositiveSmallIntegerField(default=1)
     not_before = models.DateTimeField(null=True, blank=True)
@@ -59,6 +64,11 @@ class Job(Record):
         indexes = (
             models.Index(fields=["status", "priority", "created_at"]),
             models.Index(fields=["project", "kind", "priority", "admitted_at"]),
+            models.Index(fields=["created_at"]),
+            models.Index(fields=["project", "created_at"]),
+            models.Index(fields=["project", "kind", "created_at"]),
+            models.Index(fields=["project", "status"]),
+            models.Index(fields=["about_work", "kind", "created_at"]),
         )
         constraints = (
             models.UniqueConstraint(

@@ -56,6 +56,7 @@ class Attempt(Record):
     objects = AttemptQuerySet.as_manager()
 
     class Meta:
+        indexes = (models.Index(fields=["created_at"]), models.Index(fields=["budget", "ended_at"]))
         constraints = (
             models.UniqueConstraint(fields=["work", "number"], name="attempts_are_numbered"),
             models.UniqueConstraint(fields=["work"], condition=models.Q(status="running"), name="one_running_attempt"),

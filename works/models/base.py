@@ -11,6 +11,11 @@ def new_id() -> str:
     return get_random_string(12, "0123456789abcdefghjkmnpqrstvwxyz")
 
 
+def besides(**equal: Any) -> models.Q:
+    """A condition that no index serves. SQLite cannot tell a rare value from a common one, so it may take the worse."""
+    return ~models.Q(~models.Q(**equal)) if equal else models.Q()
+
+
 class Record(models.Model):
     id = models.CharField(primary_key=True, max_length=12, default=new_id, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)

@@ -25,6 +25,10 @@ class Integration(Record):
     commit = models.CharField(max_length=64, blank=True, help_text="The candidate, and once merged the result.")
     passed = models.CharField(max_length=64, blank=True, help_text="A digest of the checks that the candidate passed.")
     moving = models.BooleanField(default=False, help_text="The target may be moving, so it is too late to withdraw.")
+    superseded = models.BooleanField(default=False, help_text="The merge was tried again since.")
+
+    class Meta:
+        indexes = (models.Index(fields=["status"], condition=models.Q(superseded=False), name="latest_merges"),)
 
     def __str__(self) -> str:
         return f"{self.head_sha[:8]}: {self.status}"

@@ -1,9 +1,10 @@
 """A Work, and the Profile that each of its Roles is bound to."""
 
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from django.db import models
+from django.db.models import Case, F, Q, Value, When
 from django.utils import timezone
 from django.utils.text import Truncator
 
@@ -18,6 +19,25 @@ from works.workflow import ROLE_OF_PHASE, WORKFLOWS, Workflow
 
 if TYPE_CHECKING:
     from works.models.integration import Integration
+
+# Removing the worktree of a completed Work is how a person puts it away unmerged.
+_NOTHING_LEFT = ~Q(merged_sha="") | Q(head_sha=F("base_sha")) | Q(cleanup="done")
+_IS_OVER = Q(status="cancelled") | (Q(status="completed") & _NOTHING_LEFT)
+
+# The few Works that are under way or await their merge, and the many that are over. An index tells them apart.
+CURRENT = Q(shelf="current")
+HISTORY = Q(shelf="history")
+# It has changed since its logs were last deleted, or they never were.
+UNSWEPT = Q(swept_at=None) | Q(swept_at__lt=F("updated_at"))
+
+
+def title_of(objective: str) -> str:
+    line = objective.strip().splitlines()[0]
+    return line if len(line) <= 100 and line.isascii() else Truncator(line).chars(100)
+
+
+def is_vouched_for(result: dict[str, Any] | None, head_sha: str) -> bool:
+    return bool(result and result["verified"] and result["commit"] == head_sha)
 
 
 class Work(Record):
@@ -94,12 +114,30 @@ class Work(Record):
     cleanup = models.CharField(max_length=10, choices=Cleanup, blank=True)
     cleanup_detail = models.TextField(blank=True)
     updated_at = models.DateTimeField(default=timezone.now)
+    pruned_at = models.DateTimeField(null=True, blank=True, help_text="Its older event and check logs were pruned.")
+    swept_at = models.DateTimeField(null=True, blank=True, help_text="The last pruning whose files are all deleted.")
+    # For queries only: a loaded Work's is stale once the Work changes.
+    shelf = models.GeneratedField(
+        expression=Case(When(_IS_OVER, then=Value("history")), default=Value("current")),
+        output_field=models.CharField(max_length=10),
+        db_persist=True,
+    )
 
     class Meta:
         indexes = (
             models.Index(fields=["created_at"]),
             models.Index(fields=["status", "created_at"]),
             models.Index(fields=["project", "created_at"]),
+            models.Index(fields=["project", "status", "created_at"]),
+            models.Index(fields=["reason", "created_at"]),
+            models.Index(fields=["workflow", "created_at"]),
+            models.Index(fields=["task_ref", "created_at"]),
+            models.Index(fields=["shelf", "status"]),
+            models.Index(fields=["shelf", "updated_at"]),
+            models.Index(fields=["project", "shelf", "created_at"]),
+            models.Index(fields=["project", "shelf", "updated_at"]),
+            models.Index(fields=["workflow", "status", "cleanup", "occurrence"]),
+            models.Index(fields=["shelf", "updated_at"], condition=UNSWEPT, name="works_with_logs"),
         )
 
     def __str__(self) -> str:
@@ -107,7 +145,7 @@ class Work(Record):
 
     @property
     def title(self) -> str:
-        return Truncator(self.objective.strip().splitlines()[0]).chars(100)
+        return title_of(self.objective)
 
     @property
     def folder(self) -> WorkFolder:
@@ -161,7 +199,7 @@ class Work(Record):
     @property
     def verified(self) -> bool:
         """Whether checks or a review vouch for the commit that the branch is at."""
-        return bool(self.result and self.result["verified"] and self.result["commit"] == self.head_sha)
+        return is_vouched_for(self.result, self.head_sha)
 
     @property
     def integration(self) -> "Integration | None":

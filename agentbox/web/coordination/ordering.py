@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from agentbox.api.coordination_inputs import DependInput
 from agentbox.api.inputs import validated
-from agentbox.web.cards import FINISHED
+from agentbox.web.cards import UNFINISHED
 from agentbox.web.going import press
 from runs.ordering import depend_on
 from works.actor import Actor
@@ -19,7 +19,7 @@ MOST_CHOICES = 200
 
 
 def open_works() -> QuerySet[Work]:
-    return Work.objects.exclude(FINISHED).select_related("project").order_by("-created_at")[:MOST_CHOICES]
+    return Work.objects.filter(UNFINISHED).select_related("project").order_by("-created_at")[:MOST_CHOICES]
 
 
 @require_POST

@@ -18,10 +18,10 @@ SHOWN = 5
 def recent_runs(owner: Work | Project) -> list[tuple[Job, CheckRun | None]]:
     jobs = Job.objects.filter(kind=Job.Kind.COMMAND).order_by("-created_at")
     if isinstance(owner, Work):
-        jobs = jobs.filter(project=owner.project_id, arguments__work=owner.id)
+        jobs = jobs.filter(about_work=owner.id)
     else:
         jobs = jobs.filter(project=owner).exclude(arguments__has_any_keys=["work", "occurrence", "survey"])
-    return [(job, owner.check_runs.filter(job_id=job.id).first()) for job in jobs[:SHOWN]]
+    return [(job, CheckRun.objects.filter(job_id=job.id).first()) for job in jobs[:SHOWN]]
 
 
 def _run(request: HttpRequest, owner: Work | Project, page: str) -> HttpResponse:

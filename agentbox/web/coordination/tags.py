@@ -23,6 +23,7 @@ from works.vocabulary import Status
 
 register = template.Library()
 
+SHOWN_OVERLAPS = 5
 _MENTION = re.compile(r"“([^“”]+)” \(([0-9a-z]{12})\)")
 
 
@@ -64,14 +65,16 @@ def runnable(owner: Work | Project) -> dict[str, Any]:
 def among_others(work: Work) -> dict[str, Any]:
     place, needs = place_of(work), list(work.depends_on.order_by("created_at"))
     behind = place.why.behind if place and place.hold and place.why else ()
-    ahead = Work.objects.in_bulk(behind)
+    overlaps = overlaps_of(work)[:SHOWN_OVERLAPS]
+    linked = Work.objects.select_related("project", "pull_request").prefetch_related("integrations")
+    others = linked.in_bulk([*behind, *(other.id for other, _ in overlaps)])
     return {
         "is_open": work.status != "cancelled" and not work.merged_sha,
         "place": place,
-        "ahead": [ahead[key] for key in behind],
+        "ahead": [others[key] for key in behind],
         "needs": needs,
         "dependents": work.dependents.order_by("created_at"),
-        "overlaps": overlaps_of(work),
+        "overlaps": [(others[other.id], paths) for other, paths in overlaps],
         "choices": [other for other in open_works() if other != work and other not in needs],
     }
 

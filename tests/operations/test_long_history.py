@@ -1,0 +1,113 @@
+"""What is read again and again costs the same however many Works have finished. `make bench` has the times."""
+
+from collections import Counter
+from datetime import timedelta
+
+import pytest
+from django.db import connection, transaction
+from django.utils import timezone
+
+from agentbox.access import owner
+from agentbox.notifications.news import news_since
+from agentbox.web import board
+from runs.dispatch.dispatcher import admit
+from runs.dispatch.gates import Gates
+from runs.dispatch.outlook import outlook
+from runs.elsewhere import worth_a_look
+from runs.recovery import Recovery
+from schedules.ticking import Ticker, tick
+from tests.support.history import OPEN, History
+
+pytestmark = pytest.mark.django_db
+
+
+def cost_of(act):
+    """Its queries, and on SQLite their instructions, which give away a scan that a count of queries hides."""
+    cost = Counter()
+
+    def count_query(execute, *arguments):
+        cost["queries"] += 1
+        return execute(*arguments)
+
+    on_steps = getattr(connection.connection, "set_progress_handler", lambda *_: None)
+    with transaction.atomic():
+        on_steps(lambda: cost.update(steps=100), 100)
+        with connection.execute_wrapper(count_query):
+            act()
+        on_steps(None, 0)
+        transaction.set_rollback(True)
+    return cost
+
+
+def test_history_adds_no_query_and_no_scan(tmp_path, client, monkeypatch):
+    monkeypatch.setattr(board, "FINISHED_COUNTED", 25)
+    history = History(tmp_path)
+    history.add_finished(100)
+    works = {state: history.add(state) for state in (*OPEN, "merged at the second try")}
+    project, running, merged = history.projects[0], works["running"].id, works["merged at the second try"].id
+    client.force_login(owner())
+
+    def page(path):
+        def get():
+            assert client.get(path).status_code == 200
+
+        return get
+
+    queries = {
+        "/": 14,
+        f"/?project={project.id}": 14,
+        "/attention/": 7,
+        f"/works/{running}/": 20,
+        f"/works/{merged}/": 18,
+        f"/api/v1/works/{running}/": 9,
+        f"/api/v1/works/{merged}/": 8,
+        "/api/v1/works/": 6,
+        f"/api/v1/works/?project={project.id}": 6,
+        f"/api/v1/works/?project={project.id}&status=waiting": 2,
+        f"/api/v1/works/?status=completed&task_ref={works['ready'].task_ref}": 6,
+        "/api/v1/works/?reason=question": 6,
+        "/api/v1/works/?workflow=direct_edit": 2,
+        "/api/v1/jobs/": 2,
+        "/api/v1/attempts/": 2,
+    }
+    looks = {
+        "the queue": outlook,
+        "dispatch": admit,
+        "overlapping Works": lambda: Gates(timezone.now()).begun,
+        "recovery": lambda: Recovery().reclaim(running_here=()),
+        "Schedules": Ticker().look_around,
+        "a Schedule's tick": lambda: tick(project.schedules.get().id),
+        "notifications": lambda: list(news_since(timezone.now() - timedelta(hours=6))),
+        "merges made elsewhere": worth_a_look,
+    } | {path: page(path) for path in queries}
+
+    short = {name: cost_of(act) for name, act in looks.items()}
+    history.add_finished(1000)
+    long = {name: cost_of(act) for name, act in looks.items()}
+
+    assert {name: long[name]["queries"] for name in looks} == {name: short[name]["queries"] for name in looks}
+    assert {path: long[path]["queries"] for path in queries} == queries
+    assert [name for name in looks if long[name]["steps"] > short[name]["steps"] * 1.1 + 300] == []
+
+
+def test_more_open_works_add_no_query_to_the_board_the_list_or_the_queue(tmp_path, client):
+    history = History(tmp_path)
+    client.force_login(owner())
+    counts = []
+    for _ in range(2):
+        for state in OPEN * 2:
+            history.add(state)
+        acts = (lambda: client.get("/"), lambda: client.get("/api/v1/works/"), outlook)
+        counts.append([cost_of(act)["queries"] for act in acts])
+
+    assert counts[0] == counts[1]
+
+
+def test_the_board_stops_counting_finished_works(tmp_path, client, monkeypatch):
+    History(tmp_path).add_finished(40)
+    client.force_login(owner())
+    assert "And 20 older." in client.get("/").text
+
+    monkeypatch.setattr(board, "FINISHED_COUNTED", 30)
+    page = client.get("/").text
+    assert ('<span class="count">30+</span>' in page, "And over 10 older." in page) == (True, True)
