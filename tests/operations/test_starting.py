@@ -78,7 +78,17 @@ def test_doctor_passes_a_healthy_machine_and_gives_the_fix_for_each_fault(own_bo
     box.agent(implement(), profile={"name": "fine"})
     healthy = box.cli("doctor").stdout
     assert [line.split(":")[0] for line in healthy.splitlines()] == [
-        f"ok   {name}" for name in ("git", "sandbox", "disk", "database", "worker", "project sample", "profile fine")
+        f"ok   {name}"
+        for name in (
+            "git",
+            "sandbox",
+            "disk",
+            "database",
+            "network control",
+            "worker",
+            "project sample",
+            "profile fine",
+        )
     ]
 
     box.ctrl_c()
