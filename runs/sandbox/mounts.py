@@ -55,15 +55,15 @@ class Confinement:
 
 def mount_arguments(confinement: Confinement) -> list[str]:
     """Bubblewrap's arguments. Deeper paths are mounted later and so win, wherever a repository or home lies."""
-    hidden = _existing([home.root(), *_credentials()])
-    blanked = _existing(confinement.blanked)
+    hidden = hidden_paths()
+    blanked = existing(confinement.blanked)
     readable = [Path("/etc/resolv.conf").resolve(), *confinement.readable]
 
     # At one path, the later entry wins.
-    mounts: dict[Path, list[str | Path]] = {path: ["--tmpfs", path] for path in _existing(PRIVATE)}
+    mounts: dict[Path, list[str | Path]] = {path: ["--tmpfs", path] for path in existing(PRIVATE)}
     mounts |= {path: _hide(path) for path in hidden}
-    mounts |= {path: ["--bind", path, path] for path in _existing(confinement.writable)}
-    mounts |= {path: ["--ro-bind", path, path] for path in _existing(readable) if path not in (Path("/"), *PRIVATE)}
+    mounts |= {path: ["--bind", path, path] for path in existing(confinement.writable)}
+    mounts |= {path: ["--ro-bind", path, path] for path in existing(readable) if path not in (Path("/"), *PRIVATE)}
     mounts |= {path: ["--bind", source, path] for path, source in confinement.stand_ins.items()}
     mounts |= {path: _hide(path) for path in (*blanked, home.root())}
 
@@ -75,6 +75,10 @@ def mount_arguments(confinement: Confinement) -> list[str]:
         if path.is_dir():
             arguments += ["--remount-ro", path]
     return [str(argument) for argument in arguments]
+
+
+def hidden_paths() -> list[Path]:
+    return existing([home.root(), *_credentials()])
 
 
 def _credentials() -> list[str | Path]:
@@ -94,7 +98,7 @@ def _hide(path: Path) -> list[str | Path]:
     return ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
 
 
-def _existing(paths: Iterable[str | Path]) -> list[Path]:
+def existing(paths: Iterable[str | Path]) -> list[Path]:
     return [Path(os.path.realpath(path)) for path in paths if os.path.exists(path)]
 
 
@@ -102,7 +106,7 @@ def in_private_folders(paths: Iterable[Path]) -> list[Path]:
     """Those of `paths` that a sandbox would not see, though they are none of ours."""
     return [
         path
-        for path in _existing(paths)
+        for path in existing(paths)
         if any(folder in path.parents for folder in PRIVATE) and not path.is_relative_to(home.root())
     ]
 

@@ -43,7 +43,7 @@ def with_network_control(provider: Provider) -> Provider:
 
 def _problem(provider: Provider) -> str:
     if not provider.enforced:
-        return "Limiting the network needs bubblewrap, which works only on Linux and does not work here."
+        return "Limiting the network needs Linux with a working bubblewrap."
     missing = [
         *([] if runtime.is_installed() else [f"{runtime.NAME} is not installed. {runtime.INSTALL}"]),
         *([] if shutil.which("socat") else [proxy.NO_SOCAT]),

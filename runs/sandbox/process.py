@@ -9,12 +9,13 @@ import tempfile
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
 import psutil
 
+from runs.sandbox import seatbelt
 from runs.sandbox.mounts import Confinement, mount_arguments
 from runs.sandbox.provider import ISOLATION, Provider
 from runs.sandbox.system import toolchain_folders
@@ -47,6 +48,11 @@ def running(
     # The command's variables travel in a file. In the launcher's own environment, one such as LD_PRELOAD would act
     # outside the sandbox, and on its command line every user could read the keys.
     with ExitStack() as stack:
+        if provider.has_seatbelt and not command.interactive:
+            argv, env = stack.enter_context(
+                seatbelt.confined(command.argv, command.cwd, command.env, command.confinement)
+            )
+            command = replace(command, argv=argv, env=env)
         with tempfile.TemporaryFile() as spec:
             our_end, their_end = os.pipe()
             if provider.program:

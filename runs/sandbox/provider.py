@@ -3,10 +3,12 @@
 import os
 import shutil
 import subprocess
+import sys
 from dataclasses import dataclass
 
 from django.conf import settings
 
+from runs.sandbox import runtime, seatbelt
 from works.capabilities import Support
 from works.vocabulary import Capability
 
@@ -43,6 +45,8 @@ class Provider:
     version: str = ""
     problem: str = ""
     network: Support = NOT_ASKED_FOR
+    # Whether what runs once the gap is accepted is still confined in part.
+    has_seatbelt: bool = False
 
     @property
     def enforced(self) -> bool:
@@ -54,11 +58,15 @@ class Provider:
 
     def describe(self) -> dict[str, object]:
         stays_open = [*(LIMITED_NETWORK if self.limits_network else SHARED_NETWORK), *STAYS_OPEN]
+        if self.has_seatbelt:
+            stays_open += seatbelt.STAYS_OPEN
+        elif not self.enforced:
+            stays_open = ["everything that the user can do"]
         return {
-            "provider": "bubblewrap" if self.enforced else "none",
+            "provider": "bubblewrap" if self.enforced else runtime.NAME if self.has_seatbelt else "none",
             "version": self.version,
             "enforced": self.enforced,
-            "bypass_surfaces": stays_open if self.enforced else ["everything that the user can do"],
+            "bypass_surfaces": stays_open,
         }
 
     def capabilities(self) -> dict[str, Support]:
@@ -66,6 +74,8 @@ class Provider:
             enforcement = Support(
                 "available", "bubblewrap", self.version, "files and processes", "A trial sandbox started."
             )
+        elif self.has_seatbelt:
+            enforcement = Support("degraded", runtime.NAME, self.version, "files", self.problem)
         else:
             enforcement = Support("unsupported", "none", "", "files and processes", self.problem)
         return {
@@ -83,11 +93,10 @@ _working: dict[str, Provider] = {}
 def probe() -> Provider:
     """A failure is not remembered, so installing bubblewrap needs no restart."""
     program = shutil.which(settings.AGENTBOX_BWRAP)
+    if program is None and sys.platform == "darwin":
+        return probe_seatbelt()
     if program is None:
-        problem = (
-            "bubblewrap is not installed. On Linux, install it (`sudo apt install bubblewrap`). macOS has no sandbox."
-        )
-        return Provider(None, problem=problem)
+        return Provider(None, problem="bubblewrap is not installed. Install it (`sudo apt install bubblewrap`).")
     if program not in _working:
         trial = [program, *ISOLATION, "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", program, "--version"]
         result = subprocess.run(
@@ -101,3 +110,15 @@ def probe() -> Provider:
             return Provider(None, problem=problem)
         _working[program] = Provider(program, version=result.stdout.split()[-1])
     return _working[program]
+
+
+def probe_seatbelt() -> Provider:
+    lack = "macOS has no full sandbox."
+    if not runtime.is_installed():
+        return Provider(None, problem=f"{lack} {runtime.NAME} can confine file access there. {runtime.INSTALL}")
+    if runtime.NAME not in _working:
+        if problem := seatbelt.trial_problem():
+            return Provider(None, problem=f"{lack} {problem}")
+        problem = f"{lack} {runtime.NAME} confined file access in a trial, but not processes, and is untested on macOS."
+        _working[runtime.NAME] = Provider(None, runtime.PACKAGE.version, problem, has_seatbelt=True)
+    return _working[runtime.NAME]

@@ -48,7 +48,8 @@ class Connection:
         """A sentence for each host that was refused since this was last asked."""
         refusals = []
         while self.reports and (refusal := _next_report(self.reports, 0)):
-            refusals.append(f"{REFUSED} {refusal}. To allow it, add it to the Project's allowed_domains.")
+            what = "its IP address and port" if "(resolved to" in refusal else "it"
+            refusals.append(f"{REFUSED} {refusal}. To allow it, add {what} to the Project's allowed_domains.")
         return refusals
 
     def refusal_lines(self) -> bytes:
