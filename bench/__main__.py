@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from bench import handover, listing, load, memory, start, turn, work_page
+from bench import handover, history, listing, load, memory, start, turn, work_page
 from bench.table import Row, markdown
 
 
@@ -17,6 +17,7 @@ def benchmarks(peer: Path | None) -> dict[str, Callable[[Path], list[Row]]]:
         "turn": partial(turn.run, peer_program=peer),
         "start": partial(start.run, peer_program=peer),
         "list": partial(listing.run, peer_program=peer),
+        "history": history.run,
         "load": load.run,
         "handover": handover.run,
         "memory": memory.run,

@@ -24,12 +24,12 @@ def medians(rounds: int, *measures: Callable[[], float]) -> list[float]:
     return [statistics.median(each) for each in zip(*samples, strict=True)]
 
 
-def timed_get(port: int, path: str, token: str = "") -> float:
+def timed_get(port: int, path: str, token: str = "", *, cookie: str = "") -> float:
     """From the request's first byte to the answer's last, with a client that costs next to nothing itself."""
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
         connection.connect()
         start = time.monotonic()
-        connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {})
+        connection.request("GET", path, headers={"Authorization": f"Bearer {token}"} if token else {"Cookie": cookie})
         response = connection.getresponse()
         body = response.read()
         elapsed = time.monotonic() - start
