@@ -49,7 +49,9 @@ def signing_key(home: Path) -> str:
 
 
 def positive_number(name: str, default: int) -> int:
-    text = os.environ.get(name, "").strip() or str(default)
+    text = os.environ.get(name, "").strip()
+    if not text:
+        return default
     if not text.isdecimal() or int(text) < 1:
         raise EnvironmentFault(f"{name} is {text!r}, but must be a whole number of at least 1.")
     return int(text)

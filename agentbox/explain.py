@@ -31,7 +31,7 @@ def explain_work(work: Work) -> dict[str, Any]:
         "handoffs": outputs.HandoffOutput(
             work.handoffs.select_related("artifact").order_by("created_at"), many=True
         ).data,
-        "checks": outputs.CheckRunOutput(work.check_runs.order_by("created_at"), many=True).data,
+        "checks": outputs.CheckRunOutput(work.check_runs.select_related("log").order_by("created_at"), many=True).data,
         "integrations": outputs.IntegrationOutput(work.integrations.order_by("created_at"), many=True).data,
         "artifacts": artifacts,
         "jobs": outputs.JobOutput(work.jobs.order_by("created_at"), many=True).data,

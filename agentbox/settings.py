@@ -21,6 +21,8 @@ AGENTBOX_MIN_FREE_MEMORY_MB = positive_number("AGENTBOX_MIN_FREE_MEMORY_MB", 512
 AGENTBOX_PARK_AFTER_SECONDS = positive_number("AGENTBOX_PARK_AFTER_SECONDS", 600)
 AGENTBOX_LEASE_SECONDS = positive_number("AGENTBOX_LEASE_SECONDS", 15)
 AGENTBOX_POLL_SECONDS = positive_number("AGENTBOX_POLL_SECONDS", 60)
+# 0, which only leaving it unset gives, keeps logs for good.
+AGENTBOX_RETENTION_DAYS = positive_number("AGENTBOX_RETENTION_DAYS", 0)
 AGENTBOX_BWRAP = os.environ.get("AGENTBOX_BWRAP", "bwrap")
 AGENTBOX_PUBLIC_URL = os.environ.get("AGENTBOX_PUBLIC_URL", "").rstrip("/")
 

@@ -78,7 +78,7 @@ def latest_like(record: CheckRun) -> CheckRun | None:
 
 def _reuse(room: CleanRoom, record: CheckRun) -> bool:
     earlier = latest_like(record)
-    if earlier is None or earlier.status != CheckRun.Status.PASSED:
+    if earlier is None or earlier.status != CheckRun.Status.PASSED or earlier.log_pruned:
         return False
     record.reused_from, record.log, record.exit_code = earlier, earlier.log, earlier.exit_code
     record.status, record.ended_at = earlier.status, timezone.now()

@@ -15,6 +15,7 @@ from works.models.base import new_id
 
 Kind = ArtifactRef.Kind
 
+WHY_PRUNED = "Its Work had been finished for longer than AGENTBOX_RETENTION_DAYS."
 _MEDIA_TYPES = {".md": "text/markdown", ".patch": "text/x-diff", ".log": "text/plain", ".json": "application/json"}
 
 
@@ -71,6 +72,9 @@ def index(
         revision=revision or (work.head_sha if work else ""),
         **vars(stored),
     )
+    if work and stored.kind == Kind.CHECK_REPORT:
+        # A check that is run on demand changes nothing else of a finished Work.
+        Work.objects.filter(pk=work.pk).exclude(swept_at=None).update(swept_at=None)
     return ledger.create(artifact, actor, "kind", "digest")
 
 
@@ -83,6 +87,8 @@ def open_verified(artifact: ArtifactRef) -> BinaryIO:
         else:
             file = artifact.path.open("rb")
     except (OSError, EnvironmentFault) as error:
+        if artifact.pruned:
+            raise WrongState(f"This log was pruned. {WHY_PRUNED}", code="pruned") from error
         raise WrongState(f"The artifact {artifact.locator} is missing.", code="broken") from error
     if hashlib.file_digest(file, "sha256").hexdigest() != artifact.digest:
         file.close()
@@ -103,6 +109,6 @@ def read_text(artifact: ArtifactRef) -> str | None:
 def is_broken(artifact: ArtifactRef) -> bool:
     try:
         open_verified(artifact).close()
-    except WrongState:
-        return True
+    except WrongState as error:
+        return error.code == "broken"
     return False

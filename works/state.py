@@ -262,7 +262,5 @@ def _checks(work: Work) -> list[CheckState]:
 
 
 def _artifacts(found: QuerySet[ArtifactRef]) -> list[ArtifactState]:
-    newest = found.order_by("-created_at")[:MAX_ARTIFACTS]
-    return [
-        ArtifactState(kind=a.kind, path=str(a.path), digest=a.digest, producer=a.producer) for a in list(newest)[::-1]
-    ]
+    newest = [artifact for artifact in found.order_by("-created_at")[:MAX_ARTIFACTS] if not artifact.pruned]
+    return [ArtifactState(kind=a.kind, path=str(a.path), digest=a.digest, producer=a.producer) for a in newest[::-1]]

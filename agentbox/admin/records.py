@@ -134,7 +134,7 @@ _register(
     "Evidence",
     ArtifactRef,
     "Prompts, plans, patches and logs, with their digests",
-    columns="id work kind producer digest created_at",
+    columns="id work kind producer digest pruned created_at",
     filters="kind",
     search="digest__startswith locator",
 )

@@ -54,6 +54,7 @@ class EventOutput(Document):
 class EventPageOutput(Document):
     results = EventOutput(many=True)
     next = s.URLField(allow_null=True)
+    pruned = s.BooleanField(help_text="The events were deleted after the retention time.")
 
 
 class ChangeOutput(Document):

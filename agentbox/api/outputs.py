@@ -141,6 +141,7 @@ class EditOutput(Output):
 class AttemptOutput(Output):
     input_handoff: s.Field[Any, Any, Any, Any] = s.PrimaryKeyRelatedField(read_only=True)
     output_handoff: s.Field[Any, Any, Any, Any] = s.PrimaryKeyRelatedField(read_only=True, allow_null=True)
+    events_pruned = s.BooleanField()
 
     class Meta:
         model = Attempt
@@ -163,6 +164,7 @@ class HandoffOutput(Output):
 
 class ArtifactOutput(Output):
     broken = s.SerializerMethodField()
+    pruned = s.BooleanField()
 
     class Meta:
         model = ArtifactRef
@@ -174,6 +176,7 @@ class ArtifactOutput(Output):
 
 class CheckRunOutput(Output):
     stale = s.BooleanField()
+    log_pruned = s.BooleanField()
 
     class Meta:
         model = CheckRun

@@ -89,7 +89,7 @@ class Projects(Collection):
 
     checks = records(
         "checks",
-        lambda project: project.check_runs.filter(work=None),
+        lambda project: project.check_runs.filter(work=None).select_related("log"),
         CheckRunOutput,
         *("name", "status", "revision"),
         about="The runs of checks on its target branch",

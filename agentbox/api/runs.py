@@ -35,7 +35,7 @@ class EventQuery(serializers.Serializer[Any]):
 
 
 class Attempts(Collection):
-    queryset = Attempt.objects.select_related("input_handoff", "output_handoff")
+    queryset = Attempt.objects.select_related("work", "input_handoff", "output_handoff")
     serializer_class = outputs.AttemptOutput
     filters = filter_by(Attempt, "work", "role", "status", "profile")
 
@@ -43,12 +43,12 @@ class Attempts(Collection):
     @action(detail=True)
     def events(self, request: Request, pk: str) -> Response:
         """What its agent said and did, after a sequence number."""
-        query = self.query(EventQuery)
-        reader = EventReader(self.get_object().events_path, query["after"])
+        query, attempt = self.query(EventQuery), self.get_object()
+        reader = EventReader(attempt.events_path, query["after"])
         events = reader.read(min(query["limit"], 200))
         more = events and reader.read(1)
         link = replace_query_param(request.build_absolute_uri(), "after", events[-1]["seq"]) if more else None
-        return Response({"results": events, "next": link})
+        return Response({"results": events, "next": link, "pruned": attempt.events_pruned})
 
 
 class Approvals(Collection):
@@ -96,7 +96,7 @@ class Artifacts(mixins.RetrieveModelMixin, Resource):
     @extend_schema(responses={(200, "text/plain"): str})
     @action(detail=True)
     def content(self, request: Request, pk: str) -> StreamingHttpResponse:
-        """Its bytes, always as plain text, or 409 if they are missing or were altered."""
+        """Its bytes, always as plain text, or 409 if they are missing, altered or pruned."""
         artifact = self.get_object()
         pieces = _in_pieces(artifacts.open_verified(artifact))
         return StreamingHttpResponse(

@@ -56,7 +56,7 @@ class WorkRecords(Resource):
     )
     checks = records(
         "checks",
-        lambda work: work.check_runs,
+        lambda work: work.check_runs.select_related("log"),
         outputs.CheckRunOutput,
         *("name", "status", "revision"),
         about="The runs of its checks",

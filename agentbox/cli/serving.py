@@ -141,11 +141,12 @@ def worker(supervised: Supervised = False) -> None:
         import_module("runs.acp.sdk").load()
         from agentbox.locks import home_in_use
         from agentbox.notifications.sending import Notifier
+        from runs.retention import Pruner
         from runs.worker import WorkerProcess
         from schedules.ticking import Ticker
 
     with home_in_use():
-        WorkerProcess([Ticker().look_around, Notifier().look_around]).run(should_stop)
+        WorkerProcess([Ticker().look_around, Notifier().look_around, Pruner().look_around]).run(should_stop)
     # A Job that did not settle in time must not keep the process. The next start recovers it.
     os._exit(0)
 

@@ -47,6 +47,8 @@ class _Stream(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
 class AttemptEvents(_Stream):
     """Closes normally after the last event of an Attempt that has ended."""
 
+    tells_of_pruning = True
+
     async def connect(self) -> None:
         self._attempts = Attempt.objects.filter(pk=self.scope["url_route"]["kwargs"]["attempt_id"])
         attempt = await database_sync_to_async(self._attempts.first)()
@@ -70,6 +72,8 @@ class AttemptEvents(_Stream):
                 await self.send_json(await self.frame(events))
                 await asyncio.sleep(0)
             elif ended:
+                if self.tells_of_pruning and await database_sync_to_async(lambda: self._attempts.get().events_pruned)():
+                    await self.send_json({"events": [], "pruned": True})
                 await self.close(code=1000)
                 return
             elif time.monotonic() >= ask_again_at:
@@ -81,6 +85,9 @@ class AttemptEvents(_Stream):
 
 class AttemptBlocks(AttemptEvents):
     """The same as HTML for the timeline. Without a cursor, it begins near the end."""
+
+    # The page itself does.
+    tells_of_pruning = False
 
     async def begin(self, attempt: Attempt, after: int | None) -> int:
         self._transcript = Transcript(attempt)

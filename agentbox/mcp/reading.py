@@ -22,6 +22,8 @@ ProjectName = Annotated[
 WaitSeconds = Annotated[float, Field(ge=0, le=50, description="Wait up to this long for it to come to rest.")]
 Characters = Annotated[int, Field(ge=100, le=100_000, description="The most text to return.")]
 
+_PRUNED = {"log": "", "pruned": True, "note": "This log was pruned after the retention time."}
+
 
 def work_route(work: str, *below: str) -> str:
     return route("works", find(api, "works", work)["id"], *below)
@@ -119,6 +121,8 @@ def get_log(
     attempts = api.get("attempts/", work=work_id, id=attempt, limit=1)["results"]
     if not attempts:
         return {"log": "", "note": "There is no such Attempt."}
+    if attempts[0].get("events_pruned"):
+        return pick(attempts[0], "id role profile status") | _PRUNED | {"next_after": after, "has_more": False}
     log, more = "", False
     for event in api.each(route("attempts", attempts[0]["id"], "events"), after=after):
         line = event_line(event)
@@ -132,8 +136,11 @@ def _check_log(work_id: str, name: str, characters: int) -> Json:
     runs = [run for run in api.each(route("works", work_id, "checks"), name=name) if run["log"]]
     if not runs:
         return {"log": "", "note": "No run of that check has ended."}
+    run = pick(runs[-1], "name status revision stale exit_code")
+    if runs[-1].get("log_pruned"):
+        return run | _PRUNED
     content = api.send("GET", route("artifacts", runs[-1]["log"], "content")).decode(errors="replace")
-    return pick(runs[-1], "name status revision stale exit_code") | {"log": content[-characters:]}
+    return run | {"log": content[-characters:]}
 
 
 def read_file(work: WorkId, path: str, max_characters: Characters = 20_000) -> Json:

@@ -9,7 +9,7 @@ from works.models import Integration, Work
 from works.models.work import CURRENT
 from works.vocabulary import Status
 
-STUCK_MERGES = (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED, Integration.Status.BLOCKED)
+STUCK_MERGES = Integration.STUCK
 NEWEST = 30
 
 _LAST_MERGE = Subquery(Integration.objects.filter(work=OuterRef("pk")).order_by("-created_at").values("status")[:1])

@@ -77,3 +77,7 @@ class Attempt(Record):
     @property
     def events_path(self) -> Path:
         return WorkFolder.of(self.work_id).events(self.id)
+
+    @property
+    def events_pruned(self) -> bool:
+        return self.work.has_pruned(self.created_at) and not self.events_path.exists()

@@ -58,6 +58,11 @@ class ArtifactRef(Record, AppendOnly):
         folder = WorkFolder.of(self.work_id) if self.work_id else ProjectFolder.of(self.project_id)
         return folder.path / self.locator
 
+    @property
+    def pruned(self) -> bool:
+        is_gone = self.kind == self.Kind.CHECK_REPORT and not self.path.exists()
+        return is_gone and self.work is not None and self.work.has_pruned(self.created_at)
+
 
 class CheckRun(Record):
     class Status(models.TextChoices):
@@ -95,6 +100,10 @@ class CheckRun(Record):
     @property
     def log_path(self) -> Path | None:
         return self.log.path if self.log and self.log.path.exists() else None
+
+    @property
+    def log_pruned(self) -> bool:
+        return self.log is not None and self.log.pruned
 
     @property
     def stale(self) -> bool:

@@ -16,6 +16,9 @@ class Integration(Record):
         BLOCKED = "blocked", "Merge blocked"
         WITHDRAWN = "withdrawn"
 
+    # These need a person.
+    STUCK = (Status.CONFLICT, Status.CHECKS_FAILED, Status.BLOCKED)
+
     work = models.ForeignKey(Work, models.PROTECT, related_name="integrations")
     head_sha = models.CharField(max_length=64, help_text="The commit that was authorised.")
     authorised_by = models.CharField(max_length=200)

@@ -1,6 +1,7 @@
 """A Work, and the Profile that each of its Roles is bound to."""
 
 import re
+from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from django.db import models
@@ -218,6 +219,9 @@ class Work(Record):
     @property
     def review_is_waived(self) -> bool:
         return bool(self.head_sha) and self.review_waived_at == self.head_sha
+
+    def has_pruned(self, made_at: datetime) -> bool:
+        return self.pruned_at is not None and made_at <= self.pruned_at
 
     def target_tip(self) -> str | None:
         """Of the target that it grows from: the local branch, or origin's as it was last fetched."""

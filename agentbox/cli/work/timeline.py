@@ -62,6 +62,8 @@ class Timeline:
             print_line(kind, record)
         elif kind == "attempt":
             self._line(f"\n== {record['role'].capitalize()}: {record['profile']}, round {record['round']}", bold=True)
+            if record.get("events_pruned"):
+                self._line("Its events were pruned after the retention time.", dim=True)
         elif kind == "check":
             self._line(f"Check {record['name']}: {record['status']}", fg=colour_of(record["status"]))
         else:

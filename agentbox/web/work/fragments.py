@@ -4,19 +4,20 @@ import json
 from collections.abc import AsyncIterator
 
 from asgiref.sync import sync_to_async
-from django.http import Http404, HttpRequest, HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, JsonResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from agentbox.web.highlighting import code
 from agentbox.web.work.transcript import Transcript, window
 from runs.acp.eventlog import EventReader
-from works.artifacts import open_verified
+from works.artifacts import WHY_PRUNED, open_verified
 from works.errors import WrongState
 from works.home import WorkFolder
 from works.models import ArtifactRef, Attempt
 
 DOCUMENT_BYTES = 256 << 10
 LOG_BYTES = 16 << 10
+_EVENTS_PRUNED = f"These events were pruned. {WHY_PRUNED}"
 
 
 def earlier(request: HttpRequest, attempt_id: str, seq: int) -> JsonResponse:
@@ -29,6 +30,8 @@ def one_event(request: HttpRequest, attempt_id: str, seq: int) -> HttpResponse:
     """A tool call's input and output, or a prompt."""
     attempt = get_object_or_404(Attempt, pk=attempt_id)
     events = EventReader(attempt.events_path, seq - 1).read(1)
+    if attempt.events_pruned:
+        return render(request, "work/artifact.html", {"fault": _EVENTS_PRUNED, "is_pruned": True})
     if not events:
         raise Http404("The Attempt has no such event.")
     detail = events[0].get("detail", "")
@@ -39,8 +42,11 @@ def one_event(request: HttpRequest, attempt_id: str, seq: int) -> HttpResponse:
     return render(request, "work/event.html", {"event": events[0], "detail": detail})
 
 
-def all_events(request: HttpRequest, attempt_id: str) -> StreamingHttpResponse:
-    reader = EventReader(get_object_or_404(Attempt, pk=attempt_id).events_path, 0)
+def all_events(request: HttpRequest, attempt_id: str) -> HttpResponseBase:
+    attempt = get_object_or_404(Attempt, pk=attempt_id)
+    if attempt.events_pruned:
+        return render(None, "error.html", {"detail": _EVENTS_PRUNED}, status=410)
+    reader = EventReader(attempt.events_path, 0)
 
     def page() -> str:
         return "".join(f"{json.dumps(event)}\n" for event in reader.read(5000))
@@ -64,5 +70,5 @@ def artifact(request: HttpRequest, artifact_id: str) -> HttpResponse:
             file.seek(0 if is_document else max(0, record.size - size))
             context["text"] = file.read(size).decode(errors="replace")
     except WrongState as error:
-        context["fault"] = error.detail
+        context |= {"fault": error.detail, "is_pruned": error.code == "pruned"}
     return render(request, "work/artifact.html", context)

@@ -1,0 +1,86 @@
+"""Prunes the event and check logs of Works that finished long ago. Any number of workers may do it at once."""
+
+import logging
+import time
+from datetime import datetime, timedelta
+from functools import partial
+from pathlib import Path
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.utils import timezone
+
+from runs.lookouts import Lookouts
+from runs.models import Job, Release
+from works import ledger
+from works.actor import Actor
+from works.models import ArtifactRef, Integration, Work
+from works.models.work import HISTORY, UNSWEPT
+
+log = logging.getLogger(__name__)
+
+BATCH = 50
+PAUSE_S = 600
+# A longer time would reach back before the first date there is.
+MOST_DAYS = 365_000
+
+
+class Pruner:
+    def __init__(self) -> None:
+        self._lookouts = Lookouts("Work's old logs")
+        self._next_at = 0.0
+
+    def look_around(self) -> None:
+        if settings.AGENTBOX_RETENTION_DAYS and time.monotonic() >= self._next_at:
+            self._lookouts.send("", partial(self._prune, settings.AGENTBOX_RETENTION_DAYS))
+
+    def _prune(self, days: int) -> None:
+        self._next_at = time.monotonic() + PAUSE_S
+        if prune_batch(timezone.now() - timedelta(days=min(days, MOST_DAYS))) == BATCH:
+            self._next_at = 0.0
+
+
+def due_works(cutoff: datetime) -> QuerySet[Work]:
+    """The finished ones with which nothing has happened since `cutoff`, and that may still have logs."""
+    recent = Job.objects.filter(Q(status__in=Job.OPEN) | Q(ended_at__gte=cutoff))
+    stuck = Integration.objects.filter(work=OuterRef("pk"), superseded=False, status__in=Integration.STUCK)
+    in_use = Exists(recent.filter(work=OuterRef("pk"))) | Exists(recent.filter(about_work=OuterRef("pk")))
+    return Work.objects.filter(HISTORY, UNSWEPT, updated_at__lt=cutoff).exclude(in_use | Exists(stuck))
+
+
+def prune_batch(cutoff: datetime) -> int:
+    """Returns how many Works it took up."""
+    ids = list(due_works(cutoff).order_by("updated_at").values_list("pk", flat=True)[:BATCH])
+    for work_id in ids:
+        _prune(work_id, cutoff)
+    return len(ids)
+
+
+def _prune(work_id: str, cutoff: datetime) -> None:
+    """The record comes first, so that a log never shows as broken. After a crash the Work is still due."""
+    with transaction.atomic():
+        work = Work.objects.select_for_update().get(pk=work_id)
+        if not due_works(cutoff).filter(pk=work_id).exists():
+            return
+        now, logs = timezone.now(), _logs_of(work)
+        if fresh := [path for path, made in logs.items() if not work.pruned_at or made > work.pruned_at]:
+            # Not as a change of the Work, which would move it to the top of the finished ones.
+            Work.objects.filter(pk=work_id).update(pruned_at=now)
+            old, new = {"pruned_at": work.pruned_at}, {"pruned_at": now, "logs": len(fresh)}
+            ledger.note(work, "logs_pruned", Actor("retention"), old=old, new=new)
+    # If it is reopened from here on, its new logs have other names.
+    for path in logs:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            log.warning("The pruned log %s could not be deleted: %s.", path, error.strerror)
+    Work.objects.filter(pk=work_id).update(swept_at=now)
+
+
+def _logs_of(work: Work) -> dict[Path, datetime]:
+    """With when each was made. A log that a release has for evidence stays, since its manifest names it."""
+    evidence = Release.evidence.through.objects.filter(checkrun__log=OuterRef("pk"))
+    checks = work.artifacts.filter(~Exists(evidence), kind=ArtifactRef.Kind.CHECK_REPORT)
+    events = {attempt.events_path: attempt.created_at for attempt in work.attempts.only("work", "created_at")}
+    return events | {artifact.path: artifact.created_at for artifact in checks}
