@@ -9,9 +9,9 @@ import pytest
 
 from runs.sandbox import runtime
 from runs.sandbox.proxy import loopback_routes
-from tests.support.hosts import Host
+from tests.support.hosts import Host, OfficeProxy
 from tests.support.needs import need_network_control, need_program
-from tests.support.script import crash, hang, implement, report, shell, write
+from tests.support.script import crash, hang, implement, report, shell, until_released, write
 from tests.support.waiting import eventually
 
 pytestmark = pytest.mark.slow
@@ -140,6 +140,38 @@ def test_the_proxy_and_the_agent_die_with_the_worker_and_the_files_are_saved(own
     )
     assert repo.files(work.completes()["head_sha"]) == {"README.md", "half.txt", "new.txt"}
     assert listed.asked == ["resumed"]
+
+
+@pytest.mark.exhaustive
+def test_a_command_whose_proxy_has_died_reaches_nothing(box, repo, listed):
+    steps = shell(listed.fetch("before")) + until_released() + shell(tries("after", listed)) + implement()
+    work = box.work(box.project(repo, allowed_domains=[listed.entry]), executor=box.agent(steps)).hangs()
+    processes = box.child("worker").children(recursive=True)
+    (proxy,) = [each for each in processes if each.name() == "node" and each.cwd().startswith(str(work.folder))]
+
+    proxy.kill()
+    psutil.wait_procs([proxy])
+    work.release()
+
+    work.completes()
+    assert listed.asked == ["before"]
+
+
+@pytest.mark.exhaustive
+def test_names_are_matched_by_subdomain_and_port_before_the_workers_own_proxy(own_box, repo, tmp_path, listed):
+    need_program("openssl")
+    asked = ["api.model.test", "api.model.test:8443", "model.test", "api.othermodel.test"]
+    with OfficeProxy(tmp_path) as office:
+        office.behind = listed
+        box = own_box(**office.variables).up()
+        project = box.project(repo, allowed_domains=["*.model.test:443"], read_paths=[str(office.authority)])
+        steps = [step for host in asked for step in shell(f"curl -fsS https://{host}/page")]
+        work = box.work(project, executor=box.agent(steps + implement()))
+
+        work.completes()
+
+    assert (office.asked, listed.asked) == (["api.model.test:443"], ["page"])
+    assert [call["status"] for call in work.tool_calls()] == ["completed", "failed", "failed", "failed"]
 
 
 @pytest.mark.exhaustive

@@ -44,7 +44,7 @@ class _Page(_Quiet):
 class OfficeProxy(_Server):
     """A worker's own HTTPS_PROXY. It answers for one made-up name itself, over TLS, and passes nothing on."""
 
-    NAME = "model.test"
+    NAME = "api.model.test"
 
     def __init__(self, folder):
         super().__init__(_Tunnel)
