@@ -10,7 +10,6 @@ from bench.table import Row
 from tests.support.box import Box
 from tests.support.repos import Repo
 from tests.support.script import report, write
-from tests.support.waiting import eventually
 
 ROUNDS = 9
 FILES = 1000
@@ -37,8 +36,6 @@ def _gaps(texts: list[str]) -> list[float]:
 
 def _ours(box: Box, project: str, agents: dict[str, str]) -> list[float]:
     work = box.work(project, **agents)
-    # Asking the API any sooner would take the processor from what is measured.
-    eventually((work.folder / "home" / "reviewer.runs").exists, describe=work.describe)
     work.completes()
     return _gaps([work.text(index) for index in range(3)])
 

@@ -50,8 +50,6 @@ class Generated:
 
 
 def take_snapshot(site: Site, generated: Generated | None = None) -> AbstractContextManager[Snapshot]:
-    site.worktree.tip(site.head)
-    site.worktree.verify()
     left_out = LeftOut(set(site.copied_files), (generated or Generated.load(site)).files)
     return snapshot(site.worktree, site.head, left_out)
 
@@ -113,7 +111,6 @@ def undo_changes(site: Site, culprit: str) -> str:
 def adopt_outside_changes(workspace: Workspace) -> None:
     """Commit what was edited between Attempts, so that evidence is always about a commit."""
     work = workspace.work
-    head = workspace.worktree.tip(work.head_sha)
     names: list[str] = []
     last = work.attempts.order_by("number").last()
     # Only after a save that failed, or a step of a direct edit that broke off, can they be anyone else's.
@@ -123,6 +120,8 @@ def adopt_outside_changes(workspace: Workspace) -> None:
         with take_snapshot(workspace) as state:
             head = state.checkpoint(f"{subject}\n\nAgentbox-Work: {work.id}\n")
             names = state.names
+    else:
+        head = workspace.worktree.tip(work.head_sha)
     if head == work.head_sha:
         return
     actor, changed = workspace.claim.actor, changed_paths(workspace, work.base_sha, head)

@@ -18,7 +18,7 @@ from runs.models import Job
 from runs.sandbox import proxy, tree_lock
 from runs.sandbox.mounts import Confinement
 from runs.sandbox.network_control import with_network_control
-from runs.sandbox.process import Command, Stream, running
+from runs.sandbox.process import Command, Stream, running, wait
 from runs.sandbox.provider import probe
 from runs.sandbox.system import git_configuration, system_environment
 from works import files, secrets
@@ -219,7 +219,7 @@ class Site(ABC):
             deadline = time.monotonic() + GIT_DEADLINE_S
             while time.monotonic() < deadline:
                 with suppress(subprocess.TimeoutExpired):
-                    status = process.wait(2)
+                    status = wait(process, 2)
                     stdio[2].write(connection.refusal_lines() if status else b"")
                     return status
                 if self._git_yields and self.claim.interruption():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -84,6 +85,16 @@ def running(
             if launcher := _first_process(our_end) if provider.program else psutil.Process(process.pid):
                 stack.callback(end_launcher, launcher)
         yield process
+
+
+def wait(process: subprocess.Popen[bytes], seconds: float) -> int:
+    """As `process.wait`, which looks at ever longer intervals and so is late by up to 50 ms."""
+    with suppress(AttributeError, OSError), open(os.pidfd_open(process.pid), "rb", buffering=0) as handle:
+        ending = select.poll()
+        ending.register(handle, select.POLLIN)
+        if not ending.poll(1000 * seconds):
+            raise subprocess.TimeoutExpired(process.args, seconds)
+    return process.wait(seconds)
 
 
 def is_launcher(process: psutil.Process) -> bool:

@@ -1,6 +1,7 @@
 """Saves a worktree's files as a commit: on its branch, or on a side ref while undoing them."""
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -14,7 +15,7 @@ from works.git.worktree import Worktree
 # A file's blob in the commit, and in the tree. All zeros means that it is absent.
 Edit = tuple[str, str]
 
-_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-standard", "--killed")
+_UNTRACKED = ("ls-files", "--others", "--exclude-standard", "--killed")
 
 
 @dataclass(frozen=True)
@@ -68,10 +69,8 @@ class Snapshot:
         _restore(self.git, sha, paths)
 
     def _commit(self, message: str) -> str:
-        repository = self.worktree.repository
-        tree = self.git.run("write-tree").decode().strip()
-        self.git.export_tree(tree, known=repository.tree_of(self.head))
-        return repository.commit(tree, parents=[self.head], message=message)
+        tree = self.git.export_tree(known=self.head)
+        return self.worktree.repository.commit(tree, parents=[self.head], message=message)
 
 
 @contextmanager
@@ -80,13 +79,14 @@ def snapshot(worktree: Worktree, recorded: str, left_out: LeftOut) -> Iterator[S
 
     `recorded` is the commit that the tree was last known to be at.
     """
+    tip = worktree.tip(recorded)
+    worktree.verify()
     lock = worktree.git_dir / "index.lock"
     if lock.exists():
         raise EnvironmentFault(
             f"The worktree's files cannot be saved while {lock} exists. "
             "If no Git command is running there, delete that file, then retry."
         )
-    tip = worktree.tip(recorded)
     with worktree.git() as git:
         changed = _stage(git, recorded, left_out)
         if tip != recorded:
@@ -126,18 +126,19 @@ def _add_all(git: ConfinedGit, head: str) -> bytes:
         ("add", "--all"),
         ("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", head),
     )
+    list_new = f'new=$({git.line(*_UNTRACKED)}) && printf "%s\\n" "$new"'
+    # `add` would store again each file that is as young as the index, which after a checkout can be all of them.
+    is_clean = f'[ -z "$new" ] && {git.line("diff-files", "--quiet", "--ignore-submodules=dirty")}'
     with suppress(GitError):
-        if (outputs := git.start_from(head, _UNTRACKED, add, compare)) and not _nested_in(outputs[0]):
+        outputs = git.start_from(head, list_new, f"{is_clean} || {{ {git.line(*add)} && {git.line(*compare)}; }}")
+        # A nested repository is listed as a folder, in quotes if its name is unusual.
+        if outputs and not re.search(rb'/"?\n', outputs[0]):
             return outputs[-1]
     git.index.unlink(missing_ok=True)
     git.start_from(head)
     _open_nested_repositories(git, head)
     git.run(*add)
     return git.run(*compare)
-
-
-def _nested_in(untracked: bytes) -> set[bytes]:
-    return {path for path in fields(untracked) if path.endswith(b"/")}
 
 
 def _open_nested_repositories(git: ConfinedGit, head: str) -> None:
@@ -147,7 +148,7 @@ def _open_nested_repositories(git: ConfinedGit, head: str) -> None:
     """
     opened: set[bytes] = set()
     while True:
-        nested = _nested_in(git.run(*_UNTRACKED)) - opened
+        nested = {path for path in fields(git.run(*_UNTRACKED, "-z")) if path.endswith(b"/")} - opened
         if not nested:
             return
         opened |= nested

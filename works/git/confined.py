@@ -47,14 +47,16 @@ class ConfinedGit:
     def index(self) -> Path:
         return self.scratch / "out" / "index"
 
-    def start_from(self, sha: str, *then: Sequence[str]) -> list[bytes] | None:
+    def start_from(self, sha: str, *then: str) -> list[bytes] | None:
         """Fill the scratch index from a commit, and run `then`. None if flags had to be cleared, which voids that.
 
         The real index lends its file times, which spare rereading files.
         """
         if not self.index.exists() and (self.git_dir / "index").exists():
             shutil.copy2(self.git_dir / "index", self.index)
-        _, listed, *outputs = self.run_all(("read-tree", "--reset", sha), ("ls-files", "-v", "-z"), *then)
+        _, listed, *outputs = self.run_all(
+            self.line("read-tree", "--reset", sha), self.line("ls-files", "-v", "-z"), *then, name="read-tree"
+        )
         # Its flags come along too, and these two would hide an edit.
         flagged = [entry[2:] for entry in fields(listed) if not entry.startswith(b"H")]
         present = b"".join(path + b"\0" for path in flagged if os.path.lexists(self.tree / os.fsdecode(path)))
@@ -62,11 +64,15 @@ class ConfinedGit:
             self.run("update-index", flag, "-z", "--stdin", stdin=present)
         return None if present else outputs
 
-    def run_all(self, *commands: Sequence[str]) -> list[bytes]:
+    def line(self, *args: str) -> str:
+        """A Git command as the shell reads it."""
+        return shlex.join(self._git(*args))
+
+    def run_all(self, *lines: str, name: str) -> list[bytes]:
         """In one sandbox, which costs more to start than most commands take. It ends at the first failure."""
         divider = secrets.token_hex(16)
-        script = f" && printf {divider} && ".join(shlex.join(self._git(*command)) for command in commands)
-        with self._confined(["/bin/sh", "-c", script], self._env, name=commands[0][0]) as output:
+        script = f" && printf {divider} && ".join(f"{{ {line}; }}" for line in lines)
+        with self._confined(["/bin/sh", "-c", script], self._env, name=name) as output:
             return output.read().split(divider.encode())
 
     def run(self, *args: str, stdin: bytes = b"") -> bytes:
@@ -132,12 +138,22 @@ class ConfinedGit:
             output.seek(0)
             yield output
 
-    def export_tree(self, tree: str, *, known: str) -> None:
-        """Bring the objects of `tree` that `known` lacks into the repository."""
-        wanted = f"{tree}\n--not\n{known}\n".encode()
-        with self.stream("pack-objects", "--revs", "--local", "--quiet", "--stdout", stdin=wanted) as pack:
-            self.repository.run("unpack-objects", "-q", stdin=pack)
+    def export_tree(self, *, known: str) -> str:
+        """Write the scratch index as a tree, and bring what the commit `known` lacks of it into the repository."""
+        known = f"{known}^{{tree}}"
+        pack = self.line("pack-objects", "--revs", "--local", "--quiet", "--stdout")
+        script = (
+            f'tree=$({self.line("write-tree")}) && echo "$tree" && '
+            f"printf '%s\\n' \"$tree\" --not {shlex.quote(known)} | {pack}"
+        )
+        with self._confined(["/bin/sh", "-c", script], self._env, name="write-tree") as output:
+            line = output.readline()
+            # Git reads on from the descriptor's position, which the buffer has run past.
+            os.lseek(output.fileno(), len(line), os.SEEK_SET)
+            self.repository.run("unpack-objects", "-q", stdin=output)
+        tree = line.decode().strip()
         self.repository.run("rev-list", "--objects", "--quiet", tree, "--not", known)
+        return tree
 
     def keep_index(self) -> None:
         """Make the scratch index the worktree's own."""

@@ -120,8 +120,9 @@ class Repository:
         return checkouts
 
     def _identity(self) -> dict[str, str]:
-        name = self.config("user.name") or "Agent-Box"
-        email = self.config("user.email") or "agentbox@localhost"
+        found = self.ask("config", "-z", "--get-regexp", r"^user\.(name|email)$") or ""
+        user = dict(entry.partition("\n")[::2] for entry in found.split("\0"))
+        name, email = user.get("user.name") or "Agent-Box", user.get("user.email") or "agentbox@localhost"
         return {
             f"GIT_{who}_{what}": value
             for who in ("AUTHOR", "COMMITTER")

@@ -20,9 +20,7 @@ def tree_with(worktree: Worktree, head: str, files: Mapping[str, tuple[bytes, bo
                 blob = git.run("hash-object", "-w", "--stdin", filters, stdin=file[0]).decode().strip()
                 entries += ["--cacheinfo", f"{'100755' if file[1] else '100644'},{blob},{path}"]
         git.run("update-index", "--add", *entries)
-        tree = git.run("write-tree").decode().strip()
-        git.export_tree(tree, known=worktree.repository.tree_of(head))
-    return tree
+        return git.export_tree(known=head)
 
 
 def _stored_with_crlf(git: ConfinedGit, paths: Iterable[str]) -> set[str]:

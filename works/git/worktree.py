@@ -85,7 +85,11 @@ class Worktree:
         if has_lfs:
             (self.repository.git_dir / "lfs").mkdir(exist_ok=True)
         with self.git() as git:
-            _, in_lfs = git.run_all(("read-tree", "-u", "--reset", self.ref), ("ls-files", "-z", ":(attr:filter=lfs)"))
+            _, in_lfs = git.run_all(
+                git.line("read-tree", "-u", "--reset", self.ref),
+                git.line("ls-files", "-z", ":(attr:filter=lfs)"),
+                name="read-tree",
+            )
             if not has_lfs and (pointers := fields(in_lfs)):
                 raise EnvironmentFault(
                     f"The repository keeps files such as {readable(pointers[0])} in Git LFS, which is not set up. "
@@ -101,6 +105,8 @@ class Worktree:
             with self.fence():
                 self._register()
         self._link()
+        if (self.git_dir / "HEAD").read_bytes() == os.fsencode(f"ref: {self.ref}\n"):
+            return
         head = Repository(self.git_dir).ask("symbolic-ref", "--quiet", "HEAD")
         if head != self.ref:
             raise EnvironmentFault(

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Collection
+from functools import cache
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from django.template import Context, Engine
+from django.template import Context, Engine, Template
 
 from works.models import CheckRun, Profile, Work
 from works.skills import skills_for
@@ -19,11 +20,15 @@ _engine = Engine(dirs=[str(Path(__file__).parent)], autoescape=False, builtins=[
 _TAG_ALONE_ON_A_LINE = re.compile(r"^(\{%[^%]*%\})\n", re.MULTILINE)
 
 
-def render(name: str, **context: Any) -> str:
+@cache
+def _template(name: str) -> Template:
     source = (Path(__file__).parent / f"{name}.md").read_text(encoding="utf-8")
     # A line that holds only a tag leaves no empty line behind.
-    template = _engine.from_string(_TAG_ALONE_ON_A_LINE.sub(r"\1", source))
-    return template.render(Context(context, autoescape=False, use_l10n=False)).strip() + "\n"
+    return _engine.from_string(_TAG_ALONE_ON_A_LINE.sub(r"\1", source))
+
+
+def render(name: str, **context: Any) -> str:
+    return _template(name).render(Context(context, autoescape=False, use_l10n=False)).strip() + "\n"
 
 
 def render_handoff(state: WorkState) -> str:
