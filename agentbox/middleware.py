@@ -1,8 +1,13 @@
-"""The Content-Security-Policy of every response."""
+"""Our own middleware: the Content-Security-Policy of every response, and static files."""
 
 from collections.abc import Callable
+from typing import Any
 
+from asgiref.sync import iscoroutinefunction
+from django.core.exceptions import MiddlewareNotUsed
 from django.http import HttpRequest, HttpResponseBase
+from django.utils.decorators import sync_and_async_middleware
+from servestatic.middleware import ServeStaticMiddleware
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -19,3 +24,11 @@ def content_security_policy(get_response: View) -> View:
         return response
 
     return middleware
+
+
+@sync_and_async_middleware
+def static_files(get_response: Any) -> Any:
+    """ServeStatic needs the event loop, so it is only in the handler that static files go to."""
+    if not iscoroutinefunction(get_response):
+        raise MiddlewareNotUsed
+    return ServeStaticMiddleware(get_response)

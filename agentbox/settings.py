@@ -71,7 +71,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "agentbox.middleware.content_security_policy",
-    "servestatic.middleware.ServeStaticMiddleware",
+    "agentbox.middleware.static_files",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
@@ -84,6 +84,7 @@ DATABASES = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": AGENTBOX_HOME / "agentbox.sqlite3",
+        "CONN_MAX_AGE": None,
         "OPTIONS": {
             # Taking the write lock at the start means that a transaction can wait for it, but never fail halfway.
             "transaction_mode": "IMMEDIATE",

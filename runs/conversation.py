@@ -20,6 +20,7 @@ from runs.failures import AgentFailed, Failure
 from runs.launch import LaunchPlan
 from runs.resolution import capability_report
 from runs.sandbox.proxy import Connection
+from runs.steadiness import Mark, marks
 from runs.workspace import Workspace
 from works import ledger
 from works.attachments import attachments_of
@@ -34,6 +35,8 @@ from works.vocabulary import FailureClass, Outcome, Reason, Role
 
 WATCH_INTERVAL_S = 0.2
 METER_INTERVAL_S = 1
+# However quiet the records seem, they are read this often.
+SURE_INTERVAL_S = 5
 CANCEL_PATIENCE_S = 3
 
 
@@ -68,6 +71,8 @@ class Conversation:
         self._resumable = _resumable(attempt)
         self._ending = False
         self._active_s = self._metered_s = 0.0
+        self._mark: Mark | None = None
+        self._asked_at = float("-inf")
         self._recorder = Recorder(EventWriter(attempt.events_path), plan.masker, plan.harness.refine_tool_call)
         policy = Policy(
             name=attempt.resolution["approval_policy"],
@@ -119,7 +124,7 @@ class Conversation:
             before = time.monotonic()
             await asyncio.sleep(WATCH_INTERVAL_S)
             self._note_refusals()
-            if ending := await sync_to_async(self._requested_ending)():
+            if await self._may_be_asked_to_end() and (ending := await sync_to_async(self._requested_ending)()):
                 return ending
             # Neither waiting for a person counts, nor a time in which this process did not run.
             step = 0.0 if self._desk.waiting else min(time.monotonic() - before, 5 * WATCH_INTERVAL_S)
@@ -136,6 +141,14 @@ class Conversation:
                 wait = Wait(Reason.FAILED, f"{detail} Its files are saved. Retry to give it as long again.")
                 return Ending(Attempt.Status.INTERRUPTED, Failure(FailureClass.INFRASTRUCTURE, detail), wait)
 
+    async def _may_be_asked_to_end(self) -> bool:
+        mark, now = await marks.of(self._claim.job.id), time.monotonic()
+        is_due = now - self._asked_at > SURE_INTERVAL_S or self._is_time_to_meter
+        if mark == self._mark and not is_due and not self._claim.shutting_down.is_set():
+            return False
+        self._mark, self._asked_at = mark, now
+        return True
+
     def _requested_ending(self) -> Ending | None:
         attempt = self._attempt
         interruption = self._claim.interruption()
@@ -151,8 +164,12 @@ class Conversation:
             return Ending(Attempt.Status.CANCELLED)
         return self._over_budget()
 
+    @property
+    def _is_time_to_meter(self) -> bool:
+        return bool(self._attempt.budget_id) and self._active_s - self._metered_s >= METER_INTERVAL_S
+
     def _over_budget(self) -> Ending | None:
-        if not self._attempt.budget_id or self._active_s - self._metered_s < METER_INTERVAL_S:
+        if not self._is_time_to_meter:
             return None
         self._metered_s = self._active_s
         self._store()

@@ -10,11 +10,12 @@ from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
 
 from agentbox.live.ledger_poller import poller
+from agentbox.live.tailing import INTERVAL_S, size_of, tails
 from agentbox.web.work.transcript import Transcript, window
 from runs.acp.eventlog import Event, EventReader
 from works.models import Attempt
 
-TAIL_INTERVAL_S = 0.025
+ASK_EVERY_S = 1.0
 EVENTS_PER_FRAME = 500
 
 
@@ -56,7 +57,8 @@ class AttemptEvents(_Stream):
         if attempt is None or not re.fullmatch(r"\d{0,18}", after):
             await self.close()
             return
-        self._reader = EventReader(attempt.events_path, await self.begin(attempt, int(after) if after else None))
+        self._path = attempt.events_path
+        self._reader = EventReader(self._path, await self.begin(attempt, int(after) if after else None))
         await super().connect()
 
     async def begin(self, attempt: Attempt, after: int | None) -> int:
@@ -66,21 +68,27 @@ class AttemptEvents(_Stream):
         return {"events": events}
 
     async def stream(self) -> None:
-        ended, ask_again_at = False, 0.0
+        has_ended = database_sync_to_async(self._attempts.exclude(status=Attempt.Status.RUNNING).exists)
+        ended, pause_s, ask_at = False, ASK_EVERY_S, 0.0
         while True:
+            size = size_of(self._path)
             if events := self._reader.read(EVENTS_PER_FRAME):
                 await self.send_json(await self.frame(events))
+                # While events come, there is no need to ask. After a stop, the record follows in a moment.
+                pause_s = INTERVAL_S if events[-1]["type"] == "stop" else ASK_EVERY_S
+                ask_at = time.monotonic() + pause_s
+            if events and self._reader.offset < size:
                 await asyncio.sleep(0)
-            elif ended:
+            elif ended and not events:
                 if self.tells_of_pruning and await database_sync_to_async(lambda: self._attempts.get().events_pruned)():
                     await self.send_json({"events": [], "pruned": True})
                 await self.close(code=1000)
                 return
-            elif time.monotonic() >= ask_again_at:
-                ended = await database_sync_to_async(self._attempts.exclude(status=Attempt.Status.RUNNING).exists)()
-                ask_again_at = time.monotonic() + 1
-            else:
-                await asyncio.sleep(TAIL_INTERVAL_S)
+            elif time.monotonic() >= ask_at:
+                ended, pause_s = await has_ended(), min(2 * pause_s, ASK_EVERY_S)
+                ask_at = time.monotonic() + pause_s
+            elif not ended:
+                await tails.change(self._path, size, patience_s=ask_at - time.monotonic())
 
 
 class AttemptBlocks(AttemptEvents):

@@ -71,6 +71,11 @@ class EventReader:
         self._after = after
         self._offset: int | None = None
 
+    @property
+    def offset(self) -> int:
+        """How many of the file's bytes are behind it."""
+        return self._offset or 0
+
     def read(self, limit: int) -> list[Event]:
         try:
             file = self._path.open("rb")

@@ -1,0 +1,44 @@
+"""Waits for files to grow. One loop looks at all of them, so that a stream costs nothing while its file is quiet."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+INTERVAL_S = 0.025
+
+
+def size_of(path: Path) -> int:
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return 0
+
+
+class Tails:
+    def __init__(self) -> None:
+        self._waiting: dict[asyncio.Future[None], tuple[Path, int]] = {}
+        self._looking: asyncio.Task[None] | None = None
+
+    async def change(self, path: Path, size: int, *, patience_s: float) -> None:
+        """Returns once the file has another size than `size`, or after `patience_s`."""
+        changed = asyncio.get_running_loop().create_future()
+        self._waiting[changed] = (path, size)
+        if self._looking is None or self._looking.done():
+            self._looking = asyncio.create_task(self._look())
+        try:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(patience_s):
+                    await changed
+        finally:
+            del self._waiting[changed]
+
+    async def _look(self) -> None:
+        while self._waiting:
+            await asyncio.sleep(INTERVAL_S)
+            for changed, (path, size) in self._waiting.items():
+                if not changed.done() and size_of(path) != size:
+                    changed.set_result(None)
+
+
+tails = Tails()
