@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from django.contrib import admin
 from django.db import models
+from django.http import HttpRequest
 
 from agentbox.admin.attempts import Explained
 from agentbox.admin.read_only import ReadOnly, column
@@ -29,6 +31,19 @@ from works.models import (
 )
 
 __all__ = ["site"]
+
+
+class ByEntity(admin.SimpleListFilter):
+    """Django's own filter would read the whole ledger for its choices."""
+
+    title = parameter_name = "entity"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        names = sorted(model.__name__.lower() for model in site._registry if model is not LedgerEntry)
+        return [(name, name) for name in names]
+
+    def queryset(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> models.QuerySet[Any]:
+        return queryset.filter(entity=self.value()) if self.value() else queryset
 
 
 def _register(
@@ -110,7 +125,7 @@ _register(
     LedgerEntry,
     "Every change, with who made it",
     columns="action entity entity_id work actor request_id created_at",
-    filters="entity",
+    list_filter=[ByEntity, "created_at"],
     search="entity_id__exact request_id__exact causation_id__exact actor__exact action__exact",
     ordering=["-pk"],
 )

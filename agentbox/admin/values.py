@@ -33,6 +33,8 @@ def cell(record: models.Model, name: str) -> str:
         return render_to_string("time.html", {"at": value})
     if isinstance(value, str) and (_DIGEST.fullmatch(value) or name.endswith("id")):
         return format_html('<code title="{}">{}</code>', unmistakable(value), unmistakable(value[:12]))
+    if isinstance(value, bool):
+        return as_text(value)
     return "" if value in (None, "") else _by_kind(record, name) or _short(str(value))
 
 

@@ -133,6 +133,8 @@ class Collection(mixins.RetrieveModelMixin, Resource):
         return self.get_queryset().filter(**equal)
 
     def listed(self) -> QuerySet[Any]:
+        if self.request.query_params.keys() <= {"limit", "cursor"}:
+            return self.narrow()
         wanted, start = self.query(self.filters), self.query(IdFilter).get("id")
         is_narrow = start or wanted.keys() & _MATCH_FEW
         broad = {name: wanted.pop(name) for name in _MATCH_MANY if is_narrow and name in wanted}

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any, BinaryIO
 
 from asgiref.sync import sync_to_async
+from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import mixins, serializers
@@ -27,6 +28,7 @@ from runs.models import Approval, Job, Rule
 from runs.rules import revoke_rule
 from works import artifacts
 from works.models import ArtifactRef, Attempt
+from works.models.base import besides
 
 
 class EventQuery(serializers.Serializer[Any]):
@@ -114,6 +116,11 @@ class Jobs(Collection):
     queryset = Job.objects.all()
     serializer_class = outputs.JobOutput
     filters = filter_by(Job, "project", "work", "kind", "status")
+
+    def narrow(self, **equal: Any) -> QuerySet[Job]:
+        # The index by status would give all Jobs that have ever ended so, to be sorted.
+        ended = {"status": equal.pop("status")} if equal.get("status") not in (None, *Job.OPEN) else {}
+        return super().narrow(**equal).filter(besides(**ended))
 
     @post(None, outputs.JobOutput)
     def cancel(self, request: Request, pk: str) -> Response:

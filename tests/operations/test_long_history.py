@@ -15,8 +15,10 @@ from runs.dispatch.gates import Gates
 from runs.dispatch.outlook import outlook
 from runs.elsewhere import worth_a_look
 from runs.recovery import Recovery
+from runs.retention import prune_batch
 from schedules.ticking import Ticker, tick
 from tests.support.history import OPEN, History
+from works.models import Work
 
 pytestmark = pytest.mark.django_db
 
@@ -68,6 +70,7 @@ def test_history_adds_no_query_and_no_scan(tmp_path, client, monkeypatch):
         "/api/v1/works/?reason=question": 6,
         "/api/v1/works/?workflow=direct_edit": 2,
         "/api/v1/jobs/": 2,
+        "/api/v1/jobs/?status=succeeded": 2,
         "/api/v1/attempts/": 2,
     }
     looks = {
@@ -79,11 +82,16 @@ def test_history_adds_no_query_and_no_scan(tmp_path, client, monkeypatch):
         "a Schedule's tick": lambda: tick(project.schedules.get().id),
         "notifications": lambda: list(news_since(timezone.now() - timedelta(hours=6))),
         "merges made elsewhere": worth_a_look,
+        "retention": lambda: prune_batch(timezone.now()),
     } | {path: page(path) for path in queries}
 
-    short = {name: cost_of(act) for name, act in looks.items()}
+    def costs():
+        Work.objects.update(swept_at=timezone.now())
+        return {name: cost_of(act) for name, act in looks.items()}
+
+    short = costs()
     history.add_finished(1000)
-    long = {name: cost_of(act) for name, act in looks.items()}
+    long = costs()
 
     assert {name: long[name]["queries"] for name in looks} == {name: short[name]["queries"] for name in looks}
     assert {path: long[path]["queries"] for path in queries} == queries
@@ -111,3 +119,19 @@ def test_the_board_stops_counting_finished_works(tmp_path, client, monkeypatch):
     monkeypatch.setattr(board, "FINISHED_COUNTED", 30)
     page = client.get("/").text
     assert ('<span class="count">30+</span>' in page, "And over 10 older." in page) == (True, True)
+
+
+def test_filters_that_use_no_index_still_filter(tmp_path, client):
+    history = History(tmp_path)
+    ready, running = history.add("ready"), history.add("running")
+    client.force_login(owner())
+
+    def found(path, field="id"):
+        return [record[field] for record in client.get(f"/api/v1/{path}").json()["results"]]
+
+    assert found(f"works/?task_ref={ready.task_ref}&status=completed&project={ready.project_id}") == [ready.id]
+    assert found(f"works/?task_ref={ready.task_ref}&status=completed&workflow=explore") == []
+    assert found(f"works/{running.id}/jobs/?status=running", "kind") == ["attempt"]
+    assert set(found("jobs/?status=succeeded", "status")) == {"succeeded"}
+    audit = client.get("/admin/works/ledgerentry/?entity=work").context["cl"]
+    assert sorted(entry.entity_id for entry in audit.result_list) == sorted([ready.id, running.id])
