@@ -54,7 +54,7 @@ class EventOutput(Document):
 class EventPageOutput(Document):
     results = EventOutput(many=True)
     next = s.URLField(allow_null=True)
-    pruned = s.BooleanField(help_text="The events were deleted after the retention time.")
+    pruned = s.BooleanField(required=False, help_text="There only if the events were pruned.")
 
 
 class ChangeOutput(Document):

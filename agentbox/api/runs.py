@@ -50,7 +50,7 @@ class Attempts(Collection):
         events = reader.read(min(query["limit"], 200))
         more = events and reader.read(1)
         link = replace_query_param(request.build_absolute_uri(), "after", events[-1]["seq"]) if more else None
-        return Response({"results": events, "next": link, "pruned": attempt.events_pruned})
+        return Response({"results": events, "next": link, **({"pruned": True} if attempt.events_pruned else {})})
 
 
 class Approvals(Collection):
