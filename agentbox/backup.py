@@ -12,7 +12,7 @@ from pathlib import Path
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
 
-from agentbox.database import copy_database, database_path, kept_copy_path
+from agentbox import database
 from works import home
 from works.errors import EnvironmentFault
 
@@ -24,7 +24,8 @@ KEPT = ("works/*/artifacts", "works/*/handoffs", "works/*/logs", "projects/*/art
 
 
 def write_backup(destination: Path) -> None:
-    if not database_path().exists():
+    database.require_own_database()
+    if not _has_records():
         raise EnvironmentFault(
             f"There are no records in {home.root()}. Is AGENTBOX_HOME set as it is for `agentbox up`?"
         )
@@ -32,7 +33,7 @@ def write_backup(destination: Path) -> None:
         raise EnvironmentFault(f"{destination} exists. Choose another name.")
     with tempfile.TemporaryDirectory(dir=destination.parent, prefix=".agentbox-") as scratch:
         # The database first: every file that it refers to was complete before its record was written.
-        copy_database(Path(scratch, DATABASE))
+        database.copy_database(Path(scratch, DATABASE))
         draft = Path(scratch, "backup.zip")
         with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
             archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "version": version("agentbox-work")}))
@@ -46,8 +47,7 @@ def write_backup(destination: Path) -> None:
 
 def restore_backup(source: Path, *, replace: bool) -> Path | None:
     """Nothing in the home changes until the whole backup has proved sound. Returns where the old database went."""
-    database = database_path()
-    if database.exists() and not replace:
+    if (_has_records() or database.pairing_path().exists()) and not replace:
         raise EnvironmentFault(f"{home.root()} has records already. Set a new AGENTBOX_HOME, or pass --replace.")
     with tempfile.TemporaryDirectory(dir=home.root(), prefix="restore-") as name:
         unpacked = Path(name)
@@ -59,13 +59,42 @@ def restore_backup(source: Path, *, replace: bool) -> Path | None:
                 if path.parent.name != "logs" or not target.exists():
                     target.parent.mkdir(parents=True, exist_ok=True)
                     path.replace(target)
-        connection.close()
-        kept = kept_copy_path("before-restore") if database.exists() else None
-        for suffix in ("-wal", "-shm", ""):
-            if kept and Path(f"{database}{suffix}").exists():
-                Path(f"{database}{suffix}").replace(f"{kept}{suffix}")
-        (unpacked / DATABASE).replace(database)
+        return (_put_into_postgresql if database.on_postgresql() else _put_into_place)(unpacked / DATABASE)
+
+
+def _has_records() -> bool:
+    if not database.on_postgresql():
+        return database.sqlite_path().exists()
+    from agentbox.postgresql import server
+
+    server.require_usable()
+    return database.has_sqlite_records() or server.holds_records()
+
+
+def _put_into_place(file: Path) -> Path | None:
+    connection.close()
+    kept = database.set_sqlite_aside("before-restore") if database.sqlite_path().exists() else None
+    file.replace(database.sqlite_path())
+    database.pairing_path().unlink(missing_ok=True)
     return kept
+
+
+def _put_into_postgresql(file: Path) -> Path | None:
+    from agentbox.postgresql import moving, server
+
+    if kept := database.kept_copy_path("before-restore") if server.holds_records() else None:
+        database.copy_database(kept)
+    moving.fill_from(file)
+    return database.set_sqlite_aside("before-restore") if database.has_sqlite_records() else kept
+
+
+def is_from_the_future(file: Path) -> bool:
+    """Raises sqlite3.DatabaseError if it is damaged."""
+    with closing(sqlite3.connect(file)) as records:
+        if (verdict := records.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
+            raise sqlite3.DatabaseError(verdict)
+        applied = set(records.execute("SELECT app, name FROM django_migrations"))
+    return bool(applied - set(MigrationLoader(None).graph.nodes))
 
 
 def _unpack(source: Path, folder: Path) -> None:
@@ -76,13 +105,8 @@ def _unpack(source: Path, folder: Path) -> None:
                 raise too_new
             archive.getinfo(DATABASE)
             archive.extractall(folder)
-        with closing(sqlite3.connect(folder / DATABASE)) as database:
-            if (verdict := database.execute("PRAGMA integrity_check").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(verdict)
-            if set(database.execute("SELECT app, name FROM django_migrations")) - set(
-                MigrationLoader(None).graph.nodes
-            ):
-                raise too_new
+        if is_from_the_future(folder / DATABASE):
+            raise too_new
     except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, sqlite3.DatabaseError) as error:
         raise EnvironmentFault(
             f"{source} is not an Agent-Box backup, or is damaged ({error}). Nothing was changed."

@@ -8,7 +8,7 @@ from typing import Any
 import git
 from django.db import DatabaseError, connection
 
-from agentbox.database import prepare_database
+from agentbox.database import on_postgresql, prepare_database
 from agentbox.project_health import Finding, repository_findings
 from runs import limits
 from runs.models import Job
@@ -32,6 +32,8 @@ def examine() -> Iterator[Finding]:
     yield (database := _database())
     if not database.ok:
         return
+    if on_postgresql():
+        yield _password()
     yield _network_control()
     workers = live_workers()
     yield Finding(
@@ -82,6 +84,10 @@ def _database() -> Finding:
     path = connection.settings_dict["NAME"]
     try:
         prepare_database()
+        if on_postgresql():
+            from agentbox.postgresql import server
+
+            return Finding("database", True, server.describe())
         with connection.cursor() as cursor:
             verdict = cursor.execute("PRAGMA quick_check").fetchone()[0]
     except EnvironmentFault as error:
@@ -90,6 +96,15 @@ def _database() -> Finding:
         verdict = str(error)
     fix = f"{path} is damaged ({verdict}). Restore a backup with `agentbox restore FILE --replace`."
     return Finding("database", verdict == "ok", str(path) if verdict == "ok" else fix)
+
+
+def _password() -> Finding:
+    from agentbox.postgresql import server
+
+    if server.takes_no_password():
+        danger = "PostgreSQL lets this user in without a password, so an agent could approve its own requests."
+        return Finding("database password", False, f"{danger} Set one, and require scram-sha-256 in pg_hba.conf.")
+    return Finding("database password", True, "PostgreSQL asks for it.")
 
 
 def _handshake(profile: Profile) -> dict[str, Any]:

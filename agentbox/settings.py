@@ -5,12 +5,10 @@ import os
 from pathlib import Path
 
 from agentbox.bootstrap import open_home, positive_number, signing_key
-from works.errors import EnvironmentFault
+from agentbox.postgresql.address import connection_parameters, database_settings
 
-if os.environ.get("DATABASE_URL"):
-    raise EnvironmentFault(
-        "DATABASE_URL is set, but this version keeps its records only in SQLite. Unset it for Agent-Box."
-    )
+# How to connect to PostgreSQL. Empty if the records are in SQLite.
+AGENTBOX_POSTGRESQL = connection_parameters(_url) if (_url := os.environ.get("DATABASE_URL", "").strip()) else {}
 
 AGENTBOX_HOME = open_home()
 AGENTBOX_HARNESSES = Path(os.environ.get("AGENTBOX_HARNESSES") or AGENTBOX_HOME / "harnesses").expanduser().resolve()
@@ -80,19 +78,18 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
 ]
 
-DATABASES = {
-    "default": {
-        "ENGINE": "django.db.backends.sqlite3",
-        "NAME": AGENTBOX_HOME / "agentbox.sqlite3",
-        "CONN_MAX_AGE": None,
-        "OPTIONS": {
-            # Taking the write lock at the start means that a transaction can wait for it, but never fail halfway.
-            "transaction_mode": "IMMEDIATE",
-            "timeout": 20,
-            "init_command": "PRAGMA synchronous=FULL",
-        },
-    }
+_SQLITE = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": AGENTBOX_HOME / "agentbox.sqlite3",
+    "CONN_MAX_AGE": None,
+    "OPTIONS": {
+        # Taking the write lock at the start means that a transaction can wait for it, but never fail halfway.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 20,
+        "init_command": "PRAGMA synchronous=FULL",
+    },
 }
+DATABASES = {"default": database_settings(AGENTBOX_POSTGRESQL) if AGENTBOX_POSTGRESQL else _SQLITE}
 
 TEMPLATES = [
     {
@@ -186,7 +183,7 @@ LOGGING = {
     "formatters": {"json": {"()": "runs.logs.JsonFormatter"}},
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json", "level": "WARNING"}},
     "root": {"handlers": ["console"], "level": "INFO"},
-    "loggers": {name: {"level": "ERROR"} for name in ("django", "daphne", "dotenv", "huey")}
+    "loggers": {name: {"level": "ERROR"} for name in ("django", "daphne", "dotenv", "huey", "psycopg")}
     | {"django.request": {"filters": ["not_ready"]}}
     # Its messages can quote an address, which holds a token.
     | {"apprise": {"handlers": [], "propagate": False}},

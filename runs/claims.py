@@ -16,6 +16,7 @@ from runs.models import Job, Lease, Worker
 from works import ledger
 from works.actor import Actor
 from works.models import Work
+from works.outages import outage_behind
 from works.vocabulary import Status
 
 log = logging.getLogger(__name__)
@@ -39,16 +40,16 @@ def lease_time() -> timedelta:
 
 @contextmanager
 def patient_transaction() -> Iterator[None]:
-    """A result is worth waiting for, however long someone else holds the write lock."""
+    """A result is worth waiting for, however long the database is locked or away."""
     with ExitStack() as stack:
         while True:
             try:
                 stack.enter_context(transaction.atomic())
                 break
             except OperationalError as error:
-                if "locked" not in str(error):
+                if not (outage := outage_behind(error)):
                     raise
-                log.warning("The database is locked. Still waiting.")
+                log.warning("%s Still waiting.", outage)
         yield
 
 

@@ -1,9 +1,11 @@
 """Runs one claimed Job to its end, whatever goes wrong on the way."""
 
 import logging
+from collections.abc import Callable
 from importlib import import_module
 from types import ModuleType
 
+from django.db import OperationalError
 from django.utils import timezone
 
 from runs import approvals
@@ -18,6 +20,7 @@ from works.capabilities import CapabilityGap
 from works.errors import AgentBoxError
 from works.masking import Masker, looked_up
 from works.models import Attempt
+from works.outages import outage_behind
 from works.transitions import Wait
 from works.vocabulary import FailureClass, Reason
 
@@ -43,11 +46,24 @@ def _run_or_recover(claim: Claim) -> None:
     try:
         failure = WORKER_LOST if claim.inherited else _run(handler, claim)
         if failure:
-            handler.recover(claim, failure)
+            _outlasting_outages(lambda: handler.recover(claim, failure), claim)
     except Fenced:
         raise
     except Exception as error:
-        _abandon(claim, _classify(error))
+        cause = _classify(error)
+        _outlasting_outages(lambda: _abandon(claim, cause), claim)
+
+
+def _outlasting_outages(step: Callable[[], None], claim: Claim) -> None:
+    """A commit whose connection broke may have happened. If so, the fence ends the next try."""
+    while True:
+        try:
+            claim.verify()
+            return step()
+        except OperationalError as error:
+            if not (outage := outage_behind(error)):
+                raise
+            log.warning("%s Still waiting.", outage)
 
 
 def _run(handler: ModuleType, claim: Claim) -> Failure | None:
@@ -64,6 +80,8 @@ def _classify(error: Exception) -> Failure:
     clean = Masker(set(looked_up)).data
     if isinstance(error, Interrupted):
         return Failure(FailureClass.INFRASTRUCTURE, "It was interrupted.")
+    if outage := outage_behind(error):
+        return Failure(FailureClass.INFRASTRUCTURE, outage)
     if isinstance(error, CapabilityGap):
         return Failure(FailureClass.CAPABILITY, error.detail, gaps=tuple(error.names))
     if isinstance(error, AgentBoxError):

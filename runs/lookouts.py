@@ -7,6 +7,8 @@ from collections.abc import Callable
 
 from django.db import connection
 
+from works.outages import outage_behind
+
 log = logging.getLogger(__name__)
 
 # A large repository is slow to examine, and gets this many times as long in peace.
@@ -30,8 +32,9 @@ class Lookouts:
         began = time.monotonic()
         try:
             look()
-        except Exception:
-            log.exception("The worker's look at a %s failed. It is tried again.", self._name)
+        except Exception as error:
+            if not outage_behind(error):
+                log.exception("The worker's look at a %s failed. It is tried again.", self._name)
         finally:
             connection.close()
         time.sleep(min((time.monotonic() - began) * REST_FACTOR, LONGEST_REST_S))

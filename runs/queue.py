@@ -1,15 +1,16 @@
-"""The Huey queue that wakes a worker. A message holds only a Job's id, and losing one loses nothing."""
+"""The Huey queues that wake workers, one for each. A message holds only a Job's id, and losing one loses nothing."""
 
 import json
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
-from huey import SqliteHuey
+from django.conf import settings
+from huey import Huey, PostgresHuey, SqliteHuey
 from huey.consumer import Consumer
 from huey.registry import Message
 from huey.serializer import Serializer
 
+from runs.claims import patient_transaction
 from works import home
 
 
@@ -27,30 +28,42 @@ class _Consumer(Consumer):  # type: ignore[misc]
         """The worker handles signals, since its Jobs must settle before it exits."""
 
 
-class Queue:
-    """The dispatcher bounds what runs, so each Job gets a thread of its own and none waits for another's."""
+def _huey(worker_id: str) -> Huey:
+    common = {"immediate": False, "results": False, "serializer": _JsonSerializer()}
+    if not settings.AGENTBOX_POSTGRESQL:
+        return SqliteHuey(worker_id, filename=str(home.root() / "queue.sqlite3"), timeout=20, **common)
+    # Two workers that create its tables at the same moment would collide.
+    with patient_transaction():
+        return PostgresHuey(worker_id, read_timeout=5, **common, **settings.AGENTBOX_POSTGRESQL)
 
-    def __init__(self, run: Callable[[str], None]) -> None:
-        self._huey = SqliteHuey(
-            "jobs",
-            filename=str(home.root() / "queue.sqlite3"),
-            immediate=False,
-            results=False,
-            serializer=_JsonSerializer(),
-            timeout=20,
-        )
 
+class Queues:
+    def __init__(self, own_id: str, on_message: Callable[[str], None]) -> None:
+        self._own_id, self._on_message = own_id, on_message
+        self._tasks: dict[str, Any] = {}
+        own = self._task(own_id).huey
+        self._consumer = _Consumer(own, periodic=False, initial_delay=0.05, max_delay=0.5, scheduler_interval=60)
+
+    def _task(self, worker_id: str) -> Any:
         def run_job(job_id: str) -> None:
-            threading.Thread(target=run, args=[job_id], name=f"job-{job_id}", daemon=True).start()
+            self._on_message(job_id)
 
-        self.wake: Callable[[str], Any] = self._huey.task(name="run_job")(run_job)
-        self._consumer = _Consumer(self._huey, periodic=False, initial_delay=0.05, max_delay=0.1, scheduler_interval=60)
+        if worker_id not in self._tasks:
+            self._tasks[worker_id] = _huey(worker_id).task(name="run_job")(run_job)
+        return self._tasks[worker_id]
 
-    def is_empty(self) -> bool:
-        return not self._huey.pending_count()
+    def wake(self, worker_id: str, job_id: str) -> None:
+        self._task(worker_id)(job_id)
+
+    def keep_only(self, worker_ids: Collection[str]) -> None:
+        """Drops the messages and connections for workers that are gone."""
+        for gone in set(self._tasks) - {*worker_ids, self._own_id}:
+            storage = self._tasks.pop(gone).huey.storage
+            storage.flush_queue()
+            storage.close()
 
     def start(self) -> None:
         self._consumer.start()
 
-    def stop_taking_jobs(self) -> None:
+    def stop(self) -> None:
         self._consumer.stop_flag.set()

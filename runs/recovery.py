@@ -3,7 +3,7 @@
 import socket
 import time
 from collections.abc import Collection
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import psutil
 from django.db import transaction
@@ -11,13 +11,14 @@ from django.utils import timezone
 
 from runs.claims import lease_time
 from runs.models import Job, Lease, Worker
+from runs.sandbox.tree_lock import pid_space
 from works import ledger
 from works.actor import Actor
 
 
 def is_dead(worker: Worker) -> bool:
-    """True only when it is certain, which it can be on this host alone."""
-    if worker.host != socket.gethostname():
+    """True only when it is certain, which it can be among our own processes alone."""
+    if worker.host != socket.gethostname() or worker.pid_space not in ("", pid_space()):
         return False
     try:
         return psutil.Process(worker.pid).status() == psutil.STATUS_ZOMBIE
@@ -26,27 +27,27 @@ def is_dead(worker: Worker) -> bool:
 
 
 def live_workers() -> list[Worker]:
-    return [
-        worker for worker in Worker.objects.filter(seen_at__gt=timezone.now() - lease_time()) if not is_dead(worker)
-    ]
+    recent = Worker.objects.filter(seen_at__gt=timezone.now() - lease_time(), is_stopping=False)
+    return [worker for worker in recent.order_by("created_at") if not is_dead(worker)]
 
 
 class Recovery:
     def __init__(self) -> None:
-        # When each lease, by Job and token, was first seen to have expired.
-        self._suspects: dict[tuple[str, int], float] = {}
+        # When each lease was first seen to have expired. A renewal starts anew, even by a clock that is behind ours.
+        self._suspects: dict[tuple[str, int, datetime], float] = {}
 
     def reclaim(self, *, running_here: Collection[str]) -> list[Job]:
         """Returns the Jobs that are queued again."""
+        leases = list(Lease.objects.filter(job__status=Job.Status.RUNNING).select_related("owner"))
         now, suspects, reclaimed = time.monotonic(), {}, []
         # After a laptop's sleep every lease has expired, so an owner that may be alive gets a moment to renew.
         grace_s = lease_time().total_seconds() / 3
-        for lease in Lease.objects.filter(job__status=Job.Status.RUNNING).select_related("owner"):
+        for lease in leases:
             if lease.job_id in running_here:
                 continue
             lost = lease.owner is None or is_dead(lease.owner)
             if not lost and lease.expires_at and lease.expires_at < timezone.now():
-                key = (lease.job_id, lease.token)
+                key = (lease.job_id, lease.token, lease.expires_at)
                 suspects[key] = self._suspects.get(key, now)
                 lost = now - suspects[key] >= grace_s
             if lost and (job := _revoke(lease)):

@@ -9,10 +9,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
-from runs import caches
+from runs import caches, takeover
 from runs.claims import Claim, Interrupted
 from runs.models import Job
 from runs.sandbox import proxy, tree_lock
@@ -21,7 +22,7 @@ from runs.sandbox.network_control import with_network_control
 from runs.sandbox.process import Command, Stream, running, wait
 from runs.sandbox.provider import probe
 from runs.sandbox.system import git_configuration, system_environment
-from works import files, secrets
+from works import files, ledger, secrets
 from works.capabilities import CapabilityGap
 from works.errors import EnvironmentFault
 from works.git.worktree import Worktree
@@ -134,8 +135,27 @@ class Site(ABC):
 
     @contextmanager
     def tree_lock(self) -> Iterator[int]:
-        with tree_lock.acquire(self._lock, verify_claim=self.claim.verify, evict=self.claim.inherited) as descriptor:
+        acquire = partial(tree_lock.acquire, self._lock, verify_claim=self.claim.verify, evict=self.claim.inherited)
+        if takeover.is_unfinished(self.folder):
+            self._take_over()
+        with ExitStack() as stack:
+            try:
+                descriptor = stack.enter_context(acquire())
+            except tree_lock.OutOfReach:
+                self._take_over()
+                descriptor = stack.enter_context(acquire())
             yield descriptor
+
+    def _take_over(self) -> None:
+        # A Job that only looks at another's worktree must not move it.
+        if self.work and self.folder == self.work.folder and self.claim.job.work_id != self.work.id:
+            raise EnvironmentFault("The Work's worktree is being taken from a lost worker. Ask again in a moment.")
+        self.claim.verify()
+        kept = takeover.replace_with_copies(self.folder, self.claim, self.provider)
+        with self.claim.transaction():
+            self._lock.unlink(missing_ok=True)
+            takeover.finish(self.folder)
+            ledger.note(self.owner, "taken_over", self.claim.actor, new={"kept": str(kept)})
 
     def await_vacancy(self) -> None:
         """Return once no process of an earlier owner is left in the worktree."""
@@ -151,6 +171,7 @@ class Site(ABC):
         with ExitStack() as stack:
             with self.tree_lock() as lock:
                 process = stack.enter_context(running(command, self.provider, stdio=stdio, lock=lock))
+                tree_lock.note_handover(lock)
             yield process
 
     def _base_confinement(self, *, writes: bool) -> Confinement:

@@ -7,24 +7,34 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from datetime import timedelta
+from functools import reduce
+from operator import or_
 
+import psutil
 from django.db import connection, transaction
+from django.db.models import Q
 from django.utils import timezone
 
+from runs import placement
 from runs.claims import Claim, claim_job, lease_time
 from runs.dispatch import dispatcher
 from runs.elsewhere import Poller
 from runs.execution import execute
+from runs.limits import MIB
 from runs.models import Job, Lease, Worker
-from runs.queue import Queue
-from runs.recovery import Recovery, forget_old_workers
+from runs.queue import Queues
+from runs.recovery import Recovery, forget_old_workers, live_workers
 from runs.releases.watching import Watcher
+from runs.sandbox.tree_lock import pid_space
 from works.models import LedgerEntry
+from works.outages import outage_behind
 
 log = logging.getLogger(__name__)
 
 DISPATCH_INTERVAL_S = 0.1
 RECOVERY_INTERVAL_S = 1.0
+# After this, any worker takes a Job that was meant for another.
+OVERDUE_S = 1.5
 SHUTDOWN_PATIENCE_S = 8.0
 
 
@@ -34,24 +44,27 @@ class WorkerProcess:
         self._shutting_down = threading.Event()
         self._job_ended = threading.Event()
         self._claims: dict[int, Claim] = {}
+        # Jobs whose thread waits for the write lock.
+        self._claiming: set[str] = set()
         self._recovery = Recovery()
-        self._queue = Queue(self._run_job)
+        self._record = Worker(host=socket.gethostname(), pid=os.getpid(), pid_space=pid_space())
+        self._queues = Queues(self._record.id, self._start_job)
         self._chores = [self._recover, Watcher().look_around, Poller().look_around, *chores]
         self._dispatched_up_to: int | None = None
-        self._record = Worker(host=socket.gethostname(), pid=os.getpid(), seen_at=timezone.now())
 
     def run(self, should_stop: Callable[[], bool]) -> None:
         forget_old_workers()
-        self._record.save()
+        self._beat()
         threading.Thread(target=self._keep_beating, name="heartbeat", daemon=True).start()
-        self._queue.start()
+        self._queues.start()
         next_recovery = 0.0
         while not should_stop():
             self._job_ended.clear()
             self._survive(self._dispatch)
             if time.monotonic() >= next_recovery:
                 for chore in self._chores:
-                    self._survive(chore)
+                    if not should_stop():
+                        self._survive(chore)
                 # Time alone ends a backoff and frees memory.
                 self._dispatched_up_to = None
                 next_recovery = time.monotonic() + RECOVERY_INTERVAL_S
@@ -60,61 +73,113 @@ class WorkerProcess:
 
     def _shut_down(self) -> None:
         """Running Jobs save their files and queue themselves again. One that is too slow is left to recovery."""
-        self._shutting_down.set()
-        self._queue.stop_taking_jobs()
         deadline = time.monotonic() + SHUTDOWN_PATIENCE_S
+        self._shutting_down.set()
+        self._queues.stop()
+        # The others then send it nothing more.
+        farewell = threading.Thread(target=self._survive, args=[self._beat], daemon=True)
+        farewell.start()
+        farewell.join(1)
         while self._claims and time.monotonic() < deadline:
             time.sleep(0.02)
 
+    def _start_job(self, job_id: str) -> None:
+        """The dispatcher bounds what runs, so each Job gets a thread of its own and none waits for another's."""
+        self._claiming.add(job_id)
+        threading.Thread(target=self._run_job, args=[job_id], name=f"job-{job_id}", daemon=True).start()
+
     def _run_job(self, job_id: str) -> None:
         try:
-            if not self._shutting_down.is_set() and (claim := claim_job(job_id, self._record, self._shutting_down)):
-                self._claims[threading.get_ident()] = claim
-                execute(claim)
+            self._survive(lambda: self._claim_and_execute(job_id))
         finally:
-            self._claims.pop(threading.get_ident(), None)
-            self._job_ended.set()
+            if self._claims.pop(threading.get_ident(), None):
+                self._job_ended.set()
             connection.close()
+
+    def _claim_and_execute(self, job_id: str) -> None:
+        try:
+            is_wanted = not self._shutting_down.is_set() and not self._is_for_another(job_id)
+            claim = claim_job(job_id, self._record, self._shutting_down) if is_wanted else None
+        finally:
+            self._claiming.discard(job_id)
+        if claim:
+            self._claims[threading.get_ident()] = claim
+            execute(claim)
+
+    def _is_for_another(self, job_id: str) -> bool:
+        """If no worker has its agent, this one takes it, to say what is missing."""
+        others = [worker for worker in live_workers() if worker != self._record]
+        if not others:
+            return False
+        agent = placement.agent_needed_by(Job.objects.select_related("work").get(pk=job_id))
+        if placement.is_here(agent):
+            return False
+        if placement.may_have(self._record, agent):
+            self._beat()
+        return any(placement.may_have(worker, agent) for worker in others)
 
     def _dispatch(self) -> None:
         newest = LedgerEntry.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
         if newest != self._dispatched_up_to:
-            self._wake(dispatcher.admit())
+            self._hand_out(dispatcher.admit())
             self._dispatched_up_to = newest
 
-    def _wake(self, jobs: Iterable[Job]) -> None:
+    def _hand_out(self, jobs: list[Job]) -> None:
+        if not jobs:
+            return
+        workers = live_workers()
+        if workers in ([], [self._record]):
+            for job in jobs:
+                self._start_job(job.id)
+            return
+        load = placement.jobs_by_worker()
         for job in jobs:
-            self._queue.wake(job.id)
+            chosen = placement.choose(placement.agent_needed_by(job), workers, load, otherwise=self._record)
+            load[chosen.id] += 1
+            if chosen == self._record or not self._wake(chosen, job):
+                self._start_job(job.id)
+        self._queues.keep_only({worker.id for worker in workers})
+
+    def _wake(self, worker: Worker, job: Job) -> bool:
+        try:
+            self._queues.wake(worker.id, job.id)
+        except Exception as error:
+            log.warning("The worker %s could not be woken: %s", worker, error)
+            return False
+        return True
 
     def _recover(self) -> None:
-        running_here = {claim.job.id for claim in list(self._claims.values())}
-        self._wake(self._recovery.reclaim(running_here=running_here))
-        # Admitted a while ago, yet in no queue: the message was lost. A second message does no harm.
-        overdue = timezone.now() - timedelta(seconds=RECOVERY_INTERVAL_S)
-        forgotten = list(Job.objects.filter(status=Job.Status.QUEUED, admitted_at__lt=overdue))
-        if forgotten and self._queue.is_empty():
-            self._wake(forgotten)
+        self._recovery.reclaim(running_here={claim.job.id for claim in list(self._claims.values())})
+        # Admitted, but not claimed: its worker or its message was lost. Trying it twice does no harm.
+        overdue = timezone.now() - timedelta(seconds=OVERDUE_S)
+        unclaimed = Job.objects.filter(Q(admitted_at__lt=overdue) | ~Q(started_at=None), status=Job.Status.QUEUED)
+        for job_id in unclaimed.values_list("pk", flat=True):
+            if job_id not in self._claiming:
+                self._start_job(job_id)
 
     def _keep_beating(self) -> None:
         while True:
             time.sleep(lease_time().total_seconds() / 5)
             self._survive(self._beat)
 
-    @transaction.atomic
     def _beat(self) -> None:
         """Only the leases of Jobs that a thread is running, so that one whose thread died expires."""
-        now = self._record.seen_at = timezone.now()
-        self._record.save()
-        for claim in list(self._claims.values()):
-            Lease.objects.filter(job=claim.job, token=claim.job.token).update(expires_at=now + lease_time())
+        record = self._record
+        record.agents, record.free_memory_mb = placement.agents_here(), psutil.virtual_memory().available // MIB
+        with transaction.atomic():
+            record.seen_at, record.is_stopping = timezone.now(), self._shutting_down.is_set()
+            record.save()
+            held = [Q(job=claim.job.pk, token=claim.job.token) for claim in list(self._claims.values())]
+            if held:
+                Lease.objects.filter(reduce(or_, held)).update(expires_at=record.seen_at + lease_time())
 
     def _survive(self, step: Callable[[], None]) -> None:
-        """A locked database or a full disk must not end the loop."""
+        """A database that is locked or away, or a full disk, must not end the loop."""
         try:
             step()
         except Exception as error:
-            if "database is locked" in str(error):
-                log.warning("The database is locked. Still waiting.")
+            if outage := outage_behind(error):
+                log.warning("%s Still waiting.", outage)
             else:
                 log.exception("A step of the worker's loop failed. It is tried again.")
             connection.close()

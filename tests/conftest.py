@@ -6,27 +6,30 @@ from django.conf import settings
 
 from tests.support.box import Box
 from tests.support.needs import need_sandbox
+from tests.support.postgres import chosen_server
 from tests.support.repos import Repo
 
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():
     """A database file, as in production, so that threads share it and its locks are real."""
-    settings.DATABASES["default"]["TEST"]["NAME"] = str(Path(settings.AGENTBOX_HOME) / "test.sqlite3")
+    if not chosen_server():
+        settings.DATABASES["default"]["TEST"]["NAME"] = str(Path(settings.AGENTBOX_HOME) / "test.sqlite3")
 
 
 @pytest.fixture(scope="session")
 def new_home(tmp_path_factory):
     """A migrated home with a token, to copy instead of migrating each time."""
     box = Box(tmp_path_factory.mktemp("template"))
-    return box.home, box.cli("token", "create").stdout.strip()
+    box.token = box.cli("token", "create").stdout.strip()
+    return box
 
 
 @pytest.fixture(scope="session")
 def make_box(tmp_path_factory, new_home):
     def make(**env):
-        box = Box(tmp_path_factory.mktemp("box"), token=new_home[1], **env)
-        shutil.copytree(new_home[0], box.home)
+        box = Box(tmp_path_factory.mktemp("box"), token=new_home.token, template=new_home.dbname, **env)
+        shutil.copytree(new_home.home, box.home)
         return box
 
     return make

@@ -22,7 +22,12 @@ def _from_file() -> dict[str, str]:
 
 def find(name: str) -> str:
     """The file wins over the environment, since it can be corrected without a restart."""
-    return _from_file().get(name) or os.environ.get(name, "")
+    return _from_file().get(name) or _from_environment(name)
+
+
+def _from_environment(name: str) -> str:
+    """There, DATABASE_URL is our own, and a Project that names it means another."""
+    return "" if name == "DATABASE_URL" else os.environ.get(name, "")
 
 
 def add(values: Mapping[str, str]) -> None:
@@ -59,4 +64,4 @@ def masker_for(owner: Work | Project | None = None) -> Masker:
     if owner:
         project = owner.project if isinstance(owner, Work) else owner
         names += [name for env in (project.env, project.publish_env, owner.env) for name in referenced_names(env)]
-    return Masker([*_from_file().values(), *(os.environ.get(name, "") for name in names)])
+    return Masker([*_from_file().values(), *map(_from_environment, names)])

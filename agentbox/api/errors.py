@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import DisallowedHost
-from django.db import OperationalError
 from django.http import Http404, HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from rest_framework import exceptions
@@ -12,6 +11,7 @@ from rest_framework.response import Response
 
 from agentbox.idempotency import KeyReused
 from works.errors import AgentBoxError, Forbidden, Invalid
+from works.outages import outage_behind
 
 _STATUS = {Invalid: 400, Forbidden: 403, KeyReused: 422}
 
@@ -54,8 +54,8 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     if isinstance(error, exceptions.APIException):
         headers = {"WWW-Authenticate": "Bearer"} if error.status_code == 401 else {}
         return Response({"code": error.default_code, "detail": str(error.detail)}, error.status_code, headers=headers)
-    if isinstance(error, OperationalError) and "locked" in str(error):
-        return Response({"code": "busy", "detail": "The database is busy. Nothing was changed; try again."}, 503)
+    if outage := outage_behind(error):
+        return Response({"code": "busy", "detail": f"{outage} Try again, with the same Idempotency-Key."}, 503)
     return None
 
 

@@ -13,6 +13,7 @@ from works.errors import AgentBoxError
 _COMMANDS: dict[str, tuple[str, str | None]] = {
     **{name: ("serving", name) for name in ("up", "demo", "web", "worker", "login")},
     **{name: ("upkeep", name) for name in ("doctor", "notify", "backup", "restore")},
+    "move-to-postgresql": ("upkeep", "move_to_postgresql"),
     **{name: ("scripting", name) for name in ("mcp", "smoke")},
     "api": ("scripting", "call"),
     "work": ("work", None),

@@ -46,20 +46,18 @@ def _open_in_browser(link: str) -> None:
 
 
 def _supervise(host: str, port: int, *, browser: bool, first_page: Callable[[], str] = str) -> None:
-    from django.db import connection
-
-    from agentbox.database import prepare_database
+    from agentbox.database import disconnect, prepare_database
     from agentbox.doctor import sandbox_finding
     from agentbox.locks import home_in_use
 
     with home_in_use(), listen(host, port) as listener:
         prepare_database()
         page, sandbox = first_page(), sandbox_finding()
-        connection.close()
+        disconnect()
 
         def started() -> None:
             link = _announce(address_of(listener, host), page)
-            connection.close()
+            disconnect()
             if not sandbox.ok:
                 print(f"{sandbox.detail}\n", flush=True)
             if browser:

@@ -1,4 +1,4 @@
-"""doctor, notify, backup and restore."""
+"""doctor, notify, backup, restore and move-to-postgresql."""
 
 from datetime import datetime
 from pathlib import Path
@@ -68,3 +68,18 @@ def restore(
     print("Restored. Keys and sign-ins are not part of a backup.")
     if kept:
         print(f"The earlier database is now {kept}.")
+
+
+def move_to_postgresql() -> None:
+    """Move this home's records from SQLite to the empty database that DATABASE_URL names."""
+    load(migrate=False)
+    from agentbox.database import on_postgresql
+    from agentbox.locks import home_to_ourselves
+
+    if not on_postgresql():
+        raise EnvironmentFault("Set DATABASE_URL to an empty PostgreSQL database first.")
+    from agentbox.postgresql.moving import move_home
+
+    with home_to_ourselves():
+        rows, kept = move_home()
+    print(f"Moved {rows:,} rows. Keep DATABASE_URL set from now on. The SQLite file is now {kept}.")

@@ -7,6 +7,7 @@ from functools import cached_property
 import psutil
 from django.conf import settings
 
+from runs import placement
 from runs.limits import MIB
 from runs.models import Job
 from runs.releases.freeze import Freeze, open_releases
@@ -48,6 +49,8 @@ class Gates:
                 return Why(wait.reason, wait.detail)
             if why := self.overlap(work):
                 return why
+            if job.kind == Job.Kind.ATTEMPT and self._agents_away and (why := self._awaited_machine(work)):
+                return why
         if self._is_short_of_memory:
             floor = f"{settings.AGENTBOX_MIN_FREE_MEMORY_MB} MiB"
             return Why(Reason.CAPACITY, f"Less than {floor} of memory is free, the AGENTBOX_MIN_FREE_MEMORY_MB.")
@@ -63,6 +66,14 @@ class Gates:
             detail = f"It may touch the same files as {mentions(blockers)}. {fix}"
             return Why(Reason.OVERLAP, detail, tuple(other.id for other in blockers))
         return None
+
+    def _awaited_machine(self, work: Work) -> Why | None:
+        bound = (self._agents_away.get(binding.profile) for binding in work.bindings.all() if binding.role == work.role)
+        return Why(Reason.CAPACITY, detail) if (detail := next(bound, None)) else None
+
+    @cached_property
+    def _agents_away(self) -> dict[str, str]:
+        return placement.agents_away()
 
     @cached_property
     def begun(self) -> list[Work]:

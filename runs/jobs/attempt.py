@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from asgiref.sync import async_to_sync
 
-from runs import accounts, saving
+from runs import accounts, placement, saving
 from runs.build_folders import VARIABLES, build_folders
 from runs.claims import Claim
 from runs.conversation import Conversation, Ending
@@ -41,6 +41,8 @@ def run(claim: Claim) -> None:
         raise EnvironmentFault(f"The Profile {binding.profile} was deleted. Replace the {binding.role}.")
     if account_slots(profile) not in map(resource_of, claim.job.leases.values_list("resource", flat=True)):
         # The Role was rebound after this Job was admitted, and the new account has a limit of its own.
+        return step_aside(claim)
+    if not placement.is_here(placement.agent_of(profile)) and placement.is_elsewhere(profile):
         return step_aside(claim)
     if obstacle := _known_obstacle(workspace, binding, profile):
         return fail(claim, obstacle, role=binding.role, revision=binding.revision)

@@ -83,7 +83,11 @@ class Job(Record):
 class Worker(Record):
     host = models.CharField(max_length=255)
     pid = models.PositiveIntegerField()
+    pid_space = models.CharField(max_length=100, blank=True, help_text="Where `pid` means this process.")
     seen_at = models.DateTimeField()
+    is_stopping = models.BooleanField(default=False)
+    agents = models.JSONField(default=dict, blank=True, help_text="Whether it has each harness or program.")
+    free_memory_mb = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"{self.host}:{self.pid}"

@@ -20,12 +20,14 @@ CREDENTIALS = (
     *(".claude", ".claude.json", ".codex", ".gemini", ".hermes", ".config/opencode", ".local/share/opencode"),
     *(".mozilla", ".config/mozilla", ".config/google-chrome", ".config/chromium", ".config/BraveSoftware"),
     *(".config/microsoft-edge", ".config/vivaldi", ".config/opera", ".var/app", "snap"),
+    *(".pg_service.conf", ".postgresql"),
     *(".bash_history", ".zsh_history", ".Xauthority"),
 )
 # Variables with which users move some of those elsewhere.
 RELOCATIONS = (
     *("CLAUDE_CONFIG_DIR", "CODEX_HOME", "HERMES_HOME", "GNUPGHOME", "GH_CONFIG_DIR", "DOCKER_CONFIG", "KUBECONFIG"),
     *("AWS_SHARED_CREDENTIALS_FILE", "GOOGLE_APPLICATION_CREDENTIALS", "CLOUDSDK_CONFIG", "SSH_AUTH_SOCK"),
+    *("PGPASSFILE", "PGSERVICEFILE", "PGSSLKEY"),
 )
 # Each sandbox gets an empty one of these.
 PRIVATE = (Path("/tmp"), Path("/var/tmp"), Path("/run"))

@@ -136,7 +136,8 @@ def test_every_record_is_in_the_admin_and_none_can_be_changed(box, repo, signed_
         assert signed_in.get(f"{address}add/").status_code == 403
         if model.__name__ == "Lease":
             continue
-        for (pk,) in box.sql(f"SELECT id FROM {model._meta.db_table} ORDER BY rowid DESC LIMIT 1"):
+        newest = "created_at" if hasattr(model, "created_at") else "id"
+        for (pk,) in box.sql(f"SELECT id FROM {model._meta.db_table} ORDER BY {newest} DESC LIMIT 1"):
             page = signed_in.get(f"{address}{pk}/change/")
             assert (page.status_code, "<script>alert" in page.text) == (200, False), address
             assert [

@@ -1,12 +1,10 @@
 import socket
-import subprocess
 import sys
-import tempfile
-from pathlib import Path
 
 import httpx
 import pytest
 
+from tests.support.postgres import USER, Postgres
 from tests.support.repos import Repo
 from tests.support.script import implement, until_released
 from tests.support.waiting import eventually
@@ -38,46 +36,17 @@ class Shop(TransactionTestCase):
 
 @pytest.fixture
 def postgres():
-    """The folder of its socket, and a way to list its databases."""
-    programs = max(Path("/usr/lib/postgresql").glob("*/bin"), default=None) or pytest.skip(
-        "PostgreSQL is not installed."
-    )
-    # It refuses to run as root, which a user namespace hides.
-    as_nobody = ["bwrap", "--dev-bind", "/", "/", "--unshare-user", "--uid", "65534", "--die-with-parent"]
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
-        data, sockets = f"{folder}/data", Path(folder, "run")
-        sockets.mkdir()
-        subprocess.run([*as_nobody, programs / "initdb", "--no-sync", "-U", "shop", "-A", "trust", data], check=True)
-        options = ["-D", data, "-k", sockets, "-c", "listen_addresses=", "-c", "fsync=off"]
-        with subprocess.Popen([*as_nobody, programs / "postgres", *options]) as server:
-            query = [
-                programs / "psql",
-                "-h",
-                sockets,
-                "-U",
-                "shop",
-                "postgres",
-                "-Atc",
-                "SELECT datname FROM pg_database",
-            ]
-
-            def databases():
-                return subprocess.run(query, capture_output=True, text=True).stdout.split()
-
-            try:
-                eventually(databases)
-                yield sockets, databases
-            finally:
-                server.kill()
+    with Postgres(authentication="trust") as server:
+        yield server
 
 
 @pytest.mark.slow
 def test_two_works_test_a_django_project_at_once_against_one_postgresql(box, tmp_path, postgres):
-    sockets, databases = postgres
+    reach = {"PGHOST": str(postgres.sockets), "PGPORT": str(postgres.port), "PGUSER": USER}
     project = box.project(
         Repo.create(tmp_path / "shop", SHOP),
-        sockets=[str(sockets)],
-        env={"PGHOST": str(sockets), "PGUSER": "shop", "MEETING": str(tmp_path / "meeting")},
+        sockets=[str(postgres.sockets)],
+        env={**reach, "MEETING": str(tmp_path / "meeting")},
         write_paths=[str(tmp_path / "meeting")],
         read_paths=[sys.prefix],
         setup_command="createdb shop_$AGENTBOX_WORK_ID",
@@ -93,7 +62,7 @@ def test_two_works_test_a_django_project_at_once_against_one_postgresql(box, tmp
     assert [[run["status"] for run in work.list("checks")] for work in works] == [["passed"]] * 2
     works[0].merge()
     eventually(lambda: works[0]["cleanup"] == "done")
-    assert [name for name in databases() if "shop" in name] == [f"shop_{works[1].id}"]
+    assert [name for name in postgres.databases() if "shop" in name] == [f"shop_{works[1].id}"]
 
 
 def test_a_missing_socket_waits_and_an_exclusive_resource_is_taken_in_turn(box, tmp_path):

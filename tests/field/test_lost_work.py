@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from tests.support.box import moment
 from tests.support.needs import need_program
 from tests.support.repos import Repo
 from tests.support.script import hang, implement, report, shell, until_released, write
@@ -35,7 +36,7 @@ def test_01_a_stopped_works_files_outlast_the_temp_folder_a_month_and_a_cleanup(
     for path in [*box.home.rglob("*"), *repo.path.rglob("*")]:
         os.utime(path, (time.time() - month,) * 2, follow_symlinks=False)
     for table in ("works_work", "works_attempt", "runs_job"):
-        box.sql(f"UPDATE {table} SET created_at = datetime(created_at, '-30 days')")
+        box.sql(f"UPDATE {table} SET created_at = ?", moment(days=-30))
     box.up()
     assert work.clean_up()["status"] == "succeeded"
     repo.git("reflog", "expire", "--expire=now", "--all")

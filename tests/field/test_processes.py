@@ -4,11 +4,13 @@ import json
 import signal
 import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from uuid import uuid4
 
+import psycopg
 import pytest
 
+from tests.support.box import moment
 from tests.support.needs import exhaustive
 from tests.support.script import ask, crash, hang, implement, python, report, say, shell, until_released, write
 from tests.support.sockets import collect
@@ -91,30 +93,37 @@ def test_05_a_kill_during_setup_or_a_check_leaves_nothing_of_theirs_in_the_commi
     assert [check["status"] for check in work.list("checks")] == ["cancelled", "passed"]
 
 
-@pytest.mark.parametrize(
-    "mishap", [exhaustive("never enqueued"), "dequeued but not claimed", "delivered twice", exhaustive("queue deleted")]
-)
+def queue_sql(box, query, *parameters):
+    """`{}` stands for Huey's table of messages. Nothing, while that does not exist."""
+    with suppress(sqlite3.OperationalError, psycopg.errors.UndefinedTable):
+        if box.postgres:
+            return box.sql(query.format("huey_task"), *parameters)
+        with closing(sqlite3.connect(box.home / "queue.sqlite3", isolation_level=None)) as database:
+            return database.execute(query.format("task"), parameters).fetchall()
+
+
+@pytest.mark.parametrize("mishap", [exhaustive("never admitted"), "message lost", "delivered twice"])
 def test_06_exactly_one_worker_runs_a_job_whatever_happens_to_its_message(own_box, repo, mishap):
     box = own_box().web()
-    queue = box.home / "queue.sqlite3"
-    first = box.spawn("worker")
-    eventually(lambda: box.http.get(f"{box.url}/ready").status_code == 200)
-    first.kill()
+    workers = [box.spawn("worker"), box.spawn("worker")]
+    eventually(lambda: len(box.sql("SELECT id FROM runs_worker")) == 2 and queue_sql(box, "SELECT count(*) FROM {}"))
+    for worker in workers:
+        box.freeze(worker)
     work = box.work(box.project(repo, setup_command="echo ran >> ~/setups"), executor=box.agent(implement()))
     (job,) = work.list("jobs")
-    if mishap != "never enqueued":
+    if mishap != "never admitted":
         # As the dispatcher leaves it, had its worker died just after.
-        box.sql("UPDATE runs_job SET admitted_at = datetime('now') WHERE id = ?", job["id"])
+        box.sql("UPDATE runs_job SET admitted_at = ? WHERE id = ?", moment(), job["id"])
         box.sql("INSERT INTO runs_lease (resource, job_id, token) VALUES (?, ?, 0)", f"worktree:{work.id}", job["id"])
     if mishap == "delivered twice":
+        # Never overdue, so that only a message can start it.
+        box.sql("UPDATE runs_job SET admitted_at = ? WHERE id = ?", moment(days=1), job["id"])
         message = json.dumps({"id": "x", "name": "runs.queue.run_job", "args": [job["id"]]}).encode()
-        with closing(sqlite3.connect(queue, isolation_level=None)) as database:
-            database.executemany("INSERT INTO task (queue, data, priority) VALUES ('jobs', ?, 0)", [(message,)] * 6)
-    if mishap == "queue deleted":
-        for path in box.home.glob("queue.sqlite3*"):
-            path.unlink()
+        for (worker_id,) in box.sql("SELECT id FROM runs_worker") * 3:
+            queue_sql(box, "INSERT INTO {} (queue, data, priority) VALUES (?, ?, 0)", worker_id, message)
 
-    workers = [box.spawn("worker"), box.spawn("worker")]
+    for worker in workers:
+        worker.send_signal(signal.SIGCONT)
 
     work.completes()
     assert (work.folder / "home/setups").read_text() == "ran\n"
@@ -123,8 +132,10 @@ def test_06_exactly_one_worker_runs_a_job_whatever_happens_to_its_message(own_bo
     assert [worker.log.read_text() for worker in workers] == ["", ""]
 
 
+@pytest.mark.own_engine
 def test_06_the_queue_can_be_deleted_under_a_running_worker(own_box, repo):
     box = own_box().up()
+    box.spawn("worker")
     box.work(repo, executor=box.agent(implement())).completes()
 
     for path in box.home.glob("queue.sqlite3*"):
@@ -158,9 +169,9 @@ def test_07_a_lone_worker_that_slept_past_its_lease_keeps_its_job(own_box, repo)
     work = box.work(repo, executor=box.agent(until_released() + implement())).hangs()
 
     box.freeze(worker)
-    eventually(lambda: box.sql("SELECT 1 FROM runs_lease WHERE expires_at < datetime('now', '-1 second')"))
+    eventually(lambda: box.sql("SELECT 1 FROM runs_lease WHERE expires_at < ?", moment(seconds=-1)))
     worker.send_signal(signal.SIGCONT)
-    eventually(lambda: box.sql("SELECT 1 FROM runs_lease WHERE expires_at > datetime('now')"))
+    eventually(lambda: box.sql("SELECT 1 FROM runs_lease WHERE expires_at > ?", moment()))
     work.release()
 
     work.completes()
@@ -240,12 +251,10 @@ def test_10_a_result_is_recorded_after_the_write_lock_was_held_too_long(own_box,
     box = own_box().up()
     work = box.work(repo, executor=box.agent(until_released() + say("Now.") + implement())).hangs()
 
-    with box.database() as database:
-        database.execute("BEGIN IMMEDIATE")
+    with box.write_lock():
         work.release()
         eventually(lambda: "The database is locked" in box.server.log.read_text())
         assert work["status"] == "running"
-        database.execute("ROLLBACK")
 
     assert "new.txt" in repo.files(work.completes()["head_sha"])
     assert work.attempts("status") == ["finished"]

@@ -81,7 +81,7 @@ def test_the_database_is_copied_before_it_is_migrated(own_box, request):
 
 def test_a_home_from_a_newer_version_is_refused(own_box):
     box = own_box()
-    box.sql("INSERT INTO django_migrations (app, name, applied) VALUES ('works', '9999_future', datetime('now'))")
+    box.sql("INSERT INTO django_migrations (app, name, applied) VALUES ('works', '9999_future', CURRENT_TIMESTAMP)")
 
     assert "written by a newer Agent-Box" in box.cli("up", "--port", "0", check=False).stderr
     assert "FIX  database: The home" in box.cli("doctor", check=False).stdout

@@ -38,7 +38,6 @@ def test_a_taken_port_and_a_bad_setting_are_named(own_box):
         .cli("worker", check=False)
         .stderr.startswith("AGENTBOX_MAX_AGENTS is 'many'")
     )
-    assert "only in SQLite" in own_box(DATABASE_URL="postgres://x").cli("login", check=False).stderr
     assert "Choose from claude, codex" in own_box().cli("harness", "install", "eliza", check=False).stderr
 
 
@@ -69,9 +68,10 @@ def test_a_failure_of_the_web_process_is_in_the_log_that_its_answer_names(own_bo
 
     assert "logs/web.log" in box.get("approvals/", 500)["detail"]
 
-    eventually(lambda: "no such table" in (box.home / "logs/web.log").read_text())
+    eventually(lambda: "runs_approval" in (box.home / "logs/web.log").read_text())
 
 
+@pytest.mark.own_engine
 def test_doctor_passes_a_healthy_machine_and_gives_the_fix_for_each_fault(own_box, repo):
     box = own_box().up()
     box.project(repo, name="sample")

@@ -43,6 +43,8 @@ def test_it_opens_whole_and_goes_on(tmp_path, release, source):
         if source == "backup":
             shutil.rmtree(box.home)
             box.cli("restore", "backup.zip")
+        elif box.postgres:
+            box.cli("move-to-postgresql")
         for project in box.web().all("projects/"):
             moved = Repo(project["path"].replace(str(ROOT), str(tmp_path)))
             if project["remote_url"]:

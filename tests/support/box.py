@@ -8,12 +8,15 @@ import sqlite3
 import subprocess
 import sys
 import uuid
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
+from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import httpx
 import psutil
 
+from tests.support.postgres import WRITE_LOCK, chosen_server
 from tests.support.waiting import eventually
 from tests.support.work import WorkHandle
 
@@ -22,8 +25,13 @@ STAND_INS = Path(__file__).with_name("bin")
 COMMAND = [sys.executable, "-m", "agentbox"]
 
 
+def moment(**from_now):
+    """A time as both engines read it."""
+    return f"{datetime.now(UTC) + timedelta(**from_now):%Y-%m-%d %H:%M:%S.%f}"
+
+
 class Box:
-    def __init__(self, root, token="", **env):
+    def __init__(self, root, token="", *, postgres=None, template=None, **env):
         self.root = Path(root).resolve()
         self.home, self.user_home = self.root / "home", self.root / "user"
         self.user_home.mkdir(exist_ok=True)
@@ -33,6 +41,10 @@ class Box:
         # So that no look for merges made elsewhere falls into the middle of a test.
         self.env |= {"AGENTBOX_POLL_SECONDS": "86400", **env}
         self.env["PATH"] = os.pathsep.join([str(STAND_INS), self.env["PATH"]])
+        # A PostgreSQL server, by default the test run's if it has one. False means SQLite.
+        self.postgres = chosen_server() if postgres is None else postgres
+        self.dbname = self.postgres and self.postgres.create_database(template)
+        self.env = {"DATABASE_URL": self.postgres.url(self.dbname), **self.env} if self.postgres else self.env
         self.port = 0
         # A command that the next processes are started through.
         self.prefix = []
@@ -110,8 +122,7 @@ class Box:
 
     def freeze(self, process):
         """Not while it holds the write lock, which would hold up every other process until it thaws."""
-        with self.database() as database:
-            database.execute("BEGIN IMMEDIATE")
+        with self.write_lock():
             process.send_signal(signal.SIGSTOP)
             eventually(lambda: psutil.Process(process.pid).status() == psutil.STATUS_STOPPED)
 
@@ -137,12 +148,32 @@ class Box:
             except subprocess.TimeoutExpired:
                 os.killpg(process.pid, signal.SIGKILL)
 
+    @contextmanager
     def database(self):
-        return closing(sqlite3.connect(self.home / "agentbox.sqlite3", timeout=60, isolation_level=None))
+        """Yields a function that runs SQL with `?` for parameters, and returns the rows."""
+
+        def run(query, *parameters):
+            cursor = connection.execute(query.replace("?", "%s") if self.postgres else query, parameters)
+            return cursor.fetchall() if cursor.description else []
+
+        path = self.home / "agentbox.sqlite3"
+        connect = partial(sqlite3.connect, path, timeout=60, isolation_level=None)
+        with closing(self.postgres.connect(self.dbname) if self.postgres else connect()) as connection:
+            yield run
 
     def sql(self, query, *parameters):
-        with self.database() as database:
-            return database.execute(query, parameters).fetchall()
+        with self.database() as run:
+            return run(query, *parameters)
+
+    @contextmanager
+    def write_lock(self, patience_ms=60_000):
+        with self.database() as run:
+            if self.postgres:
+                run(f"BEGIN; SET LOCAL lock_timeout = {patience_ms}; SELECT pg_advisory_xact_lock({WRITE_LOCK})")
+            else:
+                run(f"PRAGMA busy_timeout = {patience_ms}")
+                run("BEGIN IMMEDIATE")
+            yield
 
     def set_secret(self, name, value):
         with (self.home / "secrets.env").open("a") as file:

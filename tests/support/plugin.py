@@ -1,4 +1,4 @@
-"""Loaded before pytest-django: gives in-process tests a scratch home, and makes a skip a failure in CI."""
+"""Loaded before pytest-django: sets up a scratch home and the engine, and makes a skip a failure in CI."""
 
 import atexit
 import os
@@ -10,6 +10,27 @@ import pytest
 _home = tempfile.mkdtemp(prefix="agentbox-home-")
 atexit.register(shutil.rmtree, _home, ignore_errors=True)
 os.environ |= {"AGENTBOX_HOME": _home, "DJANGO_SETTINGS_MODULE": "agentbox.settings"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgresql", action="store_true", help="Keep the records in PostgreSQL, not in SQLite.")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(early_config):
+    """Before Django's settings are read."""
+    if early_config.known_args_namespace.postgresql:
+        from tests.support import postgres
+
+        server = postgres.choose_server()
+        os.environ["DATABASE_URL"] = server.url(server.create_database())
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("postgresql"):
+        left_out = [item for item in items if item.get_closest_marker("own_engine")]
+        config.hook.pytest_deselected(items=left_out)
+        items[:] = [item for item in items if item not in left_out]
 
 
 @pytest.hookimpl(wrapper=True)

@@ -5,8 +5,8 @@ import time
 
 from tests.support.waiting import eventually
 
-_STATE = """SELECT work.status, work.reason, merge.status FROM works_work work
-    LEFT JOIN works_integration merge ON merge.work_id = work.id WHERE work.id = ?"""
+_STATE = """SELECT work.status, work.reason, m.status FROM works_work work
+    LEFT JOIN works_integration m ON m.work_id = work.id WHERE work.id = ?"""
 
 
 class WorkHandle:
@@ -33,13 +33,13 @@ class WorkHandle:
 
         def when_there_is_news():
             nonlocal seen, asked_at
-            state = database.execute(_STATE, [self.id]).fetchall()
+            state = sql(_STATE, self.id)
             if state == seen and time.monotonic() - asked_at < 1:
                 return None
             seen, asked_at = state, time.monotonic()
             return condition()
 
-        with self.box.database() as database:
+        with self.box.database() as sql:
             return eventually(when_there_is_news, timeout, describe)
 
     def reaches(self, status, reason=None, timeout=90):

@@ -1,0 +1,89 @@
+"""Which worker runs a Job: one that has its agent, and of those the least busy."""
+
+import os
+import shutil
+from collections import Counter
+from collections.abc import Iterable
+
+from django.conf import settings
+
+from runs.harnesses import HARNESSES
+from runs.models import Job, Lease, Worker
+from runs.recovery import live_workers
+from runs.sandbox.system import system_environment
+from runs.sandbox.tree_lock import pid_space
+from works import home
+from works.models import Binding, Profile
+
+
+def agent_of(profile: Profile) -> str:
+    """What a worker must have to run it: a harness, or the Profile's own program. Empty if the worktree brings it."""
+    if not profile.command:
+        return profile.harness
+    program = profile.command[0]
+    is_found_otherwise = "PATH" in profile.env or (os.sep in program and not os.path.isabs(program))
+    return "" if is_found_otherwise else f"program:{program}"
+
+
+def agent_needed_by(job: Job) -> str:
+    """Any worker can take over from a lost one, since that starts no agent."""
+    name = job.arguments.get("profile") if job.kind == Job.Kind.PROBE else None
+    if job.kind == Job.Kind.ATTEMPT and job.work:
+        name = Binding.objects.filter(work=job.work, role=job.work.role).values_list("profile", flat=True).first()
+    profile = Profile.objects.filter(name=name).first() if name and not job.started_at else None
+    return agent_of(profile) if profile else ""
+
+
+def is_here(agent: str) -> bool:
+    if program := agent.partition("program:")[2]:
+        return bool(shutil.which(program, path=system_environment(home.root())["PATH"]))
+    package = HARNESSES[agent].package if agent in HARNESSES else None
+    return package is None or package.is_installed(home.harnesses())
+
+
+def agents_here() -> dict[str, bool]:
+    """For each agent that can be installed, or that a Profile names."""
+    named = map(agent_of, Profile.objects.only("harness", "command", "env"))
+    installable = (name for name, harness in HARNESSES.items() if harness.package)
+    return {agent: is_here(agent) for agent in sorted({*installable, *named} - {""})}
+
+
+def may_have(worker: Worker, agent: str) -> bool:
+    """A worker has not yet looked for the program of a new Profile."""
+    return bool(worker.agents.get(agent, True))
+
+
+def agents_away() -> dict[str, str]:
+    """Why each Profile must wait whose agent only a machine has that is away.
+
+    An agent that no machine has is a fault instead, which the Attempt reports.
+    """
+    live = live_workers()
+    away = list(Worker.objects.exclude(host__in={worker.host for worker in live})) if live else []
+    reasons = {}
+    for profile in Profile.objects.all() if away else ():
+        agent = agent_of(profile)
+        hosts = " or ".join(sorted({worker.host for worker in away if worker.agents.get(agent)}))
+        if hosts and not any(may_have(worker, agent) for worker in live):
+            name = agent.removeprefix("program:")
+            reasons[profile.name] = f"No running worker has {name}. Start the one on {hosts}, or install it on another."
+    return reasons
+
+
+def is_elsewhere(profile: Profile) -> bool:
+    """Whether another worker has its agent, or is expected back with it."""
+    others = (worker for worker in live_workers() if (worker.pid, worker.pid_space) != (os.getpid(), pid_space()))
+    return any(worker.agents.get(agent_of(profile)) for worker in others) or profile.name in agents_away()
+
+
+def jobs_by_worker() -> Counter[str]:
+    return Counter(owner for owner, _ in Lease.objects.exclude(owner=None).values_list("owner", "job").distinct())
+
+
+def choose(agent: str, workers: Iterable[Worker], load: Counter[str], *, otherwise: Worker) -> Worker:
+    """`otherwise` also wins a tie, since it needs no message."""
+
+    def cost(worker: Worker) -> tuple[bool, int, bool]:
+        return worker.free_memory_mb < settings.AGENTBOX_MIN_FREE_MEMORY_MB, load[worker.id], worker != otherwise
+
+    return min((worker for worker in workers if may_have(worker, agent)), key=cost, default=otherwise)
