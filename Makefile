@@ -33,7 +33,7 @@ dogfood: .venv/.development
 	$(BIN)/python -m tests.daily.dogfood $(ARGS)
 
 chaos: .venv/.development
-	$(OFFLINE) -m tests.chaos.run --faults $(FAULTS) --seed $(SEED)
+	$(OFFLINE) -m tests.chaos.run --faults $(FAULTS) --seed $(SEED) $(ARGS)
 
 bench: .venv/.development
 	$(OFFLINE) -m bench --openhands "$(OPENHANDS)/bin/agent-server" $(ARGS)

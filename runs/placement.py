@@ -25,6 +25,10 @@ def agent_of(profile: Profile) -> str:
     return "" if is_found_otherwise else f"program:{program}"
 
 
+def name_of(agent: str) -> str:
+    return HARNESSES[agent].label if agent in HARNESSES else os.path.basename(agent.removeprefix("program:"))
+
+
 def agent_needed_by(job: Job) -> str:
     """Any worker can take over from a lost one, since that starts no agent."""
     name = job.arguments.get("profile") if job.kind == Job.Kind.PROBE else None
@@ -65,7 +69,7 @@ def agents_away() -> dict[str, str]:
         agent = agent_of(profile)
         hosts = " or ".join(sorted({worker.host for worker in away if worker.agents.get(agent)}))
         if hosts and not any(may_have(worker, agent) for worker in live):
-            name = agent.removeprefix("program:")
+            name = name_of(agent)
             reasons[profile.name] = f"No running worker has {name}. Start the one on {hosts}, or install it on another."
     return reasons
 

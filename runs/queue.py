@@ -1,6 +1,7 @@
 """The Huey queues that wake workers, one for each. A message holds only a Job's id, and losing one loses nothing."""
 
 import json
+import logging
 from collections.abc import Callable, Collection
 from typing import Any
 
@@ -26,6 +27,10 @@ class _JsonSerializer(Serializer):  # type: ignore[misc]
 class _Consumer(Consumer):  # type: ignore[misc]
     def _set_signal_handlers(self) -> None:
         """The worker handles signals, since its Jobs must settle before it exits."""
+
+
+# It would say so several times a second while the database is away, which the worker reports itself.
+logging.getLogger("huey.consumer.Worker").addFilter(lambda record: record.msg != "Error reading from queue")
 
 
 def _huey(worker_id: str) -> Huey:

@@ -59,8 +59,8 @@ class DatabaseWrapper(base.DatabaseWrapper):
         | dict.fromkeys(("IntegerField", "PositiveIntegerField", "PositiveSmallIntegerField"), "bigint")
     )
 
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
         self.execute_wrappers.append(self._execute)
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:

@@ -1,6 +1,7 @@
 """Holds what a chaos run left behind against the promises."""
 
 import statistics
+import subprocess
 from datetime import datetime
 
 from tests.support.waiting import processes_naming
@@ -42,7 +43,7 @@ def audit(storm):
     delays, with_a_freeze = [], []
     for died_at, work in storm.deaths:
         if ran_at := _when_it_ran_again(box, work, died_at):
-            overlaps = any(start < ran_at and died_at < end for start, end in storm.worker_freezes)
+            overlaps = any(start < ran_at and died_at < end for start, end in storm.stalls)
             (with_a_freeze if overlaps else delays).append((ran_at - died_at).total_seconds())
     broken += [
         f"A Work ran again only {delay:.0f} s after its worker's death" for delay in delays if delay > RESUME_WITHIN_S
@@ -60,8 +61,7 @@ def audit(storm):
         for line in log.read_text().splitlines()
         if '"level": "error"' in line and "database is locked" not in line
     ]
-    integrity = box.sql("PRAGMA integrity_check")[0][0]
-    if integrity != "ok" or box.sql("PRAGMA foreign_key_check"):
+    if (integrity := _integrity(box)) != "ok":
         broken.append(f"The database is damaged: {integrity}")
     for repo in storm.repos:
         repo.git("fsck", "--strict")
@@ -89,11 +89,20 @@ def audit(storm):
         "Files that agents finished writing": files,
         "Retries by a person, after three failures in a row": storm.retries.total(),
         "Seconds from a worker's death until its Work ran again": _spread(delays),
-        "The same, while another worker was frozen": _spread(with_a_freeze),
+        "The same, while another worker was frozen or the database away": _spread(with_a_freeze),
         "Slowest Ctrl-C, in seconds": round(storm.slowest_ctrl_c, 1),
         "Integrity check": integrity,
+        **storm.more_figures(),
     }
     return figures, broken
+
+
+def _integrity(box):
+    if not box.postgres:
+        return box.sql("PRAGMA foreign_key_check") or box.sql("PRAGMA integrity_check")[0][0]
+    check = [box.postgres.programs / "pg_amcheck", "--install-missing", "--heapallindexed", box.env["DATABASE_URL"]]
+    result = subprocess.run(check, capture_output=True, text=True)
+    return result.stdout + result.stderr if result.returncode else "ok"
 
 
 def _spread(seconds):

@@ -1,12 +1,14 @@
 """The Works of a chaos run, and the faults that hit them."""
 
 import random
+import sqlite3
 import time
 from collections import Counter
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import psutil
+import psycopg
 
 from tests.chaos.releasing import Releaser
 from tests.support.repos import Repo
@@ -33,9 +35,11 @@ WRITE_THREE = python(
 
 
 class Storm:
+    """On one machine: `agentbox up` and a spare worker."""
+
     def __init__(self, box, seed):
-        self.box, self.random = box.up(), random.Random(seed)
-        self.spare_worker = box.spawn("worker")
+        self.box, self.random = box, random.Random(seed)
+        self.start()
         self.repos = [Repo.create(box.root / f"repo-{n}") for n in range(2)]
         self.notes = box.root / "notes"
         settings = {
@@ -61,11 +65,20 @@ class Storm:
         self.frozen = {}
         # When a worker was killed, and the Jobs that it held.
         self.deaths = []
-        self.worker_freezes = []
+        # When a worker was frozen, or the database away.
+        self.stalls = []
         self.slowest_ctrl_c = 0.0
 
-    def rage(self, count):
-        faults = {
+    def start(self):
+        self.box.up()
+        self.spare_worker = self.box.spawn("worker")
+
+    def restart_what_died(self):
+        if self.spare_worker.poll() is not None:
+            self.spare_worker = self.box.spawn("worker")
+
+    def weights(self):
+        return {
             self.kill_an_agent: 4,
             self.freeze_an_agent: 2,
             self.kill_a_worker: 4,
@@ -77,8 +90,16 @@ class Storm:
             self.stop_a_work: 3,
             self.replace_an_executor: 3,
         }
-        for fault in self.random.choices(list(faults), list(faults.values()), k=count):
+
+    def rage(self, count, first=()):
+        """`first` names faults that must be among them."""
+        faults = self.weights()
+        drawn = self.random.choices(list(faults), list(faults.values()), k=count - len(first))
+        for fault in [*(getattr(self, name) for name in first), *drawn]:
             self.strike(fault, time.monotonic() + self.random.uniform(0.2, 2.5), random.Random(self.random.random()))
+
+    def more_figures(self):
+        return {}
 
     def strike(self, fault, not_before, pick):
         """A fault counts only once it has found something to hit."""
@@ -120,13 +141,12 @@ class Storm:
                 del self.frozen[process]
                 with suppress(psutil.NoSuchProcess):
                     process.resume()
-        if self.spare_worker.poll() is not None:
-            self.spare_worker = self.box.spawn("worker")
+        self.restart_what_died()
         if self.is_write_locked():
             return False
         works = self.open_works()
         for approval in self.box.all("approvals/", status="pending"):
-            self.box.http.post(f"approvals/{approval['id']}/answer/", json={"decision": "allow"})
+            self.allow(approval)
         for work in works:
             if work["status"] == "stopped":
                 self.box.http.post(f"works/{work['id']}/start/")
@@ -149,15 +169,14 @@ class Storm:
             )
         return True
 
+    def allow(self, approval):
+        self.box.http.post(f"approvals/{approval['id']}/answer/", json={"decision": "allow"})
+
     def is_write_locked(self):
         """A process that was frozen inside a transaction holds everyone up until it thaws."""
-        with self.box.database() as database:
-            database.execute("PRAGMA busy_timeout = 500")
-            try:
-                database.execute("BEGIN IMMEDIATE")
-            except database.OperationalError:
-                return True
-        return False
+        with suppress(sqlite3.OperationalError, psycopg.errors.LockNotAvailable), self.box.write_lock(patience_ms=500):
+            return False
+        return True
 
     def agent(self, pick):
         agents = [p for p in processes_naming(f"{self.box.root}/scripted-") if "python" in p.info["cmdline"][0]]
@@ -169,13 +188,14 @@ class Storm:
         busy = [worker for worker in ours if worker.pid in pids and worker not in self.frozen]
         return pick.choice(busy) if busy else None
 
-    def note_death(self, pid=None):
+    def note_death(self, which=None):
+        """`which` is a worker's process id or host name."""
         query = (
-            "SELECT DISTINCT work_id, pid FROM runs_job j JOIN runs_lease l ON l.job_id = j.id JOIN runs_worker w ON "
-            "l.owner_id = w.id"
+            "SELECT DISTINCT work_id, pid, host FROM runs_job j JOIN runs_lease l ON l.job_id = j.id "
+            "JOIN runs_worker w ON l.owner_id = w.id"
         )
         self.deaths += [
-            (datetime.now(UTC), work) for work, owner in self.box.sql(query) if work and pid in (None, owner)
+            (datetime.now(UTC), work) for work, *owner in self.box.sql(query) if work and which in (None, *owner)
         ]
 
     def kill_an_agent(self, pick):
@@ -200,7 +220,7 @@ class Storm:
             worker.suspend()
             seconds, now = pick.choice([3, 25]), datetime.now(UTC)
             self.frozen[worker] = time.monotonic() + seconds
-            self.worker_freezes.append((now, now + timedelta(seconds=seconds)))
+            self.stalls.append((now, now + timedelta(seconds=seconds)))
         return worker
 
     def kill_the_web_process(self, pick):

@@ -69,11 +69,11 @@ class Box:
     def json(self, *args, **options):
         return json.loads(self.cli(*args, "--json", **options).stdout)
 
-    def spawn(self, *args):
+    def spawn(self, *args, prefix=()):
         log = self.root / f"{args[0]}-{len(self.processes)}.out"
         with log.open("w") as output:
             process = subprocess.Popen(
-                [*self.prefix, *self.command, *args],
+                [*prefix, *self.prefix, *self.command, *args],
                 env=self.env,
                 cwd=self.root,
                 stdin=subprocess.DEVNULL,

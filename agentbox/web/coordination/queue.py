@@ -1,6 +1,7 @@
 """What runs, what waits, and why."""
 
 from collections import Counter
+from typing import Any
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
@@ -10,7 +11,8 @@ from agentbox.web.cards import state_of
 from runs.dispatch.needs import HEAVY_CHECKS, resource_of
 from runs.dispatch.outlook import outlook
 from runs.dispatch.planner import AGENTS, project_slots
-from runs.models import Job, Lease
+from runs.models import Job, Lease, Worker
+from runs.placement import jobs_by_worker, name_of
 from runs.recovery import live_workers
 from works.vocabulary import Status
 
@@ -33,18 +35,35 @@ def _doing(job: Job) -> str:
     return _DOING.get(job.kind, job.get_kind_display())
 
 
+def _workers(live: list[Worker]) -> list[dict[str, Any]]:
+    """Those that run, and the last of each machine that has none."""
+    away = Worker.objects.exclude(host__in={worker.host for worker in live}).order_by("seen_at")
+    jobs = jobs_by_worker()
+    return [
+        {
+            "record": worker,
+            "is_live": worker in live,
+            "jobs": jobs[worker.id],
+            "agents": sorted({name_of(agent) for agent, has in worker.agents.items() if has}),
+            "free_gib": worker.free_memory_mb / 1024,
+        }
+        for worker in [*sorted(live, key=str), *{worker.host: worker for worker in away}.values()]
+    ]
+
+
 def show(request: HttpRequest) -> HttpResponse:
     used = Counter(map(resource_of, Lease.objects.values_list("resource", flat=True)))
     active = sum(resource.startswith(project_slots("")) for resource in used)
     running = Job.objects.filter(status__in=Job.OPEN).exclude(admitted_at=None).select_related("work", "project")
-    places = outlook()
+    places, live = outlook(), live_workers()
     context = {
         "meters": [
             ("Agents", used[AGENTS], settings.AGENTBOX_MAX_AGENTS),
             ("Heavy checks", used[HEAVY_CHECKS], settings.AGENTBOX_MAX_HEAVY_CHECKS),
             ("Active Projects", active, settings.AGENTBOX_MAX_ACTIVE_PROJECTS),
         ],
-        "has_worker": bool(live_workers()),
+        "has_worker": bool(live),
+        "workers": _workers(live),
         "running": [(job, _doing(job)) for job in running.order_by("admitted_at")],
         "waiting": [(place, _doing(place.job)) for place in places[:SHOWN]],
         "count": len(places),
