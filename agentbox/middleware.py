@@ -1,4 +1,4 @@
-"""Our own middleware: the Content-Security-Policy of every response, and static files."""
+"""Our own middleware: what every response tells the browser to refuse, and static files."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,10 +17,13 @@ POLICY = (
 View = Callable[[HttpRequest], HttpResponseBase]
 
 
-def content_security_policy(get_response: View) -> View:
+def browser_policy(get_response: View) -> View:
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", POLICY)
+        if request.is_secure():
+            for cookie in response.cookies.values():
+                cookie["secure"] = True
         return response
 
     return middleware

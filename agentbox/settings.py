@@ -42,6 +42,8 @@ ALLOWED_HOSTS = [
 ]
 # The same hosts behind a proxy that adds TLS.
 CSRF_TRUSTED_ORIGINS = [f"https://{host}" for host in ALLOWED_HOSTS[3:]]
+# It makes links and cookies stricter and nothing more trusting, so any client may send it.
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 DATA_UPLOAD_MAX_MEMORY_SIZE = 5 << 20
 # A redirect would turn a script's POST into a GET that seems to succeed.
 APPEND_SLASH = False
@@ -68,7 +70,7 @@ INSTALLED_APPS = [
 
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "agentbox.middleware.content_security_policy",
+    "agentbox.middleware.browser_policy",
     "agentbox.middleware.static_files",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",

@@ -68,7 +68,7 @@ def _copy(source: BaseDatabaseWrapper, target: BaseDatabaseWrapper, apps: Any) -
         for statement in target.ops.sql_flush(no_style(), [model._meta.db_table for model in models]):
             cursor.execute(statement)
         for model in models:
-            fields = model._meta.local_concrete_fields
+            fields = [field for field in model._meta.local_concrete_fields if not field.generated]
             columns, places = ", ".join(quote(field.column) for field in fields), ", ".join(["%s"] * len(fields))
             insert = f"INSERT INTO {quote(model._meta.db_table)} ({columns}) VALUES ({places})"
             found = model._base_manager.using(source.alias).values_list(*(field.attname for field in fields))

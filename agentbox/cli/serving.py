@@ -149,9 +149,13 @@ def worker(supervised: Supervised = False) -> None:
     os._exit(0)
 
 
-def login() -> None:
+def login(public: Annotated[bool, typer.Option("--public", help="At AGENTBOX_PUBLIC_URL.")] = False) -> None:
     """Print a new one-time sign-in link."""
     load()
+    from django.conf import settings
+
     from agentbox.access import create_sign_in_path
 
-    print(last_address() + create_sign_in_path())
+    if public and not settings.AGENTBOX_PUBLIC_URL:
+        raise EnvironmentFault("Set AGENTBOX_PUBLIC_URL to the address at which browsers reach Agent-Box.")
+    print((settings.AGENTBOX_PUBLIC_URL if public else last_address()) + create_sign_in_path())

@@ -106,6 +106,19 @@ def test_a_session_needs_the_right_host_origin_and_csrf_token(box, signed_in):
     )
 
 
+def test_behind_a_tls_proxy_links_and_cookies_stay_on_https(box):
+    proxied = {"X-Forwarded-Proto": "https"}
+    assert "Set AGENTBOX_PUBLIC_URL" in box.cli("login", "--public", check=False).stderr
+    link = box.cli("login", "--public", env=box.env | {"AGENTBOX_PUBLIC_URL": "https://box.test/"}).stdout.strip()
+    for _ in range(2):
+        box.agent(implement())
+
+    signing_in = httpx.get(link.replace("https://box.test", box.url), headers=proxied)
+
+    assert {"Secure" in cookie for cookie in signing_in.headers.get_list("Set-Cookie")} == {True}
+    assert box.http.get("profiles/?limit=1", headers=proxied).json()["next"].startswith("https://")
+
+
 def test_a_websocket_needs_a_token_or_a_session_from_our_own_origin(box, signed_in):
     cookie = {"Cookie": "; ".join(f"{name}={value}" for name, value in signed_in.cookies.items())}
     with open_socket(box, "changes/", cookie, origin=box.url) as socket:

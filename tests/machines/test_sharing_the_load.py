@@ -58,7 +58,7 @@ def test_a_job_goes_to_the_machine_that_has_its_agent_and_waits_while_that_is_aw
     )
     equipped.worker.terminate()
     for work in works:
-        eventually(lambda w=work: "No running worker has rare-agent. Start the one on equipped" in w["reason_detail"])
+        eventually(lambda w=work: "No running worker has rare-agent. Start the one on equipped" in str(w.read()))
         work.release()
     equipped.boot()
     for work in works:
@@ -95,6 +95,8 @@ def test_a_worktree_is_taken_from_an_agent_that_goes_on_writing_on_a_machine_tha
 
 
 def test_an_agent_and_its_request_outlast_a_crash_of_postgresql(cluster, repo):
+    # Until the next one, a crash would set back the sequences of a database that was copied from a template.
+    cluster.sql("CHECKPOINT")
     box = cluster.up()
     work = box.work(repo, executor=box.agent(ask(then=write("allowed.txt")) + implement()))
     work.approval()
