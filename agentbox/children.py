@@ -9,22 +9,28 @@ import threading
 import traceback
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 
+@dataclass
 class Child:
-    """The caller must have no database connection open, since a copy of it would be in both processes."""
+    pid: int
+    # Our end of its standard input.
+    input: int | None
+    ended_with: int | None = None
 
-    def __init__(self, arguments: Sequence[str], *, keep_fds: Sequence[int], afresh: bool) -> None:
-        """Unless `afresh`, it goes on as a copy of this process, which spares it loading Django again."""
-        self._status: int | None = None
+    @classmethod
+    def start(cls, arguments: Sequence[str], *, keep_fds: Sequence[int], afresh: bool) -> "Child":
+        """Unless `afresh`, it goes on as a copy of this process, which spares it loading Django again.
+
+        The caller must have no database connection open, since both processes would then use it.
+        """
         their_end, our_end = os.pipe()
-        self._input = os.fdopen(our_end, "wb")
         _flush()
         # The collector would otherwise write to every object, and so copy the pages that the processes share.
         gc.freeze()
-        self._pid = os.fork()
-        if self._pid == 0:
+        if (pid := os.fork()) == 0:
             status = 1
             try:
                 _detach(their_end, keep_fds)
@@ -37,20 +43,23 @@ class Child:
                 # Never back into the supervisor's own stack.
                 os._exit(status)
         os.close(their_end)
+        return cls(pid, our_end)
 
     def status(self) -> int | None:
         """None while it runs."""
-        if self._status is None and (ended := os.waitpid(self._pid, os.WNOHANG))[0]:
-            self._status = os.waitstatus_to_exitcode(ended[1])
-        return self._status
+        if self.ended_with is None and (ended := os.waitpid(self.pid, os.WNOHANG))[0]:
+            self.ended_with = os.waitstatus_to_exitcode(ended[1])
+        return self.ended_with
 
     def ask_to_stop(self) -> None:
-        self._input.close()
+        if self.input is not None:
+            os.close(self.input)
+            self.input = None
 
     def kill(self) -> None:
         if self.status() is None:
-            os.kill(self._pid, signal.SIGKILL)
-            self._status = os.waitstatus_to_exitcode(os.waitpid(self._pid, 0)[1])
+            os.kill(self.pid, signal.SIGKILL)
+            self.ended_with = os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
 
 def name_this_process(name: str) -> None:

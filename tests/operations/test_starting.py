@@ -2,6 +2,7 @@ import json
 import os
 import socket
 
+import psutil
 import pytest
 
 from tests.support.box import Box
@@ -51,6 +52,22 @@ def test_the_children_stop_when_up_itself_is_killed(own_box):
     box.server.kill()
 
     eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), timeout=20)
+
+
+def test_up_keeps_its_children_port_and_lock_when_it_lets_go_of_django(own_box):
+    box = own_box().up()
+    web, worker = box.child("web"), box.child("worker")
+    eventually(lambda: "agentbox.supervisor" in psutil.Process(box.server.pid).cmdline())
+
+    web.kill()
+
+    eventually(lambda: box.child("web") != web)
+    box.reconnect()
+    assert box.get("works/")["results"] == []
+    assert box.child("worker") == worker
+    assert "already running" in box.cli("up", "--port", "0", check=False).stderr
+    assert box.ctrl_c() == 0
+    assert not worker.is_running()
 
 
 def test_the_workers_log_is_json_lines_with_the_ids(box, repo):
