@@ -19,8 +19,9 @@ STEPS = {
     "executor": stamp("prompted") + write("new.txt") + stamp("reports") + report("implemented"),
     "reviewer": stamp("prompted") + stamp("reports") + report("approved"),
 }
-# Before each Role, a look for edits made by hand. After the Executor, its commit, its patch, and the Handoff's lists.
-LOOK = [("status", "--porcelain")]
+# Before each Role: a look for edits made by hand, and for the repository's skills and instructions.
+LOOK = [("status", "--porcelain"), ("ls-tree", "-r", "--name-only", "HEAD"), ("show", "HEAD:AGENTS.md")]
+# After the Executor: its commit, its patch, and the Handoff's lists of files and commits.
 SAVE = [
     ("add", "--all"),
     ("commit", "--quiet", "--message=Done."),
@@ -54,6 +55,7 @@ def _floor(repo: Repo, home: Path, commands: dict[str, list[str]]) -> list[float
 
 def run(root: Path) -> list[Row]:
     files = {f"part_{number // 50}/module_{number}.py": f"NUMBER = {number}\n" for number in range(FILES)}
+    files["AGENTS.md"] = "Keep each module short.\n"
     own, other = Repo.create(root / "repo", files), Repo.create(root / "bare", files)
     with new_box(root) as box:
         project = box.up().project(own)

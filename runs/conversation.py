@@ -71,6 +71,7 @@ class Conversation:
         self._resumable = _resumable(attempt)
         self._ending = False
         self._active_s = self._metered_s = 0.0
+        self._stored: dict[str, Any] = {}
         self._mark: Mark | None = None
         self._asked_at = float("-inf")
         self._recorder = Recorder(EventWriter(attempt.events_path), plan.masker, plan.harness.refine_tool_call)
@@ -266,8 +267,11 @@ class Conversation:
     def _store(self, **fields: Any) -> None:
         """Kept at once, so that recovery finds it if this worker dies before the Attempt is settled."""
         spent = {"usage": self._recorder.usage.as_record(), "active_s": round(self._active_s, 1)}
+        if not fields and spent == self._stored:
+            return
         with self._claim.transaction():
             Attempt.objects.filter(pk=self._attempt.pk).update(**spent, **fields)
+        self._stored = spent
         for name, value in fields.items():
             setattr(self._attempt, name, value)
 

@@ -15,6 +15,7 @@ from works.masking import Masker, StreamMasker
 
 OUTPUT_INTERVAL_S = 0.5
 REMEMBERED_TOOL_CALLS = 500
+LOOSE_PIECES = 2000
 
 Refine = Callable[[ToolCall, dict[str, Any]], None]
 
@@ -127,5 +128,7 @@ class Recorder:
         """Only the end of a very long turn stays in memory. The report is there."""
         before, self._length = self._length, self._length + len(text)
         self._pieces.append(text)
-        if before // limits.TURN_TEXT_CHARACTERS != self._length // limits.TURN_TEXT_CHARACTERS:
+        has_passed_limit = before // limits.TURN_TEXT_CHARACTERS != self._length // limits.TURN_TEXT_CHARACTERS
+        # A short piece takes several times the room of its text.
+        if has_passed_limit or len(self._pieces) > LOOSE_PIECES:
             self._pieces = ["".join(self._pieces)[-limits.TURN_TEXT_CHARACTERS :]]

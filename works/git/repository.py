@@ -1,5 +1,6 @@
 """Refs, commits and objects of a repository. Nothing here reads or writes a checkout's files."""
 
+import io
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -87,9 +88,20 @@ class Repository:
 
     def read_file(self, sha: str, path: str) -> bytes | None:
         """A file at a commit. Links are followed within the commit only, so they cannot lead to our own files."""
-        answer = self.run("cat-file", "--batch", "--follow-symlinks", stdin=os.fsencode(f"{sha}:{path}\n"))
-        header, _, content = answer.partition(b"\n")
-        return content.removesuffix(b"\n") if header.split()[1:2] == [b"blob"] else None
+        return self.read_files(sha, [path]).get(path)
+
+    def read_files(self, sha: str, paths: list[str]) -> dict[str, bytes]:
+        """The same for several. Those that are no files there are left out."""
+        askable = [path for path in paths if "\n" not in path]
+        asked = b"".join(os.fsencode(f"{sha}:{path}\n") for path in askable)
+        answers, found = io.BytesIO(self.run("cat-file", "--batch", "--follow-symlinks", stdin=asked)), {}
+        for path in askable:
+            # "NAME missing" has nothing after it. Every other answer ends with the size of what follows.
+            *what, size = answers.readline().split()
+            content = answers.read(int(size) + 1)[:-1] if size.isdigit() else None
+            if content is not None and what[1:] == [b"blob"]:
+                found[path] = content
+        return found
 
     def paths(self, sha: str) -> list[str]:
         return [os.fsdecode(path) for path in fields(self.run("ls-tree", "-r", "-z", "--name-only", sha))]

@@ -4,7 +4,7 @@ import os
 import tempfile
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +57,10 @@ class Worktree:
 
     def tip(self, recorded: str) -> str:
         """Where the branch is: at the recorded commit, or ahead of it. A deleted branch is made again."""
+        # A ref's own file, where it has one, outranks the packed refs. Reading it spares starting Git.
+        with suppress(OSError):
+            if (self.repository.git_dir / self.ref).read_bytes() == f"{recorded}\n".encode():
+                return recorded
         tip = self.repository.branch_tip(self.branch)
         if tip == recorded:
             return tip

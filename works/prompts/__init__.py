@@ -63,11 +63,10 @@ def _repository_guidance(work: Work, reads_itself: Collection[str]) -> dict[str,
     """Every agent gets the same guidance, whichever vendor's file the repository keeps it in."""
     subpath = PurePosixPath(work.project.subpath)
     guidance: dict[str, str] = {}
-    seen: set[bytes | None] = {None}
-    for folder in (*reversed(subpath.parents), subpath):
-        for name in INSTRUCTION_FILES:
-            content = work.project.repository.read_file(work.head_sha, str(folder / name))
-            if content and content not in seen and name not in reads_itself:
-                guidance[str(folder / name)] = content.decode("utf-8-sig", "replace")[:MAX_INSTRUCTION_CHARACTERS]
-            seen.add(content)
+    seen: set[bytes] = set()
+    paths = [str(folder / name) for folder in (*reversed(subpath.parents), subpath) for name in INSTRUCTION_FILES]
+    for path, content in work.project.repository.read_files(work.head_sha, paths).items():
+        if content and content not in seen and PurePosixPath(path).name not in reads_itself:
+            guidance[path] = content.decode("utf-8-sig", "replace")[:MAX_INSTRUCTION_CHARACTERS]
+        seen.add(content)
     return guidance
