@@ -5,7 +5,7 @@ import sqlite3
 import tempfile
 import zipfile
 import zlib
-from contextlib import closing
+from contextlib import closing, suppress
 from importlib.metadata import version
 from pathlib import Path
 
@@ -40,7 +40,9 @@ def write_backup(destination: Path) -> None:
             archive.write(Path(scratch, DATABASE), DATABASE)
             for folder in KEPT:
                 for path in sorted(home.root().glob(f"{folder}/[!.]*")):
-                    archive.write(path, path.relative_to(home.root()))
+                    # A log can be pruned meanwhile.
+                    with suppress(FileNotFoundError):
+                        archive.write(path, path.relative_to(home.root()))
         draft.chmod(0o600)
         draft.replace(destination)
 
