@@ -39,7 +39,7 @@ def examine() -> Iterator[Finding]:
     yield Finding(
         "worker", bool(workers), ", ".join(map(str, workers)) or "None is running. Start one with `agentbox up`."
     )
-    for project in Project.objects.filter(removed_at=None):
+    for project in Project.objects.filter(removed_at=None).order_by("created_at"):
         problems = [finding.detail for finding in repository_findings(project) if not finding.ok]
         yield Finding(f"project {project.name}", not problems, " ".join(problems) or project.path)
     for profile in Profile.objects.order_by("name"):

@@ -1,8 +1,10 @@
 """Performs a request at most once for its key, and gives its first answer again."""
 
+import json
 from collections.abc import Callable
 from typing import Any
 
+from django.core.serializers.json import DjangoJSONEncoder
 from django.db import transaction
 
 from agentbox.models import AnsweredRequest
@@ -34,7 +36,8 @@ def once(key: str, request: Any, prepare: Callable[[], Act]) -> Answer:
         if earlier := _earlier(key, fingerprint):
             return earlier
         status, body = act()
-        AnsweredRequest.objects.create(key=key, fingerprint=fingerprint, status=status, body=body)
+        text = json.dumps(body, cls=DjangoJSONEncoder)
+        AnsweredRequest.objects.create(key=key, fingerprint=fingerprint, status=status, body=text)
     return status, body
 
 
@@ -42,4 +45,4 @@ def _earlier(key: str, fingerprint: str) -> Answer | None:
     answered = AnsweredRequest.objects.filter(key=key).first()
     if answered and answered.fingerprint != fingerprint:
         raise KeyReused("This Idempotency-Key was used for another request. Use a new key for each new request.")
-    return (answered.status, answered.body) if answered else None
+    return (answered.status, json.loads(answered.body)) if answered else None

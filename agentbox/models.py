@@ -1,6 +1,5 @@
 """The gateway's own records: who may come in, which requests it has answered, and what it has told a person."""
 
-from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
@@ -30,7 +29,7 @@ class AnsweredRequest(models.Model):
     key = models.CharField(primary_key=True, max_length=255)
     fingerprint = models.CharField(max_length=64)
     status = models.PositiveSmallIntegerField()
-    body = models.JSONField(encoder=DjangoJSONEncoder)
+    body = models.TextField(help_text="JSON, as text so that it is given again with its keys in the same order.")
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -59,7 +59,10 @@ def _work(work: Work) -> dict[str, Any]:
             | {name: attempt.resolution.get(name) for name in resolved}
             for attempt in work.attempts.order_by("number")
         ],
-        "checks": [_check(run) for run in work.check_runs.filter(revision__in=(work.head_sha, work.merged_sha))],
+        "checks": [
+            _check(run)
+            for run in work.check_runs.filter(revision__in=(work.head_sha, work.merged_sha)).order_by("created_at")
+        ],
     }
 
 

@@ -84,7 +84,7 @@ def flow_of(project: Project) -> dict[str, Any]:
     jobs = project.jobs.filter(kind=Job.Kind.INTEGRATE, status__in=Job.OPEN).order_by(
         "-status", "priority", "created_at"
     )
-    unmerged = [work for work in unmerged_works().filter(project=project) if work.writes]
+    unmerged = [work for work in unmerged_works().filter(project=project).order_by("created_at") if work.writes]
     merging = [job.work for job in jobs]
     merging += [w for w in unmerged if w not in merging and w.integration and w.integration.status in STUCK_MERGES]
     return {
