@@ -26,8 +26,8 @@ def run(root: Path, peer_program: Path | None) -> list[Row]:
         lists = [partial(timed_get, box.port, f"/api/v1/works/?limit={COUNT}", box.token)]
         if peer_program:
             peer = stack.enter_context(openhands.running(peer_program, root))
-            for _ in range(COUNT):
-                peer.finishes(peer.prompt(command))
+            for conversation in [peer.prompt(command) for _ in range(COUNT)]:
+                peer.finishes(conversation)
             assert len(peer.http.get("conversations/search", params={"limit": COUNT}).json()["items"]) == COUNT
             lists.append(partial(timed_get, peer.port, f"/api/conversations/search?limit={COUNT}"))
         ours, *theirs = medians(ROUNDS, *lists)

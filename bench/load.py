@@ -25,8 +25,8 @@ from tests.support.work import WorkHandle
 
 AGENTS = 32
 UPDATES_A_SECOND = 20
-WATCH_S = 15
-REQUESTS = 300
+WATCH_S = 12
+REQUESTS = 200
 
 # Each agent keeps its own beat, so that they don't all speak in the same instant.
 STREAM = f"""

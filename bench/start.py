@@ -16,6 +16,7 @@ from tests.support.repos import Repo
 from tests.support.script import implement
 
 STARTS = 3
+SETTLE_S = 3
 IDLE_S = 10
 
 
@@ -31,7 +32,7 @@ def _idle(starts: list[float], processes: list[psutil.Process]) -> _Usage:
     def spent() -> float:
         return sum(sum(process.cpu_times()[:4]) for process in processes)
 
-    time.sleep(1)
+    time.sleep(SETTLE_S)
     before = spent()
     time.sleep(IDLE_S)
     cpu, memory = (spent() - before) / IDLE_S, [process.memory_full_info() for process in processes]

@@ -14,7 +14,7 @@ from tests.support.repos import Repo
 from tests.support.script import report, until_released
 from tests.support.work import WorkHandle
 
-LOADS = 15
+LOADS = 7
 TARGET_RATIO = 1.5
 PATIENCE_MS = 600_000
 

@@ -59,7 +59,6 @@ class WorkerProcess:
         self._queues.start()
         next_recovery = 0.0
         while not should_stop():
-            self._job_ended.clear()
             self._survive(self._dispatch)
             if time.monotonic() >= next_recovery:
                 for chore in self._chores:
@@ -119,9 +118,12 @@ class WorkerProcess:
         return any(placement.may_have(worker, agent) for worker in others)
 
     def _dispatch(self) -> None:
+        # A Job that has ended has made room, and has mostly queued the next.
+        likely = self._job_ended.is_set()
+        self._job_ended.clear()
         newest = LedgerEntry.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
         if newest != self._dispatched_up_to:
-            self._hand_out(dispatcher.admit())
+            self._hand_out(dispatcher.admit(likely=likely))
             self._dispatched_up_to = newest
 
     def _hand_out(self, jobs: list[Job]) -> None:

@@ -25,6 +25,7 @@ from runs.launch import LaunchPlan
 from works.models import ArtifactRef
 from works.vocabulary import FailureClass
 
+VERSION = version("agentbox-work")
 START_TIMEOUT_S = 180
 GARBAGE_PATIENCE_S = 10
 
@@ -94,7 +95,7 @@ class Session:
         capabilities = schema.ClientCapabilities(
             session=schema.ClientSessionCapabilities(notices=schema.NoticeCapabilities())
         )
-        ours = schema.Implementation(name="agentbox", version=version("agentbox-work"))
+        ours = schema.Implementation(name="agentbox", version=VERSION)
         async with self._classifying():
             answer = await self._agent.initialize(acp.PROTOCOL_VERSION, capabilities, ours)
         if answer.protocol_version != acp.PROTOCOL_VERSION:

@@ -21,9 +21,9 @@ from works.overlap import may_collide
 from works.vocabulary import Reason
 
 
-def admit() -> list[Job]:
-    """Returns the Jobs that were admitted. The write lock is taken only if there is something to write."""
-    if not any(_steps(outlook())):
+def admit(*, likely: bool = False) -> list[Job]:
+    """Returns the Jobs that were admitted. Unless that is `likely`, it first looks without the write lock."""
+    if not likely and not any(_steps(outlook())):
         return []
     with transaction.atomic():
         places = outlook()
