@@ -71,7 +71,7 @@ test-package: .venv/.development
 	$(BIN)/uv build --quiet --wheel --out-dir .venv/packaged/dist
 	for way in wheel git; do $(BIN)/uv venv --quiet --python $(BIN)/python .venv/packaged/$$way || exit 1; done
 	$(INSTALL) .venv/packaged/wheel .venv/packaged/dist/*.whl
-	$(INSTALL) .venv/packaged/git "git+file://$(CURDIR)@$$(git rev-parse HEAD)"
+	$(INSTALL) .venv/packaged/git "agentbox-work[postgresql] @ git+file://$(CURDIR)@$$(git rev-parse HEAD)"
 
 smoke-live: .venv/.runtime
 	@test $(words $(PROFILES)) = 2 || { echo 'Name two Profiles: make smoke-live PROFILES="claude codex"'; exit 2; }

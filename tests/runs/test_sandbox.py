@@ -52,7 +52,8 @@ def test_an_agent_cannot_read_our_records_another_work_or_the_users_credentials(
     (box.user_home / ".ssh").mkdir(exist_ok=True)
     (box.user_home / ".ssh/id").write_text("key")
     (box.user_home / "notes.txt").write_text("notes")
-    hidden = [box.home / name for name in ("agentbox.sqlite3", "signing.key", "secrets.env", "queue.sqlite3")]
+    records = ["postgresql.id"] if box.postgres else ["agentbox.sqlite3", "queue.sqlite3"]
+    hidden = [box.home / name for name in (*records, "signing.key", "secrets.env")]
     hidden += [other.tree / "private.txt", box.user_home / ".ssh/id"]
     assert all(path.exists() for path in hidden)
     steps = [step for path in [*hidden, box.user_home / "notes.txt"] for step in shell(f"head -c 1 {path}")]
