@@ -21,6 +21,7 @@ from works.errors import AgentBoxError
 from works.git.merging import first_holding
 from works.git.remote import fetch, fetched_ref
 from works.models import Integration, Work
+from works.models.few import among
 from works.models.work import CURRENT
 from works.scope import RECORDED_PATHS
 from works.vocabulary import Phase, Status
@@ -110,11 +111,12 @@ class Poller:
 def worth_a_look() -> list[Work]:
     """A Work that was put aside is left alone, unless another waits for it or its pull request is open."""
     queued = Work.objects.filter(status=Status.QUEUED).values("pk")
-    awaited = Q(pk__in=Work.depends_on.through.objects.filter(from_work__in=queued).values("to_work"))
-    on_github = Q(pk__in=PullRequest.objects.filter(status=PullRequest.Status.OPEN).values("work"))
-    wanted = ~Q(cleanup=Work.Cleanup.DONE) | awaited
+    awaited = Work.depends_on.through.objects.filter(from_work__in=queued).values("to_work")
+    on_github = PullRequest.objects.filter(status=PullRequest.Status.OPEN).values("work")
+    wanted = ~Q(cleanup=Work.Cleanup.DONE) | Q(pk__in=awaited)
     has_ended = Q(status=Status.COMPLETED) | Q(pull_request__status=PullRequest.Status.MERGED)
-    # The first filter only narrows the search to what indexes find.
-    works = Work.objects.filter(CURRENT | awaited | on_github).filter(on_github | (wanted & has_ended), merged_sha="")
+    # This only narrows the search to what indexes find.
+    few = Work.objects.filter(among(Work.objects.filter(CURRENT).values("pk"), awaited, on_github))
+    works = few.filter(Q(pk__in=on_github) | (wanted & has_ended), merged_sha="")
     changed = works.exclude(head_sha=F("base_sha")).exclude(status=Status.CANCELLED)
     return [work for work in changed.prefetch_related("project") if not work.project.removed_at]

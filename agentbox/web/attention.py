@@ -1,11 +1,14 @@
 """What needs the user, for the tab's title and for desktop notifications."""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
+from typing import Any
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.http import HttpRequest, JsonResponse
 from django.urls import reverse
 
 from schedules.models import Schedule
 from works.models import Integration, Work
+from works.models.few import among
 from works.models.work import CURRENT
 from works.vocabulary import Status
 
@@ -15,13 +18,15 @@ NEWEST = 30
 _LAST_MERGE = Subquery(Integration.objects.filter(work=OuterRef("pk")).order_by("-created_at").values("status")[:1])
 
 
-def merge_is(*statuses: str) -> Q:
-    """Completed Works whose latest merge stands so. The search starts from those few merges, not from the Works."""
+def whose_merge_is(*statuses: str) -> QuerySet[Any, Any]:
+    """The ids of completed Works, by their latest merge."""
     unmerged = Work.objects.filter(pk=OuterRef("work"), status=Status.COMPLETED, merged_sha="")
-    return Q(pk__in=Integration.objects.filter(Exists(unmerged), superseded=False, status__in=statuses).values("work"))
+    # A join or an EXISTS would let the database start from the Works.
+    merges = Integration.objects.filter(superseded=False, status__in=statuses, work=Subquery(unmerged.values("pk")))
+    return merges.values("work")
 
 
-NEEDS_YOU = Q(status=Status.WAITING) | merge_is(*STUCK_MERGES)
+NEEDS_YOU = among(Work.objects.filter(status=Status.WAITING).values("pk"), whose_merge_is(*STUCK_MERGES))
 
 
 def needing_you() -> QuerySet[Work]:
