@@ -18,7 +18,7 @@ from runs.rules import standing_rules
 from works import ledger
 from works.models import Attempt
 
-POLL_S = 0.05
+POLL_S = 0.03
 
 
 class ApprovalDesk:

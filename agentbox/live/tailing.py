@@ -36,9 +36,11 @@ class Tails:
     async def _look(self) -> None:
         while self._waiting:
             await asyncio.sleep(INTERVAL_S)
-            for changed, (path, size) in self._waiting.items():
+            for changed, (path, size) in list(self._waiting.items()):
                 if not changed.done() and size_of(path) != size:
                     changed.set_result(None)
+                    # One stream at a time, so that a request waits for one frame and not for all of them.
+                    await asyncio.sleep(0)
 
 
 tails = Tails()
