@@ -9,13 +9,14 @@ from bench.stage import new_box, stamp, stamps
 from bench.table import Row
 from tests.support.box import Box
 from tests.support.repos import Repo
-from tests.support.script import report, write
+from tests.support.script import pause, report, write
 
-ROUNDS = 9
+ROUNDS = 7
 FILES = 1000
 
 STEPS = {
-    "planner": stamp("prompted") + stamp("reports") + report("planned"),
+    # Git reads again every file that was written in the same second as the index. No real Planner is that quick.
+    "planner": stamp("prompted") + pause(1) + stamp("reports") + report("planned"),
     "executor": stamp("prompted") + write("new.txt") + stamp("reports") + report("implemented"),
     "reviewer": stamp("prompted") + stamp("reports") + report("approved"),
 }
