@@ -12,7 +12,7 @@ PEER_PYTHON ?= 3.12
 FAULTS ?= 200
 SEED ?= 1
 
-.PHONY: run demo test test-all quick lint dogfood chaos bench bench-peer screenshots test-agents test-tools test-package smoke-live
+.PHONY: run demo test test-all test-postgresql quick lint dogfood chaos bench bench-peer screenshots test-agents test-tools test-package smoke-live
 
 run: .venv/.runtime
 	$(BIN)/agentbox up $(ARGS)
@@ -25,6 +25,9 @@ test: .venv/.development
 
 test-all: .venv/.development
 	$(OFFLINE) -m pytest -n 4 $(ARGS)
+
+test-postgresql: .venv/.development
+	$(OFFLINE) -m pytest -n 4 --postgresql -m "not exhaustive" $(ARGS)
 
 quick: .venv/.development
 	$(OFFLINE) -m pytest -n 3 -m "not slow and not exhaustive" $(ARGS)

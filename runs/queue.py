@@ -3,6 +3,7 @@
 import json
 import logging
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from typing import Any
 
 from django.conf import settings
@@ -64,7 +65,9 @@ class Queues:
         """Drops the messages and connections for workers that are gone."""
         for gone in set(self._tasks) - {*worker_ids, self._own_id}:
             storage = self._tasks.pop(gone).huey.storage
-            storage.flush_queue()
+            # Its connection may date from before a restart of the database. A message that stays does no harm.
+            with suppress(Exception):
+                storage.flush_queue()
             storage.close()
 
     def start(self) -> None:

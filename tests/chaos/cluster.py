@@ -15,6 +15,9 @@ MACHINES = 3
 
 
 class ClusterStorm(Storm):
+    # Mostly for so long that others take its worktrees, in which its agents still live.
+    freezes_s = (3, 30, 30)
+
     def start(self):
         self.names = (f"machine-{number}" for number in itertools.count(1))
         self.webs = [self.start_web(0), self.start_web(0)]

@@ -37,6 +37,8 @@ WRITE_THREE = python(
 class Storm:
     """On one machine: `agentbox up` and a spare worker."""
 
+    freezes_s = (3, 25)
+
     def __init__(self, box, seed):
         self.box, self.random = box, random.Random(seed)
         self.start()
@@ -218,7 +220,7 @@ class Storm:
     def freeze_a_worker(self, pick):
         if worker := self.busy_worker(pick):
             worker.suspend()
-            seconds, now = pick.choice([3, 25]), datetime.now(UTC)
+            seconds, now = pick.choice(self.freezes_s), datetime.now(UTC)
             self.frozen[worker] = time.monotonic() + seconds
             self.stalls.append((now, now + timedelta(seconds=seconds)))
         return worker
