@@ -26,7 +26,7 @@ from runs.queue import Queues
 from runs.recovery import Recovery, forget_old_workers, live_workers
 from runs.releases.watching import Watcher
 from runs.sandbox.tree_lock import pid_space
-from works.models import LedgerEntry
+from works import ledger
 from works.outages import outage_behind
 
 log = logging.getLogger(__name__)
@@ -121,7 +121,7 @@ class WorkerProcess:
         # A Job that has ended has made room, and has mostly queued the next.
         likely = self._job_ended.is_set()
         self._job_ended.clear()
-        newest = LedgerEntry.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
+        newest = ledger.newest()
         if newest != self._dispatched_up_to:
             self._hand_out(dispatcher.admit(likely=likely))
             self._dispatched_up_to = newest

@@ -4,7 +4,7 @@ import json
 from typing import Any, TypeVar
 
 from django.core.serializers.json import DjangoJSONEncoder
-from django.db import models, transaction
+from django.db import connection, models, transaction
 from django.utils import timezone
 
 from works.actor import Actor
@@ -17,6 +17,13 @@ M = TypeVar("M", bound=models.Model)
 class _Encoder(DjangoJSONEncoder):
     def default(self, o: Any) -> Any:
         return o.pk if isinstance(o, models.Model) else super().default(o)
+
+
+def newest() -> int:
+    """The id of the last row, or 0. Workers ask ten times a second, and the ORM would double their idle CPU time."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT max(id) FROM works_ledgerentry")
+        return int(cursor.fetchone()[0] or 0)
 
 
 def note(

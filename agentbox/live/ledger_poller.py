@@ -6,15 +6,11 @@ from contextlib import asynccontextmanager, suppress
 
 from channels.db import database_sync_to_async
 from django.db import DatabaseError
-from django.db.models import Max
 
+from works import ledger
 from works.models import LedgerEntry
 
 INTERVAL_S = 0.15
-
-
-def _newest() -> int:
-    return int(LedgerEntry.objects.aggregate(newest=Max("pk"))["newest"] or 0)
 
 
 def _since(cursor: int) -> list[tuple[int, str]]:
@@ -30,7 +26,7 @@ class LedgerPoller:
     async def subscription(self) -> AsyncIterator["asyncio.Queue[list[str]]"]:
         """Each item lists the ids of the Works, or other records, that changed."""
         queue: asyncio.Queue[list[str]] = asyncio.Queue()
-        cursor = await database_sync_to_async(_newest)()
+        cursor = await database_sync_to_async(ledger.newest)()
         self._queues.add(queue)
         if self._polling is None or self._polling.done():
             self._polling = asyncio.create_task(self._poll(cursor))
