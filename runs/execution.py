@@ -28,7 +28,7 @@ log = logging.getLogger(__name__)
 
 # Each kind of Job has a module of its name, with `run` and `recover`.
 _HANDLERS = {kind: import_module(f"runs.jobs.{kind}") for kind in Job.Kind.values}
-WORKER_LOST = Failure(FailureClass.INFRASTRUCTURE, "The worker that ran it died or froze.")
+WORKER_LOST = Failure(FailureClass.INFRASTRUCTURE, "The worker that ran it died or froze.", cut_off=True)
 
 
 def execute(claim: Claim) -> None:
@@ -81,7 +81,7 @@ def _classify(error: Exception) -> Failure:
     if isinstance(error, Interrupted):
         return Failure(FailureClass.INFRASTRUCTURE, "It was interrupted.")
     if outage := outage_behind(error):
-        return Failure(FailureClass.INFRASTRUCTURE, outage)
+        return Failure(FailureClass.INFRASTRUCTURE, outage, cut_off=True)
     if isinstance(error, CapabilityGap):
         return Failure(FailureClass.CAPABILITY, error.detail, gaps=tuple(error.names))
     if isinstance(error, AgentBoxError):

@@ -19,6 +19,8 @@ class Failure:
     cause: Literal["quota", "sign_in", ""] = ""
     resets_at: datetime | None = None
     gaps: tuple[str, ...] = ()
+    # The Job lost its worker or the database. That says nothing about what it was doing, so it may be tried again.
+    cut_off: bool = False
 
 
 class AgentFailed(Exception):

@@ -24,7 +24,7 @@ def run(claim: Claim) -> None:
 
 
 def recover(claim: Claim, failure: Failure) -> None:
-    if not claim.inherited:
+    if not failure.cut_off:
         return give_up(claim, failure.detail)
     Workspace(claim).await_vacancy()
     return run(claim)

@@ -12,7 +12,6 @@ from runs.workspace import Workspace
 from works import ledger
 from works.errors import EnvironmentFault
 from works.models import Work
-from works.vocabulary import FailureClass
 
 LISTED_FILES = 1000
 
@@ -34,10 +33,9 @@ def run(claim: Claim) -> None:
 
 
 def recover(claim: Claim, failure: Failure) -> None:
-    retry = claim.inherited and failure.failure_class == FailureClass.INFRASTRUCTURE
-    if retry:
+    if failure.cut_off:
         Workspace(claim).await_vacancy()
-    _end(claim, Work.Cleanup.PENDING, failure.detail, retry=retry)
+    _end(claim, Work.Cleanup.PENDING, failure.detail, retry=failure.cut_off)
 
 
 def _what_no_commit_holds(workspace: Workspace) -> list[str]:

@@ -88,7 +88,7 @@ def recover(claim: Claim, failure: Failure) -> None:
         room = CleanRoom(claim, integration.work)
         room.discard()
         cancel_running_checks(room, failure.detail)
-    if not claim.inherited:
+    if not failure.cut_off:
         return give_up(claim, failure.detail)
     with claim.on_work() as work:
         if work.interruptions >= len(BACKOFF):

@@ -16,7 +16,7 @@ from works import ledger
 from works.errors import EnvironmentFault, WrongState
 from works.git.remote import fetch, push, unpublished
 from works.models import Work
-from works.vocabulary import FailureClass, Status
+from works.vocabulary import Status
 
 
 def _pull(claim: Claim) -> PullRequest:
@@ -72,7 +72,7 @@ def _require_public_base(work: Work) -> None:
 
 
 def recover(claim: Claim, failure: Failure) -> None:
-    if claim.inherited and failure.failure_class == FailureClass.INFRASTRUCTURE:
+    if failure.cut_off:
         return run(claim)
     return give_up(claim, failure.detail)
 

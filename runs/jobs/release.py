@@ -92,7 +92,7 @@ def recover(claim: Claim, failure: Failure) -> None:
     cancel_running_checks(room, failure.detail)
     with claim.transaction():
         running = release.steps.filter(status=Step.RUNNING).first()
-        if not claim.inherited:
+        if not failure.cut_off:
             give_up(claim, failure.detail)
         elif running and running.action == ReleaseStep.Action.PUBLISH:
             give_up(claim, f"{failure.detail} It may have published, so look before you authorise it again.")

@@ -94,21 +94,6 @@ def test_a_worktree_is_taken_from_an_agent_that_goes_on_writing_on_a_machine_tha
     assert not processes_naming(f"{agent}.json")
 
 
-def test_an_agent_and_its_request_outlast_a_crash_of_postgresql(cluster, repo):
-    # Until the next one, a crash would set back the sequences of a database that was copied from a template.
-    cluster.sql("CHECKPOINT")
-    box = cluster.up()
-    work = box.work(repo, executor=box.agent(ask(then=write("allowed.txt")) + implement()))
-    work.approval()
-
-    box.postgres.stop(crash=True)
-    box.postgres.start()
-    work.answer()
-
-    assert "allowed.txt" in repo.files(work.completes()["head_sha"])
-    assert work.attempts("status") == ["finished"]
-
-
 def test_the_databases_address_is_not_what_a_project_gets_under_that_name(cluster, repo):
     box = cluster.up()
     project = box.project(repo, env={"DATABASE_URL": {"from_env": "DATABASE_URL"}})

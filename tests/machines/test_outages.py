@@ -1,0 +1,65 @@
+"""What runs while PostgreSQL is away."""
+
+import pytest
+
+from tests.support.release import ReleaseHandle
+from tests.support.repos import Repo
+from tests.support.script import ask, implement, write
+from tests.support.waiting import eventually, processes_naming
+
+pytestmark = [pytest.mark.slow, pytest.mark.own_engine]
+
+
+@pytest.fixture
+def box(cluster):
+    # Until the next one, a crash would set back the sequences of a database that was copied from a template.
+    cluster.sql("CHECKPOINT")
+    return cluster.up()
+
+
+def test_an_agent_and_its_request_outlast_a_crash_of_postgresql(box, repo):
+    work = box.work(repo, executor=box.agent(ask(then=write("allowed.txt")) + implement()))
+    work.approval()
+
+    box.postgres.stop(crash=True)
+    box.postgres.start()
+    work.answer()
+
+    assert "allowed.txt" in repo.files(work.completes()["head_sha"])
+    assert work.attempts("status") == ["finished"]
+
+
+def test_what_a_long_outage_cuts_off_goes_on_by_itself_except_a_publish(box, tmp_path):
+    notes = tmp_path / "notes"
+
+    def hangs_once(name):
+        return f"echo ran >> {notes}/{name}; test $(wc -l < {notes}/{name}) != 1 || sleep 600"
+
+    def project(name, **settings):
+        return box.project(Repo.create(tmp_path / name), write_paths=[str(notes)], **settings)
+
+    def checked_at(stage):
+        long = {"name": "long", "command": hangs_once(stage), "stage": stage}
+        return project(stage, checks=[{"name": "short", "command": "true"}, long])
+
+    work = box.work(checked_at("integration"), executor=box.agent(implement()), merge_when_green=True)
+    checking = ReleaseHandle(box, checked_at("release"))
+    publishing = ReleaseHandle(box, project("publish", publish_command=hangs_once("publish")))
+    publishing.reaches("ready")
+    publish = publishing.do("authorize", actions=["publish"])["job"]
+    eventually(lambda: len(list(notes.iterdir())) == 3, describe=work.read)
+
+    box.postgres.stop()
+    try:
+        eventually(lambda: not processes_naming(f">> {notes}"), timeout=120)
+    finally:
+        box.postgres.start()
+
+    eventually(lambda: work["merged_sha"], describe=lambda: work["integration"])
+    checking.reaches("ready")
+    assert "It may have published" in box.ended_job(publish)["reason"]
+    assert {path.name: path.read_text().count("ran") for path in notes.iterdir()} == {
+        "integration": 2,
+        "release": 2,
+        "publish": 1,
+    }
