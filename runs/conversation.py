@@ -124,6 +124,7 @@ class Conversation:
         while True:
             before = time.monotonic()
             await asyncio.sleep(WATCH_INTERVAL_S)
+            self._desk.verify()
             self._note_refusals()
             if await self._may_be_asked_to_end() and (ending := await sync_to_async(self._requested_ending)()):
                 return ending
@@ -232,6 +233,7 @@ class Conversation:
                 turn = await session.prompt(prompt, attachments)
             finally:
                 desk.is_open = False
+            desk.verify()
             report = dialogue.hear(turn.text)
             if report is None and (failure := self._plan.harness.failure_in(turn)):
                 return _failed(failure)

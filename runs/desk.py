@@ -11,7 +11,7 @@ from runs import approvals, limits
 from runs.acp.recorder import Recorder
 from runs.acp.tools import ToolCall
 from runs.approval_policy import Policy, Ruling
-from runs.claims import Claim, Fenced
+from runs.claims import Claim
 from runs.launch import LaunchPlan
 from runs.models import Approval, Job
 from runs.rules import standing_rules
@@ -33,6 +33,7 @@ class ApprovalDesk:
         self.is_open = False
         self.waiting = 0
         self._is_parked = False
+        self._error: Exception | None = None
         # Titles of this turn's requests.
         self.denied: list[str] = []
         self.lapsed: list[str] = []
@@ -47,9 +48,15 @@ class ApprovalDesk:
     async def decide(self, call: ToolCall) -> bool | None:
         try:
             return await self._decide(call)
-        except Fenced:
-            # The conversation's watch meets the same fence, and ends the session.
+        except Exception as error:
+            # The SDK would tell only the agent, which would go on without the call.
+            self._error, self.is_open = error, False
             return None
+
+    def verify(self) -> None:
+        """Raise what kept a request from being recorded or answered."""
+        if self._error:
+            raise self._error
 
     async def _decide(self, call: ToolCall) -> bool | None:
         if not self.is_open:

@@ -15,9 +15,6 @@ MACHINES = 3
 
 
 class ClusterStorm(Storm):
-    # Mostly for so long that others take its worktrees, in which its agents still live.
-    freezes_s = (3, 30, 30)
-
     def start(self):
         self.names = (f"machine-{number}" for number in itertools.count(1))
         self.webs = [self.start_web(0), self.start_web(0)]
@@ -58,7 +55,7 @@ class ClusterStorm(Storm):
 
     def weights(self):
         return super().weights() | {
-            self.freeze_a_worker: 2,
+            self.freeze_a_worker_past_its_lease: 1,
             self.lose_a_machine_for_good: 1,
             self.restart_postgresql: 2,
         }
@@ -75,6 +72,12 @@ class ClusterStorm(Storm):
             machine.power_off()
             self.note_death(machine.name)
         return machine
+
+    def freeze_a_worker_past_its_lease(self, pick):
+        """No other fault comes meanwhile, so the others take its worktrees, in which its agents still live."""
+        if worker := self.freeze_a_worker(pick, 2 * int(self.box.env.get("AGENTBOX_LEASE_SECONDS", 15))):
+            eventually(lambda: self.tend() and worker not in self.frozen, timeout=120)
+        return worker
 
     def lose_a_machine_for_good(self, pick):
         """Its name never comes back. Another machine joins once the others have had to do its work."""

@@ -37,8 +37,6 @@ WRITE_THREE = python(
 class Storm:
     """On one machine: `agentbox up` and a spare worker."""
 
-    freezes_s = (3, 25)
-
     def __init__(self, box, seed):
         self.box, self.random = box, random.Random(seed)
         self.start()
@@ -217,10 +215,10 @@ class Storm:
             self.note_death(worker.pid)
         return worker
 
-    def freeze_a_worker(self, pick):
+    def freeze_a_worker(self, pick, seconds=None):
         if worker := self.busy_worker(pick):
             worker.suspend()
-            seconds, now = pick.choice(self.freezes_s), datetime.now(UTC)
+            seconds, now = seconds or pick.choice([3, 25]), datetime.now(UTC)
             self.frozen[worker] = time.monotonic() + seconds
             self.stalls.append((now, now + timedelta(seconds=seconds)))
         return worker

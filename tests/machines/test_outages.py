@@ -63,3 +63,23 @@ def test_what_a_long_outage_cuts_off_goes_on_by_itself_except_a_publish(box, tmp
         "release": 2,
         "publish": 1,
     }
+
+
+@pytest.mark.parametrize("moment", ["INSERT", "UPDATE OF delivered"])
+def test_an_agent_does_not_go_on_without_a_request_whose_transaction_broke(box, repo, moment):
+    box.sql("CREATE SEQUENCE breaks")
+    box.sql("""CREATE FUNCTION break_once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+        IF NEW.status <> 'pending' AND NOT NEW.delivered THEN RETURN NEW; END IF;
+        IF nextval('breaks') = 1 THEN PERFORM pg_terminate_backend(pg_backend_pid()); END IF;
+        RETURN NEW; END $$""")
+    box.sql(f"CREATE TRIGGER breaking BEFORE {moment} ON runs_approval FOR EACH ROW EXECUTE FUNCTION break_once()")
+    work = box.work(repo, executor=box.agent(ask(then=write("allowed.txt")) + implement()))
+
+    if moment != "INSERT":
+        work.answer()
+    eventually(lambda: work.attempts("status")[:1] not in ([], ["running"]))
+
+    assert work.attempts("status")[0] == "interrupted"
+    work.answer()
+    assert "allowed.txt" in repo.files(work.completes()["head_sha"])
+    assert len(box.all("approvals/", work=work.id, status="allowed")) == 1
