@@ -8,7 +8,7 @@ from typing import Any
 
 from django.conf import settings
 from huey import Huey, PostgresHuey, SqliteHuey
-from huey.consumer import Consumer
+from huey.consumer import Consumer, Scheduler
 from huey.registry import Message
 from huey.serializer import Serializer
 
@@ -25,7 +25,15 @@ class _JsonSerializer(Serializer):  # type: ignore[misc]
         return Message(id=fields["id"], name=fields["name"], args=tuple(fields["args"]), kwargs={})
 
 
+class _NoScheduler(Scheduler):  # type: ignore[misc]
+    def loop(self, now: object = None) -> None:
+        """No message is ever for later."""
+        self.stop_flag.wait()
+
+
 class _Consumer(Consumer):  # type: ignore[misc]
+    scheduler_class = _NoScheduler
+
     def _set_signal_handlers(self) -> None:
         """The worker handles signals, since its Jobs must settle before it exits."""
 
@@ -48,7 +56,7 @@ class Queues:
         self._own_id, self._on_message = own_id, on_message
         self._tasks: dict[str, Any] = {}
         own = self._task(own_id).huey
-        self._consumer = _Consumer(own, periodic=False, initial_delay=0.05, max_delay=0.5, scheduler_interval=60)
+        self._consumer = _Consumer(own, periodic=False, initial_delay=0.05, max_delay=0.5)
 
     def _task(self, worker_id: str) -> Any:
         def run_job(job_id: str) -> None:

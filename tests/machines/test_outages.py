@@ -63,6 +63,7 @@ def test_what_a_long_outage_cuts_off_goes_on_by_itself_except_a_publish(box, tmp
         "release": 2,
         "publish": 1,
     }
+    assert '"level": "error"' not in (box.home / "logs/worker.log").read_text()
 
 
 @pytest.mark.parametrize("moment", ["INSERT", "UPDATE OF delivered"])
