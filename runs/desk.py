@@ -49,9 +49,9 @@ class ApprovalDesk:
         try:
             return await self._decide(call)
         except Exception as error:
-            # The SDK would tell only the agent, which would go on without the call.
             self._error, self.is_open = error, False
-            return None
+        # Any answer, even an error, would let the agent go on. It waits until the conversation ends it.
+        return await asyncio.Future[bool]()
 
     def verify(self) -> None:
         """Raise what kept a request from being recorded or answered."""

@@ -10,13 +10,15 @@ RESUME_WITHIN_S = 30
 
 
 def audit(storm):
-    box, broken, files = storm.box, [], 0
+    box, broken, files, too_late = storm.box, [], 0, 0
     repos = dict(zip(storm.projects, storm.repos, strict=True))
     for work in box.works:
         record = work.read()
         repo, notes = repos[record["project"]], storm.notes / work.id
         written, saved = set(notes.with_suffix(".journal").read_text().split()), repo.files(record["branch"])
-        files += len(written)
+        late = (written - saved) & written_after_a_takeover(work)
+        written -= late
+        files, too_late = files + len(written), too_late + len(late)
         broken += [
             f"{work.id} lost {name}"
             for name in written
@@ -87,6 +89,7 @@ def audit(storm):
         "Steps of releases": dict(box.sql("SELECT status, count(*) FROM runs_releasestep GROUP BY status")),
         "Attempts": dict(box.sql("SELECT status, count(*) FROM works_attempt GROUP BY status")),
         "Files that agents finished writing": files,
+        "Files written after a takeover, which are only in the folder left behind": too_late,
         "Retries by a person, after three failures in a row": storm.retries.total(),
         "Seconds from a worker's death until its Work ran again": _spread(delays),
         "The same, while another worker was frozen or the database away": _spread(with_a_freeze),
@@ -95,6 +98,20 @@ def audit(storm):
         **storm.more_figures(),
     }
     return figures, broken
+
+
+def written_after_a_takeover(work):
+    """An agent on a machine that was cut off cannot be stopped. Its Job was another worker's by then."""
+    names = set()
+    for left in work.folder.glob("left-*"):
+        _, job, token = left.name.split("-")
+        (taken_at,) = (
+            datetime.fromisoformat(entry["created_at"]).timestamp()
+            for entry in work.list("ledger")
+            if (entry["entity_id"], entry["action"], entry["new"].get("token")) == (job, "claimed", int(token))
+        )
+        names |= {path.name for path in left.glob("tree/*") if path.stat().st_mtime > taken_at}
+    return names
 
 
 def _integrity(box):

@@ -80,7 +80,7 @@ def test_an_agent_does_not_go_on_without_a_request_whose_transaction_broke(box, 
         work.answer()
     eventually(lambda: work.attempts("status")[:1] not in ([], ["running"]))
 
-    assert work.attempts("status")[0] == "interrupted"
+    assert work.attempts("status", "head_after")[0] == ("interrupted", work["base_sha"])
     work.answer()
     assert "allowed.txt" in repo.files(work.completes()["head_sha"])
     assert len(box.all("approvals/", work=work.id, status="allowed")) == 1

@@ -5,6 +5,7 @@ import signal
 import httpx
 import pytest
 
+from tests.chaos.audit import written_after_a_takeover
 from tests.support.machines import Machine
 from tests.support.script import ask, hang, implement, python, say, shell, until_released, write
 from tests.support.waiting import eventually, processes_naming
@@ -92,6 +93,7 @@ def test_a_worktree_is_taken_from_an_agent_that_goes_on_writing_on_a_machine_tha
     assert (work.tree / "built").exists()
     assert [entry["new"] for entry in work.list("ledger") if entry["action"] == "taken_over"] == [{"kept": str(kept)}]
     assert not processes_naming(f"{agent}.json")
+    assert written_after_a_takeover(work) == {"ghost.txt"}
 
 
 def test_the_databases_address_is_not_what_a_project_gets_under_that_name(cluster, repo):
