@@ -14,7 +14,9 @@ from works.models import ArtifactRef
 Block = schema.TextContentBlock | schema.ImageContentBlock | schema.ResourceContentBlock
 
 
-def blocks_for(text: str, attachments: Sequence[ArtifactRef], *, takes_images: bool) -> list[Block]:
+def blocks_for(
+    text: str, attachments: Sequence[ArtifactRef], *, takes_images: bool, links_displace_images: bool = False
+) -> list[Block]:
     """The newest images go in whole, and other files as links. The text has the path of each."""
     blocks: list[Block] = []
     room = limits.PROMPT_IMAGE_BYTES if takes_images else 0
@@ -26,4 +28,6 @@ def blocks_for(text: str, attachments: Sequence[ArtifactRef], *, takes_images: b
             elif not artifact.is_image:
                 address = artifact.path.as_uri()
                 blocks.append(schema.ResourceContentBlock(type="resource_link", name=artifact.name, uri=address))
+    if links_displace_images:
+        blocks = [block for block in blocks if block.type == "image"] or blocks
     return [schema.TextContentBlock(type="text", text=text), *reversed(blocks)]

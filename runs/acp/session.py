@@ -153,7 +153,9 @@ class Session:
     async def prompt(self, text: str, attachments: Sequence[ArtifactRef] = ()) -> Turn:
         offered = self._abilities.prompt_capabilities
         takes_images = bool(offered and offered.image and self._plan.profile.options.get("images", True))
-        blocks: list[Any] = blocks_for(text, attachments, takes_images=takes_images)
+        blocks: list[Any] = blocks_for(
+            text, attachments, takes_images=takes_images, links_displace_images=self._plan.harness.links_displace_images
+        )
         turn = self._recorder.begin_turn()
         self.in_turn = True
         try:

@@ -87,6 +87,8 @@ class Harness:
     usage_scope: ClassVar[UsageScope] = "turn"
     # Whether a resumed session's cost includes what earlier processes reported.
     cost_survives_resume: ClassVar[bool] = True
+    # It drops the images of a prompt that also links to a file.
+    links_displace_images: ClassVar[bool] = False
     # How long it waits for an answer to a permission request. None is for ever.
     approval_patience_s: ClassVar[int | None] = None
 

@@ -11,6 +11,7 @@ from runs.harnesses.packages import NpmPackage
 from works.models import Profile
 
 PACKAGE = NpmPackage("@google/gemini-cli", "0.72.0")
+_READING = "Allow access to absolute path: "
 
 
 class Gemini(Harness):
@@ -26,6 +27,7 @@ class Gemini(Harness):
     sign_in_hosts = ("cloudcode-pa.googleapis.com:443", "oauth2.googleapis.com:443")
     key_variables = ("GEMINI_API_KEY", "GOOGLE_API_KEY")
     untrusted_folders = (".gemini",)
+    links_displace_images = True
 
     def command(self, root: Path) -> list[str]:
         return [*self._cli(root), "--acp"]
@@ -70,3 +72,6 @@ class Gemini(Harness):
     def refine_tool_call(self, call: ToolCall, meta: dict[str, Any]) -> None:
         if call.kind == "execute" and not call.input:
             call.input = {"command": call.title}
+        # Its request to read an attachment names the file only in the title.
+        if call.kind == "read" and not call.paths and call.title.startswith(_READING):
+            call.locations = [call.title.removeprefix(_READING)]

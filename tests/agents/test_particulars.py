@@ -1,6 +1,7 @@
 """What only some of the real agents do, and their own sign-ins."""
 
 import json
+from base64 import b64encode
 
 import pytest
 
@@ -121,3 +122,13 @@ def test_an_attached_image_reaches_the_model(box, repo, real, harness):
     box.work(repo, explorer=agent, attachments=attachments).completes()
 
     assert ("iVBORw0KGgo" in model.heard(0), "notes.txt" in model.heard(0)) == (True, True)
+
+
+@pytest.mark.exhaustive
+def test_gemini_reads_an_attached_file_without_asking(box, repo, real):
+    agent, model = real("gemini", Step(text=report_text("explored")))
+    attachment = {"name": "notes.txt", "content": b64encode(b"Mind the heron.").decode()}
+
+    box.work(repo, explorer=agent, attachments=[attachment]).completes()
+
+    assert "Mind the heron." in model.heard(0)
