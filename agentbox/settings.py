@@ -174,7 +174,7 @@ SPECTACULAR_SETTINGS = {
         "OccurrenceStatus": "schedules.models.Occurrence.Status",
         "OccurrenceDecision": "schedules.models.Occurrence.Decision",
         "FindingStatus": "schedules.models.Finding.Status",
-        "PortfolioStatus": "runs.actions.portfolios.STANDINGS",
+        "PortfolioStatus": "runs.actions.relations.portfolios.STANDINGS",
         "PullRequestStatus": "runs.models.PullRequest.Status",
         "WorkflowEnum": "works.workflows.definitions.WORKFLOW_NAMES",
         "JobKind": "runs.models.Job.Kind",

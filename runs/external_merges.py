@@ -10,7 +10,7 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import F, Q
 
-from runs.actions.choice import choose_candidate
+from runs.actions.relations.choice import choose_candidate
 from runs.background import BackgroundTasks
 from runs.github.feedback import follow_pull_request
 from runs.lifecycle.next_job import open_job, queue_cleanup, queue_job, set_status
@@ -21,11 +21,11 @@ from works.actor import Actor, Scope
 from works.decisions import accept_concerns
 from works.errors import AgentBoxError
 from works.evidence.allowed_paths import MAX_RECORDED_PATHS
-from works.git.merging import first_commit_containing
+from works.git.merges.merging import first_commit_containing
 from works.git.remote import fetch, fetched_ref
 from works.models import Integration, Work
-from works.models.lookups import among
 from works.models.work import CURRENT
+from works.system.lookups import among
 from works.vocabulary import Phase, Status
 
 

@@ -21,7 +21,7 @@ from schedules.occurrences.windows import due_windows
 from works import ledger
 from works.errors import EnvironmentFault
 from works.models import Work
-from works.models.base import besides
+from works.system.lookups import besides
 from works.vocabulary import Status
 
 log = logging.getLogger(__name__)

@@ -20,7 +20,7 @@ from agentbox.inputs.idempotency import Act, Answer, once
 from agentbox.outputs.records import Output
 from runs.models import Job
 from works.actor import Actor
-from works.models.base import besides
+from works.system.lookups import besides
 
 IDEMPOTENCY_KEY = OpenApiParameter(
     "Idempotency-Key",

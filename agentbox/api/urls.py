@@ -4,11 +4,11 @@ from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView
 from rest_framework.routers import SimpleRouter
 
-from agentbox.api.views.accounts import Accounts
-from agentbox.api.views.catalogue import Harnesses
+from agentbox.api.views.agents.accounts import Accounts
+from agentbox.api.views.agents.catalogue import Harnesses
+from agentbox.api.views.agents.local_models import LocalModels
 from agentbox.api.views.comparisons import Comparisons
 from agentbox.api.views.insights import Scoreboard, Summary, Usage
-from agentbox.api.views.local_models import LocalModels
 from agentbox.api.views.portfolios import Portfolios
 from agentbox.api.views.projects import Profiles, Projects
 from agentbox.api.views.queue import Assess, Queue
@@ -16,7 +16,7 @@ from agentbox.api.views.releases import Releases
 from agentbox.api.views.runs import Approvals, Artifacts, Attempts, Jobs, Rules
 from agentbox.api.views.schedules import Findings, Occurrences, Schedules
 from agentbox.api.views.templates import Templates
-from agentbox.api.views.works import Works
+from agentbox.api.views.work.works import Works
 
 app_name = "api"
 

@@ -11,10 +11,10 @@ from works.errors import AgentBoxError
 
 # Each command's module and function. A command group has no function.
 _COMMANDS: dict[str, tuple[str, str | None]] = {
-    **{name: ("serve", name) for name in ("up", "demo", "web", "worker")},
-    "login": ("people", "login"),
-    **{name: ("maintenance", name) for name in ("doctor", "notify", "backup", "restore")},
-    "move-to-postgresql": ("maintenance", "move_to_postgresql"),
+    **{name: ("server.serve", name) for name in ("up", "demo", "web", "worker")},
+    "login": ("server.people", "login"),
+    **{name: ("server.maintenance", name) for name in ("doctor", "notify", "backup", "restore")},
+    "move-to-postgresql": ("server.maintenance", "move_to_postgresql"),
     **{name: ("scripting", name) for name in ("mcp", "smoke")},
     "api": ("scripting", "call"),
     "summary": ("summary", "summary"),
@@ -23,13 +23,13 @@ _COMMANDS: dict[str, tuple[str, str | None]] = {
     "portfolio": ("portfolios", None),
     "template": ("templates", None),
     "project": ("projects", None),
-    "profile": ("profiles", None),
-    "account": ("accounts", None),
+    "profile": ("agents.profiles", None),
+    "account": ("agents.accounts", None),
     "schedule": ("schedules", None),
     "release": ("releases", None),
-    "harness": ("harnesses", None),
-    "person": ("people", None),
-    "token": ("tokens", None),
+    "harness": ("agents.harnesses", None),
+    "person": ("server.people", None),
+    "token": ("server.tokens", None),
 }
 
 

@@ -12,7 +12,7 @@ from agentbox.diagnostics.project_health import HealthCheck, repository_health, 
 from agentbox.monitoring.configuration import wants_traces
 from agentbox.storage.database import on_postgresql, prepare_database
 from runs import limits
-from runs.actions.agent_setup import request_probe
+from runs.actions.agents.agent_setup import request_probe
 from runs.github.gh import gh, repository_of
 from runs.harnesses import HARNESSES
 from runs.lifecycle.liveness import live_workers

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from runs.actions.commands import surveys_of
+from runs.actions.checks.commands import surveys_of
 from runs.lifecycle.release_freeze import open_releases
 from runs.models import Job, Release
 from works.config.origin import origin_problem

@@ -19,7 +19,7 @@ from agentbox.inputs.projects import ProfileInput, ProjectInput
 from agentbox.inputs.schedules import ScheduleInput, TemplateInput
 from agentbox.inputs.works import ComparisonInput, WorkInput
 from runs.actions import create_work
-from runs.actions.commands import request_survey, surveys_of
+from runs.actions.checks.commands import request_survey, surveys_of
 from runs.actions.comparisons import create_comparison
 from runs.github.issues import read_issue
 from runs.harnesses import HARNESSES

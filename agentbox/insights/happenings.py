@@ -13,8 +13,8 @@ from agentbox.status.groups import NEEDS_YOU, needing_you
 from agentbox.status.reading import Reading, read_work
 from agentbox.status.usage import Spend, spend_by_work
 from works.models import Decision, LedgerEntry, Work
-from works.models.base import besides
 from works.models.history import FAILOVERS
+from works.system.lookups import besides
 from works.vocabulary import Reason, Status
 
 # What needs a person comes first.

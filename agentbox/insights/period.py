@@ -9,7 +9,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from works.errors import Invalid
-from works.models.base import besides
+from works.system.lookups import besides
 
 _UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 _EXAMPLES = "Give a span such as 30m, 12h, 7d or 2w, a date such as 2027-01-31, or a time such as 2027-01-31T22:00Z."

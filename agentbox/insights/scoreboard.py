@@ -6,8 +6,8 @@ from agentbox.insights.fate import fate_of
 from agentbox.insights.period import Period
 from agentbox.insights.scoring import Score, Story, Turn, scores_of
 from works.models import Attempt, Concern, Decision, Profile, Work
-from works.models.base import besides
 from works.models.history import FAILOVERS
+from works.system.lookups import besides
 from works.vocabulary import Role, Status
 
 

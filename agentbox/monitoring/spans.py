@@ -12,7 +12,7 @@ from runs.acp.eventlog import all_events
 from runs.harnesses import HARNESSES
 from runs.models import Job
 from works.models import Attempt, Decision, LedgerEntry, Work
-from works.models.base import besides
+from works.system.lookups import besides
 from works.vocabulary import Status
 
 _STATUS_CHANGES = Q(entity="work", new__has_key="status")

@@ -8,9 +8,8 @@ from agentbox.status.reading import read_work
 from runs.models import PullRequest
 from schedules.models import Schedule
 from works.models import Comparison, Concern, Integration, Work
-from works.models.base import besides
-from works.models.lookups import among
 from works.models.work import CURRENT, HISTORY
+from works.system.lookups import among, besides
 from works.vocabulary import Status
 
 _UNDER_WAY = (Integration.Status.QUEUED, Integration.Status.CHECKING)

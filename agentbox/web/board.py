@@ -8,7 +8,7 @@ from django.db.models import Case, Count, Q, Value, When
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from agentbox.api.views.works import matching
+from agentbox.api.views.work.works import matching
 from agentbox.auth.guard import is_viewer
 from agentbox.diagnostics.doctor import sandbox_health
 from agentbox.status.groups import COLUMNS, FINISHED, UNFINISHED, paused_schedules

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db import transaction
 
-from runs.actions.choice import choose_candidate
+from runs.actions.relations.choice import choose_candidate
 from runs.actions.work import create_work
 from runs.lifecycle.next_job import merge_if_green, queue_next_job, withdraw_job
 from runs.lifecycle.steering import lock, withdraw_merge

@@ -5,9 +5,9 @@ from typing import Any
 
 from django.db import transaction
 
-from runs.actions.choice import choose_candidate
-from runs.actions.dependencies import supersede
-from runs.actions.splits import start_tasks
+from runs.actions.relations.choice import choose_candidate
+from runs.actions.relations.dependencies import supersede
+from runs.actions.relations.splits import start_tasks
 from runs.lifecycle.next_job import (
     open_job,
     pause,

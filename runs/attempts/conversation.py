@@ -21,10 +21,10 @@ from runs.approvals.requests import ApprovalRequests
 from runs.attempts.agent_tools import AgentTools
 from runs.attempts.briefing import Briefing
 from runs.attempts.ending import ConversationResult
-from runs.attempts.loop_guard import LoopGuard
+from runs.attempts.guards.loop_guard import LoopGuard
+from runs.attempts.guards.quota_watch import QuotaWatch
+from runs.attempts.guards.stop_signals import Fingerprint, stop_signals
 from runs.attempts.next_prompt import NextPrompt
-from runs.attempts.quota_watch import QuotaWatch
-from runs.attempts.stop_signals import Fingerprint, stop_signals
 from runs.failures import AgentFailed, Failure
 from runs.failures.classify import classify_stop
 from runs.lifecycle.claims import END_REQUESTED, SHUTDOWN

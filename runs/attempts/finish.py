@@ -26,7 +26,7 @@ from works.evidence import artifacts
 from works.evidence.allowed_paths import MAX_RECORDED_PATHS, outside_scope, touched_paths
 from works.evidence.artifacts import Kind, Stored
 from works.git.changes import changes_between, patch_between
-from works.git.conflicts import with_conflict_markers
+from works.git.merges.conflicts import with_conflict_markers
 from works.models import Attempt, Decision, Work
 from works.system.full_disk import disk_problem
 from works.transitions import Wait, follow_report

@@ -1,11 +1,11 @@
 """Runs the Project's format command on the Executor's changes before they are committed."""
 
 from runs.worktrees import checkpoints
-from runs.worktrees.diagnosis import describe_failure
-from runs.worktrees.run_command import run_logged
+from runs.worktrees.commands.diagnosis import describe_failure
+from runs.worktrees.commands.run_command import run_logged
 from runs.worktrees.workspace import Workspace
 from works.errors import AgentBoxError
-from works.git.checkpoint import Edit
+from works.git.worktrees.checkpoint import Edit
 from works.models.base import new_id
 
 

@@ -20,7 +20,7 @@ from runs.models import Job
 from runs.sandbox.mounts import Confinement
 from runs.worktrees.base import JobWorktree
 from runs.worktrees.build_folders import VARIABLES, build_folders
-from runs.worktrees.metering import WorktreeMeter
+from runs.worktrees.commands.metering import WorktreeMeter
 from works import ledger
 from works.credentials import RecognisingMasker
 from works.errors import EnvironmentFault

@@ -7,10 +7,10 @@ from typing import Any
 from runs.checks.other_commits import runs_on_base
 from runs.worktrees.workspace import Workspace
 from works import ledger
-from works.evidence.check_files import changed_tests_text
 from works.evidence.checks import due_checks, runs_at_head
-from works.evidence.comparison import Changes, compare
-from works.evidence.junit import Results, results_of
+from works.evidence.definitions.check_files import changed_tests_text
+from works.evidence.results.by_test import Changes, compare
+from works.evidence.results.junit import Results, results_of
 from works.models import CheckRun
 
 MAX_LISTED = 200

@@ -7,12 +7,12 @@ from django.utils import timezone
 
 from runs.checks.run import new_check_run, run_check
 from runs.lifecycle.claims import Interrupted
-from runs.worktrees.diagnosis import describe_failure, diagnose_output
+from runs.worktrees.commands.diagnosis import describe_failure, diagnose_output
+from runs.worktrees.commands.tool_comparison import tool_problem
 from runs.worktrees.scratch import ScratchWorktree, SetupFailed
-from runs.worktrees.tool_comparison import tool_problem
 from works import ledger
 from works.evidence.checks import Check, some_names
-from works.evidence.known_failures import failed_tests, forget_passing, has_only_known_failures, tolerate
+from works.evidence.results.known_failures import failed_tests, forget_passing, has_only_known_failures, tolerate
 from works.models import CheckRun
 from works.system import files
 

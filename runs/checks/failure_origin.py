@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 from runs.checks.against_base import Compared
 from runs.checks.other_commits import runs_on_base
-from runs.worktrees.diagnosis import Diagnosis, describe_failure, diagnose_output
+from runs.worktrees.commands.diagnosis import Diagnosis, describe_failure, diagnose_output
 from runs.worktrees.workspace import Workspace
 from works import ledger
 from works.evidence.checks import must_fix, some_names
-from works.evidence.known_failures import failed_tests, has_only_known_failures, tolerate
+from works.evidence.results.known_failures import failed_tests, has_only_known_failures, tolerate
 from works.models import CheckRun
 from works.transitions import Wait
 from works.vocabulary import Reason

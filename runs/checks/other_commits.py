@@ -12,11 +12,11 @@ from runs.checks.run import begin_check, new_check_run, run_check
 from runs.lifecycle.claims import Interrupted
 from runs.models import Job
 from runs.sandbox.resources.limits import LimitPassed
-from runs.worktrees.run_command import POLL_S
+from runs.worktrees.commands.run_command import POLL_S
 from runs.worktrees.scratch import ScratchWorktree, SetupFailed
 from runs.worktrees.workspace import Workspace
 from works.evidence.checks import Check, examined_checks
-from works.evidence.known_failures import forget_passing
+from works.evidence.results.known_failures import forget_passing
 from works.models import CheckRun, Decision, Work
 
 Usable = Callable[[CheckRun], bool]

@@ -9,11 +9,11 @@ from runs.sandbox.resources.limits import LimitPassed
 from runs.worktrees.scratch import SetupFailed
 from runs.worktrees.workspace import Workspace
 from works import ledger
-from works.evidence.check_files import Touched, touched_files
 from works.evidence.checks import runs_at_head
-from works.evidence.comparison import is_within
-from works.evidence.junit import results_of
-from works.git.mixing import commit_with
+from works.evidence.definitions.check_files import Touched, touched_files
+from works.evidence.results.by_test import is_within
+from works.evidence.results.junit import results_of
+from works.git.merges.mixing import commit_with
 from works.models import CheckRun
 
 _FAILS_BEFORE = "Fails before, passes after: the Work's tests fail on the base's code, in {checks}."

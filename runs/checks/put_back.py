@@ -6,16 +6,16 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from runs.checks.other_commits import runs_on, runs_on_base
-from runs.worktrees.diagnosis import READ_BYTES
+from runs.worktrees.commands.diagnosis import READ_BYTES
 from runs.worktrees.scratch import SetupFailed
 from runs.worktrees.workspace import Workspace
-from works.evidence.check_files import Definition, Touched, definitions_among
 from works.evidence.checks import examined_checks, runs_at_head, some_names
-from works.evidence.comparison import compare
 from works.evidence.concerns import Found
-from works.evidence.junit import results_of
+from works.evidence.definitions.check_files import Definition, Touched, definitions_among
+from works.evidence.results.by_test import compare
+from works.evidence.results.junit import results_of
 from works.git.command import readable
-from works.git.mixing import Entry, commit_with
+from works.git.merges.mixing import Entry, commit_with
 from works.models import CheckRun, Concern
 from works.system.files import tail
 

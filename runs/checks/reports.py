@@ -5,7 +5,7 @@ from pathlib import Path
 
 from runs import limits
 from runs.worktrees.base import JobWorktree
-from works.evidence.junit import BadReport, Results, parse_reports
+from works.evidence.results.junit import BadReport, Results, parse_reports
 from works.git.command import readable
 from works.system import files
 

@@ -13,14 +13,14 @@ from runs.sandbox.resources.limits import LimitPassed
 from runs.sandbox.resources.meter import Usage
 from runs.worktrees import checkpoints
 from runs.worktrees.base import JobWorktree
-from runs.worktrees.run_command import ShellResult, command_environment, run_shell
+from runs.worktrees.commands.run_command import ShellResult, command_environment, run_shell
 from runs.worktrees.setup import files_to_copy
 from works import ledger
 from works.config.environment import digest_of
 from works.evidence import artifacts
 from works.evidence.checks import Check, some_names
-from works.evidence.junit import BadReport, Results, over_tries
-from works.evidence.known_failures import forget_passing
+from works.evidence.results.junit import BadReport, Results, over_tries
+from works.evidence.results.known_failures import forget_passing
 from works.models import CheckRun
 from works.system import files
 

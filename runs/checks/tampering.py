@@ -7,11 +7,11 @@ from runs.checks.against_base import Compared, compare_with_base
 from runs.checks.other_commits import runs_on_base
 from runs.checks.put_back import put_back, without_ignored
 from runs.worktrees.workspace import Workspace
-from works.evidence.check_files import code_of, is_named_as_test, matcher_of_tests, touched_files
 from works.evidence.checks import examined_checks, runs_at_head, some_names
 from works.evidence.concerns import Found
-from works.evidence.live_tests import live_tests, silenced_tests
-from works.evidence.summaries import failure_summary
+from works.evidence.definitions.check_files import code_of, is_named_as_test, matcher_of_tests, touched_files
+from works.evidence.definitions.live_tests import live_tests, silenced_tests
+from works.evidence.results.summaries import failure_summary
 from works.git.changes import Change, changes_between
 from works.models import CheckRun, Concern, Work
 from works.system.files import tail

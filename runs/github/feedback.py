@@ -9,7 +9,7 @@ from typing import Any
 from django.db import transaction
 
 from runs.actions import send_findings
-from runs.actions.send_back import pull_conflicts, send_back
+from runs.actions.checks.send_back import pull_conflicts, send_back
 from runs.github.gh import api, ask, gh
 from runs.lifecycle.next_job import open_job
 from runs.models import PullRequest

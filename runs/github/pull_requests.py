@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from runs.actions.choice import choose_candidate
+from runs.actions.relations.choice import choose_candidate
 from runs.lifecycle.next_job import queue_job
 from runs.lifecycle.steering import lock_for_merge
 from runs.models import Job, PullRequest

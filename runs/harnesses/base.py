@@ -14,8 +14,8 @@ from runs.acp.tools import ToolCall
 from runs.acp.turn import Turn, UsageScope
 from runs.acp.usage_windows import Window
 from runs.failures import Failure
+from runs.harnesses.installing.packages import DescribedPackage
 from runs.harnesses.own_setup import OwnSetup
-from runs.harnesses.packages import DescribedPackage
 from runs.harnesses.retries import Retry, TurnSoFar
 from runs.harnesses.sign_in import SignInMethod, TokenEndpoint
 from runs.harnesses.wording import SHARED_WORDING, Wording

@@ -13,8 +13,8 @@ from pydantic import BaseModel, Field, JsonValue
 
 from runs.acp.tools import ToolCall
 from runs.harnesses.base import Harness, Inside, Launch, LaunchRequest, dig, retries_of, versioned
+from runs.harnesses.installing.packages import NODE, this_platform
 from runs.harnesses.own_tools import OWN_TOOL_NAMES, own_tool_in
-from runs.harnesses.packages import NODE, this_platform
 from runs.harnesses.placeholders import fill, holds, merged, names_in
 from works import home
 from works.config.capabilities import Support

@@ -15,7 +15,7 @@ from pydantic import TypeAdapter, ValidationError
 from runs.harnesses import quirks
 from runs.harnesses.base import inside
 from runs.harnesses.described import Described
-from runs.harnesses.packages import BinaryPackage
+from runs.harnesses.installing.packages import BinaryPackage
 from runs.harnesses.placeholders import IN_COMMAND, IN_SIGN_IN, NAMES, names_in, terms_of
 from works.config.domains import checked_domains
 from works.errors import EnvironmentFault, Invalid

@@ -1,1 +1,1 @@
-"""One module for each kind of Job, with `run`, and `recover` for a run that failed or lost its worker."""
+"""One module for each kind of Job, named after it, with `run`, and `recover` for a run that failed or was lost."""

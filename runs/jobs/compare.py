@@ -3,7 +3,7 @@
 from typing import Any
 
 from runs.actions import create_work
-from runs.actions.choice import dismiss_judge
+from runs.actions.relations.choice import dismiss_judge
 from runs.checks.other_commits import runs_on
 from runs.checks.run import close_running_checks
 from runs.failures import Failure
@@ -15,10 +15,10 @@ from runs.worktrees.scratch import ScratchWorktree, SetupFailed
 from runs.worktrees.workspace import Workspace
 from works import ledger
 from works.errors import Invalid
-from works.evidence.check_files import touched_files
 from works.evidence.checks import examined_checks, runs_at_head
-from works.evidence.known_failures import failed_tests, has_only_known_failures
-from works.git.mixing import commit_with
+from works.evidence.definitions.check_files import touched_files
+from works.evidence.results.known_failures import failed_tests, has_only_known_failures
+from works.git.merges.mixing import commit_with
 from works.models import CheckRun, Comparison, Work
 from works.planning.comparisons import candidates_of, unjudged, untested_pairs
 from works.planning.judging import judge_request

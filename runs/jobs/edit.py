@@ -15,9 +15,9 @@ from works.errors import Invalid, WrongState
 from works.evidence.allowed_paths import outside_scope
 from works.git.changes import changes_between
 from works.git.command import GitError
-from works.git.conflicts import with_conflict_markers
-from works.git.merging import undo_between
-from works.git.trees import tree_with
+from works.git.merges.conflicts import with_conflict_markers
+from works.git.merges.merging import undo_between
+from works.git.worktrees.trees import tree_with
 from works.models import Edit, Work
 from works.transitions import close_conflicts, follow
 from works.vocabulary import Outcome

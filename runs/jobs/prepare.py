@@ -9,7 +9,7 @@ from runs.lifecycle.claims import Claim
 from runs.lifecycle.failover import resources_wait
 from runs.lifecycle.next_job import conclude_job
 from runs.worktrees import checkpoints
-from runs.worktrees.diagnosis import describe_failure, diagnose_output
+from runs.worktrees.commands.diagnosis import describe_failure, diagnose_output
 from runs.worktrees.setup import set_up_worktree, setup_problem, tear_down
 from runs.worktrees.targets import follow_dependencies, refresh_target
 from runs.worktrees.workspace import Workspace

@@ -5,8 +5,8 @@ from runs.failures import Failure
 from runs.jobs.command import give_up
 from runs.lifecycle.claims import Claim, Interrupted
 from runs.models import Job
-from runs.worktrees.diagnosis import diagnose_output
-from runs.worktrees.run_command import index_log, run_shell
+from runs.worktrees.commands.diagnosis import diagnose_output
+from runs.worktrees.commands.run_command import index_log, run_shell
 from runs.worktrees.scratch import ScratchWorktree
 from works import ledger
 from works.models import Work

@@ -7,7 +7,7 @@ from runs.lifecycle.next_job import conclude_job
 from runs.models import Job
 from runs.worktrees import checkpoints
 from runs.worktrees.workspace import Workspace
-from works.git.checkpoint import LeftOut, snapshot
+from works.git.worktrees.checkpoint import LeftOut, snapshot
 from works.models.base import new_id
 from works.planning.rewinds import Request, destination, next_ref, record_rewind
 

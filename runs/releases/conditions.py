@@ -16,7 +16,7 @@ from works.config.environment import digest_of
 from works.config.origin import origin_problem
 from works.errors import EnvironmentFault
 from works.evidence.checks import ALL_STAGES, declared_checks
-from works.git.landing import local_changes, require_idle
+from works.git.merges.landing import local_changes, require_idle
 from works.git.remote import commits_on_origin
 from works.models import Concern, Project, Work
 from works.planning.dependencies import dependency_wait, mentions

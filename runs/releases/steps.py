@@ -4,7 +4,7 @@ from pathlib import Path
 
 from runs.lifecycle.claims import Claim
 from runs.models import ReleaseStep
-from runs.worktrees.run_command import run_shell
+from runs.worktrees.commands.run_command import run_shell
 from runs.worktrees.scratch import ScratchWorktree
 from works import ledger
 from works.config.origin import origin_problem

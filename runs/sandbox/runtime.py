@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from runs.harnesses.packages import NODE, NpmPackage
+from runs.harnesses.installing.packages import NODE, NpmPackage
 from works import home
 
 NAME = "sandbox-runtime"

@@ -4,10 +4,12 @@ import logging
 import time
 from collections.abc import Callable
 from importlib import import_module
+from pkgutil import walk_packages
 from types import ModuleType
 
 from django.utils import timezone
 
+from runs import jobs
 from runs.agents.sign_ins.store import recover_sign_ins
 from runs.approvals import answers
 from runs.checks.run import close_running_checks
@@ -30,7 +32,8 @@ from works.vocabulary import FailureClass, Reason
 log = logging.getLogger(__name__)
 
 # Each kind of Job has a module of its name, with `run` and `recover`.
-_HANDLERS = {kind: import_module(f"runs.jobs.{kind}") for kind in Job.Kind.values}
+_MODULES = {each.name.rpartition(".")[2]: each.name for each in walk_packages(jobs.__path__, "runs.jobs.")}
+_HANDLERS = {kind: import_module(_MODULES[kind]) for kind in Job.Kind.values}
 WORKER_LOST = Failure(FailureClass.INFRASTRUCTURE, "The worker that ran it died or froze.", retryable=True)
 
 

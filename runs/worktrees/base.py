@@ -29,7 +29,7 @@ from works import ledger
 from works.config import secrets
 from works.config.capabilities import CapabilityGap
 from works.errors import EnvironmentFault
-from works.git.worktree import Worktree
+from works.git.worktrees.worktree import Worktree
 from works.home import WorkFolder
 from works.models import Project, Work
 from works.system import files

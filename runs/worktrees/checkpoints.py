@@ -16,10 +16,10 @@ from works.edits.steps import refuse_finalizing_on_conflicts
 from works.errors import EnvironmentFault
 from works.evidence.allowed_paths import MAX_RECORDED_PATHS, has_lock_file, touched_paths
 from works.evidence.checks import report_paths
-from works.evidence.target_merge import target_merged_in
+from works.evidence.diffs.target_merge import target_merged_in
 from works.git.changes import changes_between
-from works.git.checkpoint import Edit, LeftOut, Snapshot, snapshot
-from works.git.submodules import submodule_edits
+from works.git.worktrees.checkpoint import Edit, LeftOut, Snapshot, snapshot
+from works.git.worktrees.submodules import submodule_edits
 from works.models import Attempt, Decision, Work
 from works.models.base import new_id
 from works.planning.dependencies import lacks_a_dependency

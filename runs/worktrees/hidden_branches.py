@@ -5,7 +5,7 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from works.git.worktree import Worktree
+from works.git.worktrees.worktree import Worktree
 from works.models import Work
 
 _OURS = re.compile(rb"^\w+ refs/(heads/|remotes/[^/\s]+/)?agentbox/.*\n", re.MULTILINE)

@@ -8,7 +8,7 @@ from runs.lifecycle.claims import Claim, Interrupted
 from runs.sandbox.resources.limits import LimitPassed
 from runs.worktrees import ports
 from runs.worktrees.base import JobWorktree
-from runs.worktrees.run_command import index_log
+from runs.worktrees.commands.run_command import index_log
 from runs.worktrees.setup import set_up_worktree, setup_problem, tear_down
 from works.errors import AgentBoxError, EnvironmentFault
 from works.evidence import artifacts

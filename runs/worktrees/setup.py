@@ -6,12 +6,12 @@ from pathlib import Path
 from runs.sandbox.versions import copy_version_files
 from runs.worktrees import caches, checkpoints
 from runs.worktrees.base import JobWorktree
-from runs.worktrees.diagnosis import describe_failure, diagnose_output
-from runs.worktrees.run_command import ShellResult, run_logged, run_shell
+from runs.worktrees.commands.diagnosis import describe_failure, diagnose_output
+from runs.worktrees.commands.run_command import ShellResult, run_logged, run_shell
 from works.errors import EnvironmentFault
 from works.git.discovery import untracked_files
-from works.git.submodules import check_out_submodules
 from works.git.user_settings import copy_user_settings
+from works.git.worktrees.submodules import check_out_submodules
 from works.system import files
 from works.vocabulary import Grant
 

@@ -1,1 +1,1 @@
-"""What shows that a Work is done: check results, artifacts, attachments and diffs."""
+"""What shows that a Work is done: its checks, concerns, artifacts and diffs."""

@@ -4,7 +4,7 @@ from django.utils.text import Truncator
 from pydantic import BaseModel
 
 from works.evidence.checks import declared_checks, latest_runs, why_skipped
-from works.evidence.junit import results_of
+from works.evidence.results.junit import results_of
 from works.models import CheckRun, Work
 from works.system.files import tail
 

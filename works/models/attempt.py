@@ -6,10 +6,9 @@ from typing import Any
 from django.db import models
 
 from works.home import WorkFolder
-from works.models.base import HistoryIsImmutable
+from works.models.base import HistoryIsImmutable, Measured
 from works.models.binding import Seated
 from works.models.budget import Budget
-from works.models.measured import Measured
 from works.models.work import Work
 from works.vocabulary import FailureClass, Outcome, Role
 

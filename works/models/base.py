@@ -1,4 +1,4 @@
-"""Base classes for records: a random id and, for history, append-only storage."""
+"""Base classes for records: a random id, measured resources, and append-only storage for history."""
 
 from typing import Any, ClassVar, NoReturn, Self
 
@@ -11,14 +11,26 @@ def new_id() -> str:
     return get_random_string(12, "0123456789abcdefghjkmnpqrstvwxyz")
 
 
-def besides(*conditions: models.Q, **equal: Any) -> models.Q:
-    """A filter that uses no index, for when SQLite, blind to how common a value is, may pick a worse one."""
-    return ~models.Q(~models.Q(*conditions, **equal)) if conditions or equal else models.Q()
-
-
 class Record(models.Model):
     id = models.CharField(primary_key=True, max_length=12, default=new_id, editable=False)
     created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        abstract = True
+
+
+class Measured(models.Model):
+    """What an agent or a check used of the machine."""
+
+    class LimitedBy(models.TextChoices):
+        CGROUP = "cgroup", "A control group"
+        WATCHER = "watcher", "Watching its processes"
+
+    peak_memory_mb = models.PositiveIntegerField(null=True, blank=True, help_text="Null if it was not measured.")
+    cpu_s = models.FloatField(null=True, blank=True, help_text="The CPU time of all of its processes.")
+    limited_by = models.CharField(
+        max_length=10, choices=LimitedBy, blank=True, help_text="How it was held to its Project's `resources`."
+    )
 
     class Meta:
         abstract = True

@@ -6,8 +6,7 @@ from django.db import models
 
 from works.home import ProjectFolder, WorkFolder
 from works.models.attempt import Attempt
-from works.models.base import AppendOnly, Record
-from works.models.measured import Measured
+from works.models.base import AppendOnly, Measured, Record
 from works.models.project import Project
 from works.models.work import Work
 

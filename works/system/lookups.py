@@ -1,4 +1,4 @@
-"""Filters by the ids from subqueries, without a full table scan."""
+"""Filters that keep a query on the right index, in SQLite and in PostgreSQL."""
 
 from typing import Any
 
@@ -21,3 +21,8 @@ class InFew(In):  # type: ignore[type-arg]
 def among(first: models.QuerySet[Any, Any], *others: models.QuerySet[Any, Any]) -> models.Q:
     """A filter for the records whose ids any of these queries returns."""
     return models.Q(pk__in_few=first.union(*others, all=True))
+
+
+def besides(*conditions: models.Q, **equal: Any) -> models.Q:
+    """A filter that uses no index, for when SQLite, blind to how common a value is, may pick a worse one."""
+    return ~models.Q(~models.Q(*conditions, **equal)) if conditions or equal else models.Q()

@@ -12,7 +12,7 @@ from agentbox.api.filters import filter_by
 from agentbox.inputs.coordination import AddWorksInput, PortfolioInput, RenameInput
 from agentbox.inputs.fields import validated
 from agentbox.outputs.records import Output
-from runs.actions import portfolios
+from runs.actions.relations import portfolios
 from works.models import Portfolio
 
 

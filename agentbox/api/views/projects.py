@@ -24,8 +24,8 @@ from agentbox.onboarding.agent_config import import_action
 from agentbox.onboarding.detect_commands import suggest_for
 from agentbox.outputs.documents import DiskOutput, HealthOutput, SuggestionOutput
 from agentbox.outputs.records import CheckRunOutput, ProfileOutput, ProjectOutput
-from runs.actions.agent_setup import request_install, request_probe
-from runs.actions.commands import request_run, request_survey
+from runs.actions.agents.agent_setup import request_install, request_probe
+from runs.actions.checks.commands import request_run, request_survey
 from runs.actions.removal import retire_profile, retire_project
 from works.config.projects import projects_at
 from works.git.discovery import discover

@@ -22,13 +22,13 @@ from agentbox.inputs.works import AnswerInput
 from agentbox.outputs import records
 from agentbox.outputs.documents import EventPageOutput
 from runs.acp.eventlog import EventReader
-from runs.actions.commands import cancel_job
+from runs.actions.checks.commands import cancel_job
 from runs.approvals.answers import answer_approval
 from runs.approvals.rules import revoke_rule
 from runs.models import Approval, Job, Rule
 from works.evidence import artifacts
 from works.models import ArtifactRef, Attempt
-from works.models.base import besides
+from works.system.lookups import besides
 
 
 class EventQuery(serializers.Serializer[Any]):

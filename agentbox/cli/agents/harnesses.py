@@ -9,7 +9,7 @@ from agentbox.cli.startup import load
 from works.errors import Invalid
 
 if TYPE_CHECKING:
-    from runs.harnesses.packages import Package
+    from runs.harnesses.installing.packages import Package
 
 app = typer.Typer(help="The agents that Agent-Box can install, and sandbox-runtime.", no_args_is_help=True)
 
@@ -58,7 +58,7 @@ def list_harnesses(
 
 
 def _print_registry() -> None:
-    from runs.harnesses.catalogue import catalogue
+    from runs.harnesses.acp_registry.catalogue import catalogue
 
     found = catalogue()
     for each in found.agents:
@@ -71,7 +71,7 @@ def _print_registry() -> None:
 def fetch() -> None:
     """Fetch the ACP registry, and show its other agents."""
     load()
-    from runs.actions.catalogue import fetch_registry
+    from runs.actions.agents.catalogue import fetch_registry
     from works.actor import Actor, Scope
 
     store = fetch_registry(actor=Actor("cli", Scope.OWNER))
@@ -83,7 +83,7 @@ def fetch() -> None:
 def add(name: str) -> None:
     """Add an agent of the registry: a third party's program, which Agent-Box has not tested."""
     load()
-    from runs.actions.catalogue import UNTESTED_WARNING, add_from_registry
+    from runs.actions.agents.catalogue import UNTESTED_WARNING, add_from_registry
     from works import home
     from works.actor import Actor, Scope
 

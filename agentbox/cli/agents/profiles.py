@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
+from agentbox.cli.agents.signing_in import PersonAtTerminal, choose
 from agentbox.cli.options import AsJson, Changes, ProfileName, Settings, api, fields
 from agentbox.cli.output import finish_job, print_json, print_list, print_record, say
-from agentbox.cli.signing_in import PersonAtTerminal, choose
 from agentbox.cli.startup import load
 from agentbox.client.api import route
 
@@ -98,7 +98,7 @@ def login(
 ) -> None:
     """Run the agent's own sign-in for a Profile's account."""
     load()
-    from runs.actions.signing_in import note_signed_in
+    from runs.actions.agents.signing_in import note_signed_in
     from runs.agents.sign_ins.ways import methods_of
     from runs.agents.signing_in import method_of, sign_in
     from works.actor import Actor, Scope

@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST
 
 from agentbox.web.forms.redirects import redirect_after
 from agentbox.web.forms.submit import in_place
-from runs.actions.catalogue import UNTESTED_WARNING, add_from_registry, fetch_registry
+from runs.actions.agents.catalogue import UNTESTED_WARNING, add_from_registry, fetch_registry
 from runs.harnesses import HARNESSES
+from runs.harnesses.acp_registry.catalogue import catalogue
 from runs.harnesses.base import TESTED
-from runs.harnesses.catalogue import catalogue
 from works.actor import Actor
 
 

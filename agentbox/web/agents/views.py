@@ -26,7 +26,7 @@ from agentbox.web.first_run import next_page, offers
 from agentbox.web.forms.redirects import redirect_after, submit_button
 from agentbox.web.forms.removal import submit_removal
 from agentbox.web.forms.submit import in_place, submit
-from runs.actions.agent_setup import request_install, request_probe
+from runs.actions.agents.agent_setup import request_install, request_probe
 from runs.actions.removal import retire_profile
 from runs.agents.launch_record import offered_capabilities
 from runs.harnesses import HARNESSES

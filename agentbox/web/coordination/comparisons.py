@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from agentbox.api.views.works import steering_action
+from agentbox.api.views.work.works import steering_action
 from agentbox.auth.guard import owners_only
 from agentbox.inputs.fields import validated
 from agentbox.inputs.works import ChooseInput

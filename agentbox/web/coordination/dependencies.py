@@ -11,7 +11,7 @@ from agentbox.inputs.coordination import DependInput
 from agentbox.inputs.fields import validated
 from agentbox.status.groups import UNFINISHED
 from agentbox.web.forms.redirects import submit_button
-from runs.actions.dependencies import depend_on
+from runs.actions.relations.dependencies import depend_on
 from works.actor import Actor
 from works.models import Work
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from runs.actions.portfolios import in_stages
+from runs.actions.relations.portfolios import in_stages
 from works.models import Work
 
 # The size of a node and of a lane, and the gaps between them, as the stylesheet has them.

@@ -15,7 +15,7 @@ from agentbox.web.coordination.dependencies import open_works
 from agentbox.web.coordination.graph import graph_of
 from agentbox.web.forms.redirects import redirect_after, submit_button
 from agentbox.web.forms.submit import in_place
-from runs.actions import portfolios
+from runs.actions.relations import portfolios
 from works.actor import Actor
 from works.models import Portfolio
 

@@ -20,7 +20,7 @@ from agentbox.web.forms.removal import submit_removal
 from agentbox.web.forms.submit import submit
 from agentbox.web.projects.forms import NewProjectForm, ProjectForm
 from agentbox.web.user_records import active_projects, own_profiles
-from runs.actions.commands import request_survey, surveys_of
+from runs.actions.checks.commands import request_survey, surveys_of
 from runs.actions.removal import retire_project
 from runs.approvals.rules import active_rules, revoke_rule
 from works.actor import Actor
@@ -28,7 +28,7 @@ from works.config.origin import register_origin
 from works.config.projects import change_project
 from works.errors import AgentBoxError
 from works.evidence.checks import STAGES, Check
-from works.evidence.flaky import flaky_tests
+from works.evidence.results.flaky import flaky_tests
 from works.git.discovery import discover
 from works.models import CheckRun, Project, Work
 from works.models.work import CURRENT

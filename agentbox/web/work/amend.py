@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from agentbox.api.views.works import steering_action
+from agentbox.api.views.work.works import steering_action
 from agentbox.auth.guard import owners_only
 from agentbox.web.forms.editing import Editing
 from agentbox.web.forms.fields import Criteria, Text, line

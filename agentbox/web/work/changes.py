@@ -19,9 +19,9 @@ from agentbox.web.work.diff import PatchPosition, rows_of
 from agentbox.web.work.header import find_work, render_tab
 from works.decisions import open_comments
 from works.errors import EnvironmentFault
-from works.evidence.diff_ranges import diff_range
+from works.evidence.diffs.diff_ranges import diff_range
+from works.evidence.diffs.patches import patch_page
 from works.evidence.flags import FlaggedFinding, flags_of
-from works.evidence.patches import patch_page
 from works.git.changes import Change, changes_between
 from works.git.repository import Repository
 from works.models import Work

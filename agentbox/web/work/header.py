@@ -11,8 +11,8 @@ from django.utils.text import Truncator
 from agentbox.auth.guard import is_viewer
 from agentbox.status.reading import NextStep, Step, merge_step, push_step, read_work
 from agentbox.text import legible
+from runs.actions.agents.signing_in import awaited_sign_in
 from runs.actions.comparisons import why_not_comparable
-from runs.actions.signing_in import awaited_sign_in
 from schedules.models import Schedule
 from works.config.versions import version_of
 from works.evidence.checks import due_checks

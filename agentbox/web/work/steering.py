@@ -10,7 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 from rest_framework.fields import ListField
 
-from agentbox.api.views.works import STEERING, steering_action
+from agentbox.api.views.work.works import STEERING, steering_action
 from agentbox.inputs.fields import Input, validated, with_version
 from agentbox.inputs.works import AnswerInput
 from agentbox.web.forms.redirects import redirect_after, submit_button

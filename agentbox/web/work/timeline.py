@@ -5,8 +5,8 @@ from django.http import HttpRequest, HttpResponse
 from agentbox.web.work.header import find_work, render_tab
 from agentbox.web.work.history import attempts_of, history_of
 from agentbox.web.work.sidebar import side_of
-from runs.actions.known_failures import acceptable_runs
-from runs.actions.send_back import setup_has_failed
+from runs.actions.checks.known_failures import acceptable_runs
+from runs.actions.checks.send_back import setup_has_failed
 from runs.models import Approval
 from works.evidence.attachment_limit import MAX_ATTACHMENT_BYTES
 from works.evidence.attachments import attachments_of

@@ -8,9 +8,9 @@ import tomli_w
 from django.conf import settings
 from django.db import transaction
 
-from runs.harnesses.catalogue import known_names, stored_index
-from runs.harnesses.download import download
-from runs.harnesses.registry import read_index
+from runs.harnesses.acp_registry.catalogue import known_names, stored_index
+from runs.harnesses.acp_registry.registry import read_index
+from runs.harnesses.installing.download import download
 from works import home, ledger
 from works.actor import Actor
 from works.errors import EnvironmentFault, Invalid, WrongState

@@ -9,7 +9,7 @@ from works.actor import Actor
 from works.decisions import decide
 from works.errors import WrongState
 from works.evidence.checks import checks_pass_at_head, runs_at_head, some_names
-from works.evidence.known_failures import add_known, failed_tests, tolerate
+from works.evidence.results.known_failures import add_known, failed_tests, tolerate
 from works.models import CheckRun, Decision, Work
 from works.transitions import follow_checks
 from works.vocabulary import Reason, Status

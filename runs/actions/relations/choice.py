@@ -1,6 +1,6 @@
 """Decides a Comparison, which choosing, merging or pushing one of its candidates does."""
 
-from runs.actions.dependencies import supersede
+from runs.actions.relations.dependencies import supersede
 from runs.lifecycle.next_job import ask_to_end, comparing_job, queue_cleanup
 from runs.lifecycle.steering import cancel
 from works import ledger

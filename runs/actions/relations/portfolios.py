@@ -6,7 +6,7 @@ from itertools import groupby
 
 from django.db import transaction
 
-from runs.actions.dependencies import supersede
+from runs.actions.relations.dependencies import supersede
 from runs.lifecycle.next_job import queue_next_job
 from works import ledger
 from works.actor import Actor

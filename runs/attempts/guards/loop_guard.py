@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-from runs.attempts.loops import STOP_AT, Loop, Result, find_loop
+from runs.attempts.guards.loops import STOP_AT, Loop, Result, find_loop
 from runs.failures import Failure
 from works.vocabulary import FailureClass
 

@@ -5,10 +5,10 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from runs.harnesses import HARNESSES
+from runs.harnesses.acp_registry.registry import Entry, Index, read_index
 from runs.harnesses.base import TESTED, Harness
 from runs.harnesses.known import built_in
 from runs.harnesses.reading import harness_from
-from runs.harnesses.registry import Entry, Index, read_index
 from works import home
 
 

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from runs.harnesses.packages import this_platform
+from runs.harnesses.installing.packages import this_platform
 from runs.harnesses.reading import harness_from, problem_in
 
 MOST_ENTRIES = 1000

@@ -20,8 +20,8 @@ from typing import Annotated
 from pydantic import AfterValidator, BaseModel, Field, PlainValidator
 from uv import find_uv_bin
 
-from runs.harnesses import archives
-from runs.harnesses.download import download, secure_address
+from runs.harnesses.installing import archives
+from runs.harnesses.installing.download import download, secure_address
 from works.errors import EnvironmentFault
 from works.masking import without_credentials
 from works.system import files

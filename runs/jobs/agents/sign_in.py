@@ -3,8 +3,8 @@
 import re
 import time
 
-from runs.actions.agent_setup import request_probe
-from runs.actions.signing_in import folder_of, note_signed_in
+from runs.actions.agents.agent_setup import request_probe
+from runs.actions.agents.signing_in import folder_of, note_signed_in
 from runs.agents.signing_in import KEPT_OUTPUT, POLL_S, method_of, sign_in
 from runs.failures import Failure
 from runs.lifecycle.claims import Claim, Interrupted

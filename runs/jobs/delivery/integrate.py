@@ -24,11 +24,11 @@ from works.config.environment import digest_of
 from works.errors import EnvironmentFault
 from works.evidence.allowed_paths import MAX_RECORDED_PATHS, touched_paths
 from works.evidence.checks import MERGE_STAGES, due_checks
+from works.evidence.diffs.target_merge import target_of
 from works.evidence.merge_message import proposed_merge_message
-from works.evidence.target_merge import target_of
 from works.git.changes import changes_between
-from works.git.landing import CheckoutBusy, TargetMoved, land, require_idle
-from works.git.merging import merge_commits
+from works.git.merges.landing import CheckoutBusy, TargetMoved, land, require_idle
+from works.git.merges.merging import merge_commits
 from works.models import Integration, Project, Work
 from works.planning.splits import MAX_LANDINGS, record_landing
 from works.vocabulary import Status

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from runs.actions import request_checkpoint
-from runs.actions.waivers import recheck
+from runs.actions.checks.waivers import recheck
 from runs.failures import Failure
 from runs.github.description import describe, replace_description
 from runs.github.gh import api, ask, gh

@@ -8,7 +8,7 @@ from runs.sandbox.resources.limits import Limits
 from runs.sandbox.resources.meter import Meter
 from runs.worktrees.base import JobWorktree
 from works.errors import AgentBoxError
-from works.git.set_aside import set_aside_bulk
+from works.git.worktrees.set_aside import set_aside_bulk
 from works.models.base import new_id
 
 # The most that is left to be committed after a command has passed its disk limit.

@@ -19,7 +19,7 @@ from runs.sandbox.process import SandboxCommand
 from runs.sandbox.resources.meter import Usage
 from runs.sandbox.system import shell, system_environment
 from runs.worktrees.base import JobWorktree
-from runs.worktrees.metering import WorktreeMeter
+from runs.worktrees.commands.metering import WorktreeMeter
 from works.config.environment import Environment
 from works.evidence import artifacts
 from works.masking import StreamMasker

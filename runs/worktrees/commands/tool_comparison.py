@@ -10,7 +10,7 @@ from pathlib import Path
 from runs.sandbox.mounts import Confinement, in_private_folders
 from runs.sandbox.process import SandboxCommand, wait
 from runs.worktrees.base import JobWorktree
-from runs.worktrees.run_command import command_environment
+from runs.worktrees.commands.run_command import command_environment
 
 _TOOLS = ("python3", "node", "ruby", "go", "java", "cargo", "php")
 TIMEOUT_S = 20

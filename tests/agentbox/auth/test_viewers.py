@@ -19,7 +19,7 @@ from mcp import Client
 from agentbox.mcp.server import server
 from agentbox.web.rendering.without_controls import without_controls
 from runs import actions
-from runs.actions.signing_in import folder_of
+from runs.actions.agents.signing_in import folder_of
 from runs.models import Approval, Job
 from tests.support.clients.page import Page, text_of, tree_of
 from tests.support.clients.people import link_from, signed_in_as

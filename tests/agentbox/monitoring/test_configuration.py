@@ -73,8 +73,8 @@ def test_no_library_of_the_extra_is_imported_until_it_is_used():
     code = """
 import sys, django
 django.setup()
-import agentbox.asgi, agentbox.urls, agentbox.cli.serve, agentbox.diagnostics.doctor
-print(agentbox.cli.serve._tracing(), {"opentelemetry.sdk", "prometheus_client"} & set(sys.modules))
+import agentbox.asgi, agentbox.urls, agentbox.cli.server.serve, agentbox.diagnostics.doctor
+print(agentbox.cli.server.serve._tracing(), {"opentelemetry.sdk", "prometheus_client"} & set(sys.modules))
 """
     env = {name: value for name, value in os.environ.items() if not name.startswith("OTEL_")}
 

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from agentbox.notifications import notices
 from runs.actions import cancel_work
-from runs.actions.waivers import recheck
+from runs.actions.checks.waivers import recheck
 from tests.support.needs import need_sandbox
 from tests.support.script import implement, report
 from works.models import Project, Work

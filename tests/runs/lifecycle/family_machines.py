@@ -7,9 +7,9 @@ from hypothesis.stateful import rule
 
 from agentbox.status.comparison import status_of
 from runs import actions
+from runs.actions.checks.send_back import send_back
 from runs.actions.comparisons import choose, compare_work, create_comparison
-from runs.actions.dependencies import depend_on
-from runs.actions.send_back import send_back
+from runs.actions.relations.dependencies import depend_on
 from tests.runs.lifecycle.work_machine import PERSON, WorkMachine
 from tests.support import script
 from works.errors import Invalid, WrongState

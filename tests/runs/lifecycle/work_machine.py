@@ -21,8 +21,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from runs import actions
-from runs.actions import waivers
 from runs.actions.amend import amend_work
+from runs.actions.checks import waivers
 from runs.approvals.answers import answer_approval
 from runs.dispatch import dispatcher
 from runs.lifecycle.claims import Fenced, claim_job

@@ -1,6 +1,6 @@
 import pytest
 
-from agentbox.api.views.works import matching
+from agentbox.api.views.work.works import matching
 from tests.support.samples.history import History
 from works.models import Work
 

@@ -7,10 +7,10 @@ from functools import cache
 from pathlib import PurePosixPath
 
 from works.evidence.allowed_paths import path_matcher
-from works.evidence.check_scripts import scripts_of, shadows_of
 from works.evidence.checks import examined_checks
-from works.evidence.manifests import MANIFESTS, differing_lines, with_checks_of
-from works.git.mixing import Difference, Entry, differences, store_file
+from works.evidence.definitions.check_scripts import scripts_of, shadows_of
+from works.evidence.definitions.manifests import MANIFESTS, differing_lines, with_checks_of
+from works.git.merges.mixing import Difference, Entry, differences, store_file
 from works.models import Project, Work
 
 MAX_READ_FILES = 500

@@ -1,7 +1,7 @@
 """Chooses the two revisions of a Work that a diff compares."""
 
 from works.errors import WrongState
-from works.evidence.target_merge import target_merged_in
+from works.evidence.diffs.target_merge import target_merged_in
 from works.models import Attempt, Work
 
 

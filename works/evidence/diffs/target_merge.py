@@ -3,8 +3,8 @@
 from django.db.models import Q
 
 from works.git.changes import changes_between
-from works.git.conflicts import fully_marked
-from works.git.merging import first_commit_containing, merge_commits, stand_in
+from works.git.merges.conflicts import fully_marked
+from works.git.merges.merging import first_commit_containing, merge_commits, stand_in
 from works.models import Work
 
 MAX_COMMITS = 400

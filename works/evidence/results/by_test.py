@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from works.evidence.junit import Results
+from works.evidence.results.junit import Results
 
 # Looking a test up in the source is slow, so a larger rewrite counts as tests removed and added.
 MAX_LOOKUPS = 500

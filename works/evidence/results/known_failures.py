@@ -3,7 +3,7 @@
 from works import ledger
 from works.actor import Actor
 from works.evidence.checks import must_fix
-from works.evidence.junit import results_of
+from works.evidence.results.junit import results_of
 from works.models import CheckRun, Project, Work
 
 

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from works.git.command import fields, readable
-from works.git.merging import Merge
+from works.git.merges.merging import Merge
 from works.git.repository import Repository
 from works.system import files
 

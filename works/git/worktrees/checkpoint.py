@@ -10,8 +10,8 @@ from works.errors import EnvironmentFault
 from works.git.changes import changes_between
 from works.git.command import GitError, fields, readable
 from works.git.remote import fetch_missing_objects
-from works.git.sandboxed import SandboxedGit
-from works.git.worktree import Worktree
+from works.git.worktrees.sandboxed import SandboxedGit
+from works.git.worktrees.worktree import Worktree
 
 # A file's blob in the commit, and in the tree. All zeros means that it is absent.
 Edit = tuple[str, str]

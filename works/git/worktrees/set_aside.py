@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
 
 from works.git.command import fields
-from works.git.worktree import Worktree
+from works.git.worktrees.worktree import Worktree
 from works.system import files
 
 # No source file that an agent writes is larger.

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from works.git.command import GitError, fields
 from works.git.repository import Repository
-from works.git.sandboxed import sandboxed_git
-from works.git.worktree import Worktree
+from works.git.worktrees.sandboxed import sandboxed_git
+from works.git.worktrees.worktree import Worktree
 
 
 def _declared(repository: Repository, sha: str) -> dict[str, dict[str, str]]:

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 
 from works.git.command import fields, readable
-from works.git.sandboxed import SandboxedGit
-from works.git.worktree import Worktree
+from works.git.worktrees.sandboxed import SandboxedGit
+from works.git.worktrees.worktree import Worktree
 
 
 def tree_with(worktree: Worktree, head: str, files: Mapping[str, tuple[bytes, bool] | None]) -> str:

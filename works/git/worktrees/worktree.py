@@ -12,7 +12,7 @@ from works.errors import EnvironmentFault
 from works.git.command import GitError, fields, readable, run_git
 from works.git.remote import fetch_missing_objects
 from works.git.repository import Repository
-from works.git.sandboxed import Confine, SandboxedGit, sandboxed_git
+from works.git.worktrees.sandboxed import Confine, SandboxedGit, sandboxed_git
 from works.home import WorkFolder
 from works.system import files
 

@@ -12,9 +12,9 @@ from agentbox.api.base import IDEMPOTENCY_KEY, Resource, creates, warning
 from agentbox.api.pagination import OffsetQuery, page_by_offset
 from agentbox.inputs.fields import Input, validated
 from agentbox.inputs.idempotency import Act, Answer
-from runs.actions.catalogue import UNTESTED_WARNING, add_from_registry, fetch_registry
+from runs.actions.agents.catalogue import UNTESTED_WARNING, add_from_registry, fetch_registry
+from runs.harnesses.acp_registry.catalogue import catalogue
 from runs.harnesses.base import TESTED
-from runs.harnesses.catalogue import catalogue
 
 
 class HarnessOutput(s.Serializer[Any]):

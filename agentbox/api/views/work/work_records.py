@@ -25,8 +25,8 @@ from agentbox.outputs.records import (
 )
 from agentbox.status.evidence import Evidence, evidence_of
 from runs.actions.previews import preview_of
-from works.evidence.diff_ranges import diff_range
-from works.evidence.patches import patch_page
+from works.evidence.diffs.diff_ranges import diff_range
+from works.evidence.diffs.patches import patch_page
 from works.git.changes import changes_between
 from works.handoff.state import WorkState, work_state
 

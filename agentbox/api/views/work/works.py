@@ -12,24 +12,26 @@ from rest_framework.response import Response
 
 from agentbox.api.base import Collection, creates, post
 from agentbox.api.filters import filter_by, search
-from agentbox.api.views.direct_edits import DirectEdits
 from agentbox.api.views.queue import WorkDetailOutput
-from agentbox.api.views.work_records import WorkRecords
+from agentbox.api.views.work.direct_edits import DirectEdits
+from agentbox.api.views.work.work_records import WorkRecords
 from agentbox.inputs import coordination, to_action, works
 from agentbox.inputs.fields import Input, validated, with_version
 from agentbox.outputs.records import WorkOutput
 from agentbox.status.groups import NEEDS_YOU
 from runs import actions
-from runs.actions import dependencies, direct_edit, previews, waivers
+from runs.actions import direct_edit, previews
 from runs.actions.amend import amend_work
 from runs.actions.ask import ask_about
-from runs.actions.commands import request_run
+from runs.actions.checks import waivers
+from runs.actions.checks.commands import request_run
+from runs.actions.checks.concerns import accept_merged_concerns
+from runs.actions.checks.known_failures import accept_failures
+from runs.actions.checks.send_back import send_back
 from runs.actions.comparisons import compare_work
-from runs.actions.concerns import accept_merged_concerns
-from runs.actions.known_failures import accept_failures
 from runs.actions.limits import set_limits
+from runs.actions.relations import dependencies
 from runs.actions.rewind import restore_work, rewind_work
-from runs.actions.send_back import send_back
 from runs.external_merges import request_sync
 from runs.github.issues import refresh_action
 from runs.github.pull_requests import request_pull
@@ -37,7 +39,7 @@ from runs.models import Job
 from works.actor import Actor
 from works.config.versions import at_version
 from works.models import Work
-from works.models.search import contains
+from works.system.search import contains
 
 Steer = Callable[..., Job | None]
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs.actions.signing_in import Screen, note_signed_in
+from runs.actions.agents.signing_in import Screen, note_signed_in
 from runs.agents.launch import sign_in_store
 from tests.support.clients.page import Page
 from tests.support.needs import need_agent

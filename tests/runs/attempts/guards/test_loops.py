@@ -2,7 +2,7 @@
 
 import pytest
 
-from runs.attempts.loops import Result, find_loop
+from runs.attempts.guards.loops import Result, find_loop
 from tests.support.script import implement, pause, python, shell, write
 
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from runs.harnesses.registry import Entry, read_index
+from runs.harnesses.acp_registry.registry import Entry, read_index
 from tests.support.servers.downloads import builds, entry
 
 PINNED = {"package": "acme@1.2.3"}

@@ -7,11 +7,11 @@ import tarfile
 
 import pytest
 
-from runs.harnesses import archives
-from runs.harnesses.download import download
-from runs.harnesses.packages import this_platform
+from runs.harnesses.acp_registry.registry import Entry
+from runs.harnesses.installing import archives
+from runs.harnesses.installing.download import download
+from runs.harnesses.installing.packages import this_platform
 from runs.harnesses.reading import harness_from
-from runs.harnesses.registry import Entry
 from tests.support.servers.downloads import entry, tar_of, zip_of
 from works.errors import EnvironmentFault
 

@@ -5,8 +5,8 @@ import tomllib
 
 import pytest
 
-from works.evidence.check_scripts import scripts_of
-from works.evidence.manifests import with_checks_of
+from works.evidence.definitions.check_scripts import scripts_of
+from works.evidence.definitions.manifests import with_checks_of
 
 SCRIPTS = {
     "pretest": "node tools/prepare",

@@ -1,6 +1,6 @@
 import pytest
 
-from works.evidence.live_tests import silenced_tests
+from works.evidence.definitions.live_tests import silenced_tests
 
 PYTHON = "{outer}\nclass TestSum:\n    {inner}\n    def test_two(self):\n        {body}\n"
 SCRIPT = "describe('sum', () => {{\n  {call}('adds two', {head} {{\n    {body}\n  }})\n}})\n"

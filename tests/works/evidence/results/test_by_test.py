@@ -2,8 +2,8 @@
 
 import pytest
 
-from works.evidence.comparison import Changes, compare
-from works.evidence.junit import BadReport, Results, over_tries, parse_reports
+from works.evidence.results.by_test import Changes, compare
+from works.evidence.results.junit import BadReport, Results, over_tries, parse_reports
 from works.masking import Masker
 
 NODE = """<testsuites><testcase name="top" classname="test"/><testsuite name="outer"><testsuite name="inner">

@@ -1,6 +1,6 @@
 import pytest
 
-from works.evidence.summaries import failure_summary
+from works.evidence.results.summaries import failure_summary
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import pytest
 
 from tests.support.repos import Repo
 from tests.support.script import implement, report, shell
-from works.git.conflicts import fully_marked, with_conflict_markers
-from works.git.merging import merge_commits
+from works.git.merges.conflicts import fully_marked, with_conflict_markers
+from works.git.merges.merging import merge_commits
 from works.git.repository import Repository
 
 LINES = "".join(f"line {n}\n" for n in range(20))

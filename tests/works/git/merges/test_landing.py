@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from works.git.landing import CheckoutBusy, require_idle
+from works.git.merges.landing import CheckoutBusy, require_idle
 from works.git.repository import Repository
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from works.git.set_aside import bulk_among
+from works.git.worktrees.set_aside import bulk_among
 
 MIB = 1 << 20
 SOURCE = {"src/app.py": 30_000, "notes.md": 100}

@@ -1,0 +1,1 @@
+"""The API routes for finding agents and models, and for their accounts."""

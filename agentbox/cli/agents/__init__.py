@@ -1,0 +1,1 @@
+"""The commands that install, configure, sign in and try agents."""

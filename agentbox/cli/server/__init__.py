@@ -1,0 +1,1 @@
+"""The commands that run and maintain a server. They open the home directly, and need no token."""

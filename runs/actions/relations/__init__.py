@@ -1,0 +1,1 @@
+"""Actions on how Works relate: dependencies, Portfolios, splits, and the choice among candidates."""

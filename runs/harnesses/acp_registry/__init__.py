@@ -1,0 +1,1 @@
+"""The public ACP registry, from which a person can add further agents."""

@@ -1,0 +1,1 @@
+"""Downloads and installs the agents' programs."""

@@ -1,0 +1,1 @@
+"""The Jobs that set an agent up, outside any Work."""

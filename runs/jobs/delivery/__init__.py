@@ -1,0 +1,1 @@
+"""The Jobs that deliver a finished Work: merge, pull request and release."""

@@ -1,0 +1,1 @@
+"""Builds merge commits without a checkout, and lands them on the target branch."""
