@@ -8,7 +8,7 @@ from agentbox.api.views.agents.accounts import Accounts
 from agentbox.api.views.agents.catalogue import Harnesses
 from agentbox.api.views.agents.local_models import LocalModels
 from agentbox.api.views.comparisons import Comparisons
-from agentbox.api.views.insights import Scoreboard, Summary, Usage
+from agentbox.api.views.insights import Scoreboard, Summary, UsageReport
 from agentbox.api.views.portfolios import Portfolios
 from agentbox.api.views.projects import Profiles, Projects
 from agentbox.api.views.queue import Assess, Queue
@@ -44,7 +44,7 @@ urlpatterns = [
     path("accounts/", Accounts.as_view()),
     path("queue/", Queue.as_view()),
     path("summary/", Summary.as_view()),
-    path("usage/", Usage.as_view(), name="usage"),
+    path("usage/", UsageReport.as_view(), name="usage"),
     path("scoreboard/", Scoreboard.as_view()),
     path("assess/", Assess.as_view()),
     *router.urls,

@@ -21,7 +21,7 @@ from runs.sandbox import runtime
 from runs.sandbox.network_control import with_network_control
 from runs.sandbox.provider import nesting_problem, probe
 from runs.sandbox.resources import cgroup
-from runs.sandbox.resources.limits import Limits
+from runs.sandbox.resources.limits import ResourceLimits
 from works import home
 from works.actor import Actor, Scope
 from works.errors import EnvironmentFault
@@ -129,7 +129,7 @@ def _network_control() -> HealthCheck:
 
 def _resource_limits() -> HealthCheck:
     """Either way works, so this only informs."""
-    problem, default = cgroup.problem(), Limits.defaults(home.root())
+    problem, default = cgroup.problem(), ResourceLimits.defaults(home.root())
     way = f"By watching each command's processes. {problem}" if problem else "By control groups, in systemd scopes."
     figures = f"{default.memory_mb} MB of memory, {default.processes} processes, {default.disk_mb} MB of disk growth"
     return HealthCheck("resource limits", True, f"{way} Defaults: {figures}.")

@@ -82,7 +82,7 @@ class ScheduledWorkInput(SavedWorkInput):
         return attrs
 
 
-class Settings(Input):
+class NullableInput(Input):
     """An Input that keeps an explicit null, which means "no limit" or "never"."""
 
     def to_internal_value(self, data: Any) -> Any:
@@ -95,13 +95,13 @@ def _positive(amount: float) -> None:
         raise s.ValidationError("Give more than 0, or nothing for no limit.")
 
 
-class LimitsInput(Settings):
+class LimitsInput(NullableInput):
     minutes = s.FloatField(required=False, allow_null=True, validators=[_positive])
     attempts = number(1, 1_000_000, allow_null=True)
     cost = s.FloatField(required=False, allow_null=True, validators=[_positive])
 
 
-class PolicyInput(Settings):
+class PolicyInput(NullableInput):
     hourly = LimitsInput(required=False)
     daily = LimitsInput(required=False)
     max_failures = number(1, 1000)

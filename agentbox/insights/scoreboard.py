@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from agentbox.insights.fate import fate_of
 from agentbox.insights.period import Period
-from agentbox.insights.scoring import Score, Story, Turn, scores_of
+from agentbox.insights.scoring import ExecutorAttempt, Score, Story, scores_of
 from works.models import Attempt, Concern, Decision, Profile, Work
 from works.models.history import FAILOVERS
 from works.system.lookups import besides
@@ -27,11 +27,13 @@ def scoreboard_of(works: QuerySet[Work]) -> list[Score]:
 
     # A Work that was created since the first query has no story.
     attempts = Attempt.objects.filter(work__in=keys, question="").order_by("work", "number")
-    for key, number, role, *turn in attempts.values_list("work", "number", "role", *Turn._fields[:-1]).iterator():
+    for key, number, role, *turn in attempts.values_list(
+        "work", "number", "role", *ExecutorAttempt._fields[:-1]
+    ).iterator():
         if story := stories.get(key):
             story.profiles.add(turn[0])
             if role == Role.EXECUTOR:
-                story.turns.append(Turn._make([*turn, number in undone[key]]))
+                story.turns.append(ExecutorAttempt._make([*turn, number in undone[key]]))
     # A criterion that was not judged is the Reviewer's fault.
     concerns = Concern.objects.filter(work__in=keys, inherited=False, withdrawn=False).exclude(
         kind=Concern.Kind.NOT_JUDGED

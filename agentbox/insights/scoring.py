@@ -15,7 +15,7 @@ from works.vocabulary import Outcome
 _OWN_FAULTS = ("stuck", "context", "refusal")
 
 
-class Turn(NamedTuple):
+class ExecutorAttempt(NamedTuple):
     """One Attempt of an Executor."""
 
     profile: str
@@ -39,7 +39,7 @@ class Story:
     comparison: str | None = None
     is_chosen: bool = False
     # Oldest first.
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[ExecutorAttempt] = field(default_factory=list)
     concerns_at: list[datetime] = field(default_factory=list)
     # The Profiles that ran in any Role, and those that a failover replaced.
     profiles: set[str] = field(default_factory=set)
@@ -115,7 +115,7 @@ def scores_of(stories: Iterable[Story], profiles: Iterable[str] = ()) -> list[Sc
     return sorted(scores.values(), key=lambda score: (-score.works, score.profile))
 
 
-def _count(score: Score, story: Story, turns: list[Turn]) -> None:
+def _count(score: Score, story: Story, turns: list[ExecutorAttempt]) -> None:
     score.works += 1
     kept = [turn for turn in story.turns if not turn.is_undone]
     is_last = bool(kept) and kept[-1].profile == score.profile
@@ -149,7 +149,7 @@ def _count(score: Score, story: Story, turns: list[Turn]) -> None:
         _measure(score, turns, rounds)
 
 
-def _measure(score: Score, turns: list[Turn], rounds: int) -> None:
+def _measure(score: Score, turns: list[ExecutorAttempt], rounds: int) -> None:
     spend = Spend()
     for turn in turns:
         spend.add(turn.usage, turn.active_s)

@@ -135,7 +135,7 @@ class AttemptBlocks(AttemptEvents):
         return frames
 
 
-class Changes(_Stream):
+class ChangeStream(_Stream):
     """Streams the ids of changed records. A page that refreshes on the first frame, `live`, misses nothing."""
 
     async def stream(self) -> None:

@@ -11,7 +11,7 @@ from django.http.request import split_domain_port, validate_host
 from django.urls import path, re_path
 
 from agentbox.auth.tokens import token_in
-from agentbox.live.consumers import AttemptBlocks, AttemptEvents, Changes
+from agentbox.live.consumers import AttemptBlocks, AttemptEvents, ChangeStream
 from agentbox.live.revocation import closed_on_revocation
 
 _deny = WebsocketDenier.as_asgi()
@@ -19,7 +19,7 @@ _router = URLRouter(
     [
         path("ws/attempts/<str:attempt_id>/", AttemptEvents.as_asgi()),
         path("ws/attempts/<str:attempt_id>/blocks/", AttemptBlocks.as_asgi()),
-        path("ws/changes/", Changes.as_asgi()),
+        path("ws/changes/", ChangeStream.as_asgi()),
         re_path("", _deny),
     ]
 )

@@ -10,7 +10,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from agentbox.status.profile_usage import Usage, failovers_by_profile, usage_by_profile
+from agentbox.status.profile_usage import ProfileUsage, failovers_by_profile, usage_by_profile
 from runs.lifecycle.liveness import live_workers
 from runs.models import Job
 from works.models import Attempt, Profile, Work
@@ -95,7 +95,7 @@ def _profiles() -> Iterator[Metric]:
     ]
     # A count starts at 0, since Prometheus sees no increase in a series that starts at 1.
     for name in sorted([*existing, *deleted]):
-        ended = usage.get(name, Usage()).ended
+        ended = usage.get(name, ProfileUsage()).ended
         for status in Attempt.Status.values:
             if status != Attempt.Status.RUNNING:
                 attempts.add_metric([name, status], ended.by_status[status])

@@ -8,7 +8,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 
 from agentbox.outputs.json_fields import json_field
-from agentbox.status.reading import Step, read_work
+from agentbox.status.reading import StepCode, read_work
 from agentbox.status.usage import spend_by_work
 from runs.models import Approval, Job, PullRequest, Rule
 from works.config.profiles import account_of
@@ -121,7 +121,7 @@ class StandingOutput(s.Serializer[Any]):
 
 
 class NextStepOutput(s.Serializer[Any]):
-    code = s.CharField(help_text=f"One of {', '.join(Step.values)}. Later versions may add others.")
+    code = s.CharField(help_text=f"One of {', '.join(StepCode.values)}. Later versions may add others.")
     text = s.CharField()
 
 

@@ -14,7 +14,7 @@ from works.models import Comparison, Work
 from works.planning.comparisons import candidates_of, cross_test, has_result, is_under_way
 from works.planning.judging import recommended_in
 from works.vocabulary import Reason, Role, Status
-from works.workflows.ranking import Entry, ranked
+from works.workflows.ranking import CandidateFacts, ranked
 
 STATUSES = RUNNING, READY, DECIDED = ("running", "ready", "decided")
 
@@ -123,12 +123,14 @@ def _judgement(comparison: Comparison, results: Sequence[Work]) -> Judgement | N
     return Judgement(judge, summary, recommends, {letter: each["work"] for letter, each in comparison.judged.items()})
 
 
-def _entry(each: Candidate, cells: list[dict[str, Any]], names: dict[str, str], judgement: Judgement | None) -> Entry:
+def _entry(
+    each: Candidate, cells: list[dict[str, Any]], names: dict[str, str], judgement: Judgement | None
+) -> CandidateFacts:
     work = each.work
     if not each.has_result:
-        return Entry(each.name, unfinished="Nothing was changed" if work.result else each.reading.text)
+        return CandidateFacts(each.name, unfinished="Nothing was changed" if work.result else each.reading.text)
     own = [cell for cell in cells if cell["code"] == work.id]
-    return Entry(
+    return CandidateFacts(
         each.name,
         is_verified=work.verified,
         concerns=tuple(dict.fromkeys(concern.title for concern in each.evidence.concerns)),

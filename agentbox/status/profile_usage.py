@@ -43,7 +43,7 @@ class Ended:
 
 
 @dataclass(frozen=True)
-class Usage:
+class ProfileUsage:
     attempts: int = 0
     total: Total = field(default_factory=lambda: total_of([]))
     ended: Ended = field(default_factory=Ended)
@@ -53,7 +53,7 @@ def running_by_profile() -> Counter[str]:
     return Counter(Attempt.objects.filter(status=Attempt.Status.RUNNING).values_list("profile", flat=True))
 
 
-def usage_by_profile() -> dict[str, Usage]:
+def usage_by_profile() -> dict[str, ProfileUsage]:
     """In the order of each Profile's latest Attempt."""
     running = Attempt.objects.filter(status=Attempt.Status.RUNNING).values_list("created_at", flat=True)
     return _USAGE.read(still_changing=running)
@@ -64,7 +64,7 @@ def failovers_by_profile() -> Counter[str]:
     return _FAILOVERS.read()
 
 
-def _with_attempts(sums: dict[str, Usage], attempts: QuerySet[Attempt]) -> dict[str, Usage]:
+def _with_attempts(sums: dict[str, ProfileUsage], attempts: QuerySet[Attempt]) -> dict[str, ProfileUsage]:
     rows: dict[str, list[Any]] = {}
     for profile, *row in (
         attempts.order_by("created_at").values_list("profile", "status", "active_s", "usage").iterator()
@@ -73,12 +73,14 @@ def _with_attempts(sums: dict[str, Usage], attempts: QuerySet[Attempt]) -> dict[
         rows[profile].append(row)
     added = dict(sums)
     for profile, found in rows.items():
-        before = added.pop(profile, Usage())
+        before = added.pop(profile, ProfileUsage())
         ended = deepcopy(before.ended)
         for status, active_s, usage in found:
             if status != Attempt.Status.RUNNING:
                 ended.add(status, active_s, usage or {})
-        added[profile] = Usage(before.attempts + len(found), before.total + total_of(row[-1] for row in found), ended)
+        added[profile] = ProfileUsage(
+            before.attempts + len(found), before.total + total_of(row[-1] for row in found), ended
+        )
     return added
 
 
@@ -86,5 +88,5 @@ def _with_failovers(counts: Counter[str], decisions: QuerySet[Decision]) -> Coun
     return counts + Counter(data["previous"] for data in decisions.values_list("data", flat=True).iterator())
 
 
-_USAGE = RunningTotal[dict[str, Usage]](Attempt.objects.all(), _with_attempts, {})
+_USAGE = RunningTotal[dict[str, ProfileUsage]](Attempt.objects.all(), _with_attempts, {})
 _FAILOVERS = RunningTotal(Decision.objects.filter(FAILOVERS), _with_failovers, Counter[str]())

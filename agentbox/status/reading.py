@@ -10,7 +10,7 @@ from works.models import Integration, Work
 from works.vocabulary import Intent, Phase, Reason, Status
 
 
-class Step(models.TextChoices):
+class StepCode(models.TextChoices):
     """The codes of `next_step`, with their usual text."""
 
     NONE = "none", "Nothing is left to do"
@@ -39,7 +39,7 @@ class Step(models.TextChoices):
 
 @dataclass(frozen=True)
 class NextStep:
-    code: Step
+    code: StepCode
     text: str
 
 
@@ -67,48 +67,48 @@ _ACTIVITY: dict[str, str] = {
     Phase.EXPLORE: "Exploring",
     Phase.EDIT: "Applying an edit",
 }
-_STEP_FOR_STATUS: dict[str, Step] = {
-    Status.DRAFT: Step.START,
-    Status.STOPPED: Step.RESUME,
-    Status.CANCELLED: Step.NONE,
-    Status.QUEUED: Step.WAIT,
+_STEP_FOR_STATUS: dict[str, StepCode] = {
+    Status.DRAFT: StepCode.START,
+    Status.STOPPED: StepCode.RESUME,
+    Status.CANCELLED: StepCode.NONE,
+    Status.QUEUED: StepCode.WAIT,
 }
 # Any other wait ends with a retry.
-_STEP_FOR_REASON: dict[str, Step] = {
-    Reason.APPROVAL: Step.APPROVE,
-    Reason.QUESTION: Step.ANSWER,
-    Reason.PLAN_APPROVAL: Step.ACCEPT_PLAN,
-    Reason.NO_CHANGES: Step.ACCEPT_NO_CHANGES,
-    Reason.CAPABILITY_GAP: Step.ACCEPT_GAP,
-    Reason.RED_ON_BASE: Step.RESOLVE_CHECK,
-    Reason.DEPENDENCY_FAILED: Step.FIX_DEPENDENCY,
-    Reason.BUDGET: Step.LIFT_BUDGET,
-    Reason.EDIT: Step.FINALIZE,
+_STEP_FOR_REASON: dict[str, StepCode] = {
+    Reason.APPROVAL: StepCode.APPROVE,
+    Reason.QUESTION: StepCode.ANSWER,
+    Reason.PLAN_APPROVAL: StepCode.ACCEPT_PLAN,
+    Reason.NO_CHANGES: StepCode.ACCEPT_NO_CHANGES,
+    Reason.CAPABILITY_GAP: StepCode.ACCEPT_GAP,
+    Reason.RED_ON_BASE: StepCode.RESOLVE_CHECK,
+    Reason.DEPENDENCY_FAILED: StepCode.FIX_DEPENDENCY,
+    Reason.BUDGET: StepCode.LIFT_BUDGET,
+    Reason.EDIT: StepCode.FINALIZE,
 }
 
 
 def read_work(work: Work) -> Reading:
     """A Work's status and next step. For a list, prefetch `integrations`, `concerns` and `pull_request`."""
     if work.merged_sha:
-        return Reading("merged", "Landed" if work.parent_id else "Merged", _next(Step.NONE), tone="merged")
+        return Reading("merged", "Landed" if work.parent_id else "Merged", _next(StepCode.NONE), tone="merged")
     if work.status == Status.COMPLETED:
         return _of_merge(work, merge) if (merge := work.integration) else _of_result(work)
     if work.intent or (work.pending_rewind and work.status in (Status.QUEUED, Status.RUNNING)):
         is_stopping = work.intent in (Intent.STOP, Intent.CANCEL)
-        return Reading(work.status, "Stopping" if is_stopping else "Rewinding", _next(Step.WAIT))
+        return Reading(work.status, "Stopping" if is_stopping else "Rewinding", _next(StepCode.WAIT))
     if work.status == Status.RUNNING:
         activity = _ACTIVITY.get(work.phase, "Running") if work.prepared else "Preparing the worktree"
         activity += f" for {review}" if work.prepared and (review := work.seat["review"]) else ""
-        return Reading(work.status, activity, _next(Step.WAIT), tone=work.status)
-    step = _next(_STEP_FOR_STATUS.get(work.status) or _STEP_FOR_REASON.get(work.reason, Step.RETRY))
-    if step.code == Step.LIFT_BUDGET and not work.budget_id:
-        step = _next(Step.RAISE_BUDGET)
+        return Reading(work.status, activity, _next(StepCode.WAIT), tone=work.status)
+    step = _next(_STEP_FOR_STATUS.get(work.status) or _STEP_FOR_REASON.get(work.reason, StepCode.RETRY))
+    if step.code == StepCode.LIFT_BUDGET and not work.budget_id:
+        step = _next(StepCode.RAISE_BUDGET)
     if work.reason == Reason.RESOURCES:
-        step = _next(Step.RETRY, "Raise the limit, then retry")
+        step = _next(StepCode.RETRY, "Raise the limit, then retry")
     if work.phase == Phase.TASKS and work.status == Status.QUEUED:
         return Reading(work.status, "Waiting for its tasks", step, work.reason_detail, work.status)
-    if work.is_split and step.code == Step.ACCEPT_PLAN:
-        step = _next(Step.ACCEPT_PLAN, "Read the tasks")
+    if work.is_split and step.code == StepCode.ACCEPT_PLAN:
+        step = _next(StepCode.ACCEPT_PLAN, "Read the tasks")
     if work.reason:
         return Reading(work.status, work.get_reason_display(), step, work.reason_detail, work.status)
     return Reading(work.status, "Superseded" if work.superseded_by_id else work.get_status_display(), step)
@@ -117,14 +117,14 @@ def read_work(work: Work) -> Reading:
 def merge_step(work: Work) -> NextStep:
     where = "Land on its parent's branch" if work.parent_id else f"Merge into {work.target_branch}"
     text = "Read the concerns, then merge" if work.open_concerns else where
-    return _next(Step.MERGE, text)
+    return _next(StepCode.MERGE, text)
 
 
 def push_step(work: Work) -> NextStep:
-    return _next(Step.UPDATE_PULL_REQUEST if _open_pull_request(work) else Step.OPEN_PULL_REQUEST)
+    return _next(StepCode.UPDATE_PULL_REQUEST if _open_pull_request(work) else StepCode.OPEN_PULL_REQUEST)
 
 
-def _next(code: Step, text: str = "") -> NextStep:
+def _next(code: StepCode, text: str = "") -> NextStep:
     return NextStep(code, text or str(code.label))
 
 
@@ -134,16 +134,16 @@ def _open_pull_request(work: Work) -> PullRequest | None:
 
 
 def _of_merge(work: Work, merge: Integration) -> Reading:
-    step = _next(Step.RETRY_MERGE if merge.status == Integration.Status.BLOCKED else Step.WAIT)
+    step = _next(StepCode.RETRY_MERGE if merge.status == Integration.Status.BLOCKED else StepCode.WAIT)
     if merge.status in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):
-        step = _next(Step.SEND_BACK, "Reopen to fix it" if work.is_direct_edit else "")
+        step = _next(StepCode.SEND_BACK, "Reopen to fix it" if work.is_direct_edit else "")
     return Reading(merge.status, merge.get_status_display(), step, merge.detail, merge.status)
 
 
 def _of_result(work: Work) -> Reading:
     """The status of a completed Work that nobody has asked to merge."""
     if work.head_sha == work.base_sha:
-        return Reading(work.status, "Completed", _next(Step.NONE), tone=work.status)
+        return Reading(work.status, "Completed", _next(StepCode.NONE), tone=work.status)
     pull = _open_pull_request(work)
     reading = _of_pull_request(work, pull) if pull else _of_evidence(work)
     return Reading(work.status, "Not merged", reading.next_step) if work.cleanup == Work.Cleanup.DONE else reading
@@ -151,13 +151,13 @@ def _of_result(work: Work) -> Reading:
 
 def _of_pull_request(work: Work, pull: PullRequest) -> Reading:
     if pull.pushed_sha == work.head_sha and pull.conflicts:
-        step = _next(Step.SEND_BACK, "Resolve its conflicts")
+        step = _next(StepCode.SEND_BACK, "Resolve its conflicts")
         return Reading(work.status, "Its pull request has conflicts", step, tone="conflict")
     if pull.pushed_sha != work.head_sha or pull.detail:
         return Reading(work.status, "Ready to push again", push_step(work), pull.detail, "stale")
     if work.open_concerns:
-        return _with_concerns(work, "In a pull request", _next(Step.SEE_PULL_REQUEST))
-    return Reading(work.status, "In a pull request", _next(Step.SEE_PULL_REQUEST), tone="passed")
+        return _with_concerns(work, "In a pull request", _next(StepCode.SEE_PULL_REQUEST))
+    return Reading(work.status, "In a pull request", _next(StepCode.SEE_PULL_REQUEST), tone="passed")
 
 
 def _with_concerns(work: Work, text: str, step: NextStep) -> Reading:
@@ -169,7 +169,9 @@ def _with_concerns(work: Work, text: str, step: NextStep) -> Reading:
 
 
 def _of_evidence(work: Work) -> Reading:
-    step = _next(Step.CHOOSE) if work.awaits_choice else push_step(work) if work.base_on_remote else merge_step(work)
+    step = (
+        _next(StepCode.CHOOSE) if work.awaits_choice else push_step(work) if work.base_on_remote else merge_step(work)
+    )
     if work.open_concerns:
         return _with_concerns(work, "Done", step)
     if not work.result or not work.verified:

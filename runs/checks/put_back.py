@@ -29,7 +29,7 @@ _FAILED_TESTS = re.compile(r"\b[1-9]\d* (failed|failing|errors?)\b|^not ok|^FAIL
 
 
 @dataclass(frozen=True)
-class Failure:
+class ExtraFailure:
     """How a check fails on another commit, beyond how it fails at the head."""
 
     text: str
@@ -85,7 +85,7 @@ def _checks_to_run(workspace: Workspace, touched: Touched) -> list[str]:
     ]
 
 
-def _failing(workspace: Workspace, entries: Mapping[str, Entry], names: Collection[str]) -> dict[str, Failure]:
+def _failing(workspace: Workspace, entries: Mapping[str, Entry], names: Collection[str]) -> dict[str, ExtraFailure]:
     """The checks that fail with these entries in the head, and not for being in a clean worktree."""
     if not names:
         return {}
@@ -102,15 +102,15 @@ def _green_on_base(workspace: Workspace, names: Collection[str]) -> set[str]:
     return {name for name, run in runs_on_base(workspace, names).items() if run.status == CheckRun.Status.PASSED}
 
 
-def _failing_at(workspace: Workspace, sha: str, names: Collection[str], purpose: str) -> dict[str, Failure]:
+def _failing_at(workspace: Workspace, sha: str, names: Collection[str], purpose: str) -> dict[str, ExtraFailure]:
     try:
         runs, at_head = runs_on(workspace, sha, names, purpose=purpose), runs_at_head(workspace.work)
     except SetupFailed:
-        return {name: Failure(f"The check {name} cannot run, since setup fails.") for name in names}
+        return {name: ExtraFailure(f"The check {name} cannot run, since setup fails.") for name in names}
     return {name: failure for name, run in runs.items() if (failure := _failure(run, at_head.get(name)))}
 
 
-def _failure(run: CheckRun, at_head: CheckRun | None) -> Failure | None:
+def _failure(run: CheckRun, at_head: CheckRun | None) -> ExtraFailure | None:
     if run.status == CheckRun.Status.PASSED:
         return None
     results, head_results = results_of(run), results_of(at_head)
@@ -120,15 +120,15 @@ def _failure(run: CheckRun, at_head: CheckRun | None) -> Failure | None:
         if not failed:
             return None
     if failed:
-        return Failure(f"The check {run.name} fails in: {some_names(failed)}", failed)
+        return ExtraFailure(f"The check {run.name} fails in: {some_names(failed)}", failed)
     output = tail(run.log_path, READ_BYTES) if run.log_path else ""
     has_other_cause = bool(_TOO_FEW_TESTS.search(output) and not _FAILED_TESTS.search(output))
     quoted = "\n".join(output[-QUOTED_BYTES:].splitlines()[len(output) > QUOTED_BYTES :])
     text = f"The check {run.name} fails. {run.detail}".strip()
-    return Failure(f"{text}\n{quoted}".strip(), has_other_cause=has_other_cause)
+    return ExtraFailure(f"{text}\n{quoted}".strip(), has_other_cause=has_other_cause)
 
 
-def _weakened(workspace: Workspace, failing: dict[str, Failure], touched: Touched) -> Iterator[Found]:
+def _weakened(workspace: Workspace, failing: dict[str, ExtraFailure], touched: Touched) -> Iterator[Found]:
     paths = [each.path for each in touched.tests if each.old]
     how = "With the base's versions of the changed test files put back"
     if not paths:
@@ -139,12 +139,12 @@ def _weakened(workspace: Workspace, failing: dict[str, Failure], touched: Touche
     yield from _found(Concern.Kind.TESTS_WEAKENED, how, failing, paths)
 
 
-def _changed(failing: dict[str, Failure], definitions: list[Definition]) -> Iterator[Found]:
+def _changed(failing: dict[str, ExtraFailure], definitions: list[Definition]) -> Iterator[Found]:
     how = "With the base's definition of the checks put back"
     yield from _found(Concern.Kind.CHECKS_CHANGED, how, failing, [each.path for each in definitions])
 
 
-def _found(kind: Concern.Kind, how: str, failing: dict[str, Failure], paths: list[str]) -> Iterator[Found]:
+def _found(kind: Concern.Kind, how: str, failing: dict[str, ExtraFailure], paths: list[str]) -> Iterator[Found]:
     if failing:
         detail = "\n".join(failure.text for failure in failing.values())
         yield Found(kind, f"{how}, t{detail[1:]}", [readable(path.encode(errors="surrogateescape")) for path in paths])

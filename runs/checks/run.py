@@ -10,7 +10,7 @@ from django.utils import timezone
 from runs.checks.reports import Reports
 from runs.lifecycle.claims import Claim
 from runs.sandbox.resources.limits import LimitPassed
-from runs.sandbox.resources.meter import Usage
+from runs.sandbox.resources.meter import ResourceUsage
 from runs.worktrees import checkpoints
 from runs.worktrees.base import JobWorktree
 from runs.worktrees.commands.run_command import ShellResult, command_environment, run_shell
@@ -132,7 +132,7 @@ def _end(job_tree: JobWorktree, check_run: CheckRun, tries: list[_Try]) -> None:
             flaky=flaky,
             flaky_tests=flaky_tests[:MAX_FLAKY_TESTS],
             ended_at=timezone.now(),
-            **asdict(reduce(Usage.then, (each.shell.usage for each in tries))),
+            **asdict(reduce(ResourceUsage.then, (each.shell.usage for each in tries))),
             **{
                 name: artifacts.index(job_tree.owner, each, actor, revision=check_run.revision)
                 for name, each in stored.items()

@@ -14,7 +14,7 @@ from works.actor import Actor
 from works.config.environment import digest_of
 from works.errors import WrongState
 from works.models import Project, Work
-from works.planning.markdown import Task, parse_task
+from works.planning.markdown import MarkdownTask, parse_task
 
 # Short, because an HTTP request waits for the answer.
 TIMEOUT_S = 20
@@ -23,7 +23,7 @@ TIMEOUT_S = 20
 @dataclass(frozen=True)
 class Issue:
     url: str
-    task: Task
+    task: MarkdownTask
 
     @property
     def record(self) -> dict[str, str]:

@@ -20,7 +20,7 @@ import psutil
 from runs.sandbox import seatbelt
 from runs.sandbox.mounts import Confinement, existing, mount_arguments
 from runs.sandbox.provider import ISOLATION, Provider
-from runs.sandbox.resources.meter import Meter
+from runs.sandbox.resources.meter import ResourceMeter
 from runs.sandbox.resources.processes import Descendants, Namespace
 from runs.sandbox.system import toolchain_folders
 from works.errors import EnvironmentFault
@@ -48,7 +48,7 @@ def running(
     *,
     stdio: tuple[Stream, Stream, Stream],
     lock: int | None = None,
-    meter: Meter | None = None,
+    meter: ResourceMeter | None = None,
 ) -> Iterator[subprocess.Popen[bytes]]:
     """Start the command and yield its process. When the block ends, all of its descendants are ended too.
 

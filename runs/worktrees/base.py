@@ -21,7 +21,7 @@ from runs.sandbox.mounts import Confinement
 from runs.sandbox.network_control import with_network_control
 from runs.sandbox.process import SandboxCommand, Stream, running, wait
 from runs.sandbox.provider import probe
-from runs.sandbox.resources.meter import Meter
+from runs.sandbox.resources.meter import ResourceMeter
 from runs.sandbox.system import git_configuration, system_environment
 from runs.worktrees import caches, takeover
 from runs.worktrees.hidden_branches import is_kept_apart, stand_ins_without_others
@@ -191,7 +191,7 @@ class JobWorktree(ABC):
 
     @contextmanager
     def spawn(
-        self, command: SandboxCommand, stdio: tuple[Stream, Stream, Stream], meter: Meter | None = None
+        self, command: SandboxCommand, stdio: tuple[Stream, Stream, Stream], meter: ResourceMeter | None = None
     ) -> Iterator[subprocess.Popen[bytes]]:
         """Our own Git commands have no `meter`, since no limit may keep files from being saved."""
         if not self.provider.enforced:

@@ -6,8 +6,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.github import GitHub
 from tests.support.script import implement
+from tests.support.servers.github import GitHub
 
 PIXEL = b64decode("iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==")
 IMAGE = {"name": "mock.png", "mimeType": "image/png", "buffer": PIXEL}

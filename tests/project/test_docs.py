@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.github import GitHub
 from tests.support.needs import need_program
 from tests.support.repos import Repo
 from tests.support.script import report_text
+from tests.support.servers.github import GitHub
 
 DOCS = Path(__file__).parents[2] / "docs"
 # The examples of each list of pages run in one shell.

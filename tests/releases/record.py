@@ -10,10 +10,10 @@ import tarfile
 from pathlib import Path
 
 from tests.support.box import AGENT, Box
-from tests.support.github import GitHub
 from tests.support.repos import Repo
 from tests.support.schedule import ScheduleHandle
 from tests.support.script import ask, error, hang, implement, report, say, write
+from tests.support.servers.github import GitHub
 from tests.support.waiting import eventually
 
 # Records hold absolute paths, so they are written under one that says nothing about the machine.

@@ -35,7 +35,7 @@ def pytest_load_initial_conftests(early_config):
 def _mark_slow_tests(items):
     """Decides what `make quick` leaves out: every test with server processes, and most that run Jobs in process.
 
-    Such a test takes a second or two, so it keeps only the first in each folder, and those marked `quick`.
+    Such a test takes a second or two, so it keeps only the first for each package of an app, and those marked `quick`.
     """
     sampled = set()
     for item in sorted(items, key=lambda item: item.location[:2]):
@@ -43,9 +43,10 @@ def _mark_slow_tests(items):
         if LIVE_FIXTURES & set(item.fixturenames):
             item.add_marker("slow")
         elif "box_with" in item.fixturenames and not marks & {"no_worker", "quick", "slow", "exhaustive"}:
-            if item.path.parent in sampled:
+            package = item.path.parent.relative_to(item.config.rootpath).parts[:3]
+            if package in sampled:
                 item.add_marker("slow")
-            sampled.add(item.path.parent)
+            sampled.add(package)
 
 
 @pytest.hookimpl(tryfirst=True)

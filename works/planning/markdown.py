@@ -12,12 +12,12 @@ _CHECKBOX = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+\[[ xX]\](?:\s+|$)")
 
 
 @dataclass(frozen=True)
-class Task:
+class MarkdownTask:
     objective: str
     criteria: list[str]
 
 
-def parse_task(text: str) -> Task:
+def parse_task(text: str) -> MarkdownTask:
     """Split `text` into objective and criteria. HTML comments are dropped, as the rendered task hides them."""
     lines = [line.rstrip() for line in re.split(r"\r\n?|\n", text.replace("\N{NO-BREAK SPACE}", " "))]
     found: dict[str, Any] = {}
@@ -41,7 +41,7 @@ def parse_task(text: str) -> Task:
         criteria.setdefault(first, []).append(line.rstrip())
     taken = {*owner, *_emptied_headings(tree, lines, set(owner))}
     rest = "\n".join(line for number, line in enumerate(lines) if number not in taken).strip()
-    return Task(
+    return MarkdownTask(
         objective=re.sub(r"\A#{1,6} +", "", rest),
         criteria=[joined for parts in criteria.values() if (joined := _joined(*parts))],
     )

@@ -19,7 +19,7 @@ _ENDINGS = {"completed": "", "failed": "failed"}
 
 
 @dataclass(frozen=True)
-class Step:
+class TrailStep:
     label: str
     text: str
     paths: tuple[str, ...] = ()
@@ -35,7 +35,7 @@ class Step:
 
 @dataclass(frozen=True)
 class Trail:
-    steps: list[Step]
+    steps: list[TrailStep]
     # The last version of the agent's own list, as (status, text).
     to_do: list[tuple[str, str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -45,14 +45,14 @@ class Trail:
 def trail_of(events: Iterable[Mapping[str, Any]], *, who: str, masker: Masker, tree: str) -> Trail:
     """Private thoughts stay out. Paths in `tree` become relative. Text is masked before any of it is cut."""
     # A call keeps the place of its first event, and the content of its last.
-    steps: dict[object, Step] = {}
+    steps: dict[object, TrailStep] = {}
     pieces: list[str] = []
     to_do: list[tuple[str, str]] = []
     heading = f"== {who}"
 
     def end_statement() -> None:
         if text := without_report(masker.data("".join(pieces))).strip():
-            steps[len(steps)] = Step(SAID, both_ends(text, TEXT_CHARACTERS))
+            steps[len(steps)] = TrailStep(SAID, both_ends(text, TEXT_CHARACTERS))
         pieces.clear()
 
     for event in events:
@@ -65,10 +65,10 @@ def trail_of(events: Iterable[Mapping[str, Any]], *, who: str, masker: Masker, t
             steps[event["id"]] = _call(masker.data(event), tree)
         elif kind == "note":
             end_statement()
-            steps[len(steps)] = Step(NOTED, masker.text(event["text"]))
+            steps[len(steps)] = TrailStep(NOTED, masker.text(event["text"]))
         elif kind == "approval" and event["status"] == "denied":
             end_statement()
-            steps[len(steps)] = Step(DENIED, masker.text(event["title"]))
+            steps[len(steps)] = TrailStep(DENIED, masker.text(event["title"]))
         elif kind == "plan":
             end_statement()
             to_do = [(entry["status"], masker.text(entry["content"])) for entry in event["entries"]]
@@ -98,14 +98,14 @@ def last_lines(text: str, characters: int) -> str:
     return f"[...]\n{end[line_start:]}"
 
 
-def _call(event: Mapping[str, Any], tree: str) -> Step:
+def _call(event: Mapping[str, Any], tree: str) -> TrailStep:
     paths = tuple(path.removeprefix(f"{tree}/") for path in event.get("paths", ()) if path != tree)
     command = event.get("command", "")
     text = command or event["title"].replace(f"{tree}/", "")
     if unnamed := [path for path in paths if path not in text and not command]:
         text = f"{text} ({', '.join(unnamed)})".strip()
     exit_code = event["exit_code"]
-    return Step(
+    return TrailStep(
         label=_LABELS.get(event["kind"], RAN if command else "called"),
         text=both_ends(text, TEXT_CHARACTERS),
         paths=paths,
@@ -114,12 +114,12 @@ def _call(event: Mapping[str, Any], tree: str) -> Step:
     )
 
 
-def _fold(steps: list[Step]) -> list[Step]:
+def _fold(steps: list[TrailStep]) -> list[TrailStep]:
     """Count a repeat where it first came. After an edit the same call can mean something new, so it is listed again."""
     latest = [index for index, step in enumerate(steps) if step.output][-LATEST_RESULTS:]
-    folded: list[Step] = []
-    statements: dict[Step, int] = {}
-    calls: dict[Step, int] = {}
+    folded: list[TrailStep] = []
+    statements: dict[TrailStep, int] = {}
+    calls: dict[TrailStep, int] = {}
     for index, step in enumerate(steps):
         seen = statements if step.is_statement else calls
         # Another part of the same file is no news to a reader who will open that file anyway.

@@ -11,8 +11,8 @@ from works.trail.steps import (
     OUTPUT_CHARACTERS,
     READ,
     TEXT_CHARACTERS,
-    Step,
     Trail,
+    TrailStep,
     both_ends,
     last_lines,
 )
@@ -85,7 +85,7 @@ def _largest(least: int, most: int, fits: Callable[[int], bool]) -> int:
 def _text(trails: Sequence[Trail], kept: _Kept) -> str:
     """Written from the end, where the steps that matter most are."""
     lines = next((_to_do(trail) for trail in reversed(trails) if trail.to_do), [])
-    left_out: list[Step] = []
+    left_out: list[TrailStep] = []
     statements = calls = outputs = 0
     for trail in reversed(trails):
         before = len(lines)
@@ -109,7 +109,7 @@ def _text(trails: Sequence[Trail], kept: _Kept) -> str:
     return "\n".join([*_summary(left_out), *reversed(lines)])
 
 
-def _line(step: Step, text: str, output: str = "") -> str:
+def _line(step: TrailStep, text: str, output: str = "") -> str:
     remarks = ", ".join(filter(None, (step.ending, f"{step.times} times" if step.times > 1 else "")))
     line = f"[{step.label}{', ' if remarks else ''}{remarks}] {text}"
     return f"{line}\n[output]\n{output}" if output else line
@@ -120,7 +120,7 @@ def _to_do(trail: Trail) -> list[str]:
     return [f"[to-do list]\n{both_ends(listed, _LIST_CHARACTERS)}"] if listed else []
 
 
-def _summary(left_out: list[Step]) -> list[str]:
+def _summary(left_out: list[TrailStep]) -> list[str]:
     lines = [f"[left out] {len(left_out)} earlier steps"] if left_out else []
     for label in (READ, EDITED):
         steps = [step for step in reversed(left_out) if step.label == label]

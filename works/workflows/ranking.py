@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Entry:
+class CandidateFacts:
     """The facts about a candidate that the rule reads."""
 
     name: str
@@ -25,7 +25,7 @@ class Entry:
 
 
 # The first measure in which two candidates differ decides, and less is better. Its text is said of the one behind.
-_RULE: tuple[tuple[Callable[[Entry], int], str], ...] = (
+_RULE: tuple[tuple[Callable[[CandidateFacts], int], str], ...] = (
     (lambda each: bool(each.unfinished), "it has no finished change"),
     (lambda each: not each.is_verified, "no check and no review has confirmed it"),
     (lambda each: len(each.concerns), "it has more concerns"),
@@ -38,14 +38,14 @@ _RULE: tuple[tuple[Callable[[Entry], int], str], ...] = (
 )
 
 
-def ranked(entries: Sequence[Entry]) -> list[tuple[int, list[str]]]:
+def ranked(entries: Sequence[CandidateFacts]) -> list[tuple[int, list[str]]]:
     """The index of each entry, best first, with its reasons. Equal ones keep their order."""
     order = sorted(range(len(entries)), key=lambda index: [measure(entries[index]) for measure, _ in _RULE])
     ahead = [None, *(entries[index] for index in order)]
     return [(index, _reasons(entries[index], better)) for index, better in zip(order, ahead, strict=False)]
 
 
-def _reasons(entry: Entry, better: Entry | None) -> list[str]:
+def _reasons(entry: CandidateFacts, better: CandidateFacts | None) -> list[str]:
     if entry.unfinished:
         return [f"It has no finished change: {entry.unfinished}."]
     facts = [

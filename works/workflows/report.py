@@ -12,7 +12,7 @@ from pydantic.alias_generators import to_snake
 from works.masking import Masker
 from works.vocabulary import Outcome
 from works.workflows.definitions import OUTCOMES_OF_ROLE
-from works.workflows.report_block import Block, report_blocks, without_report
+from works.workflows.report_block import ReportBlock, report_blocks, without_report
 from works.workflows.tasks import problem_with
 
 _SEVERITIES = {
@@ -172,7 +172,7 @@ def _load(content: str) -> object:
     return json_repair.loads(content)
 
 
-def _decode(block: Block) -> object:
+def _decode(block: ReportBlock) -> object:
     if not block.is_whole:
         raise InvalidReport("the block is cut off, or is not valid JSON")
     try:

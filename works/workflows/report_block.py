@@ -38,7 +38,7 @@ _ANNOUNCES_AN_EXAMPLE = re.compile(
 
 
 @dataclass(frozen=True)
-class Block:
+class ReportBlock:
     # Its place in the text, with its fences.
     start: int
     end: int
@@ -47,7 +47,7 @@ class Block:
     is_whole: bool
 
 
-def report_blocks(text: str) -> list[Block]:
+def report_blocks(text: str) -> list[ReportBlock]:
     """The blocks that are meant as a report: those tagged `agentbox`, and JSON with an outcome that ends the text."""
     return [block for block in _candidates(text) if not _is_quoted(text, block)]
 
@@ -58,7 +58,7 @@ def without_report(text: str) -> str:
     return text
 
 
-def _candidates(text: str) -> Iterator[Block]:
+def _candidates(text: str) -> Iterator[ReportBlock]:
     position = 0
     for opening in deque(_OPENING.finditer(text), maxlen=MAX_CANDIDATES):
         if opening.start() < position:
@@ -74,7 +74,7 @@ def _candidates(text: str) -> Iterator[Block]:
         after = text[end : end + SIGN_OFF_CHARACTERS + 1]
         is_last = len(after) <= SIGN_OFF_CHARACTERS and "?" not in after
         if opening["tag"] or (is_last and _OUTCOME.search(content) and "summary" in content.lower()):
-            yield Block(opening.start(), end, content, bool(opening["tag"]), is_whole)
+            yield ReportBlock(opening.start(), end, content, bool(opening["tag"]), is_whole)
         position = end if is_whole or opening["tag"] else position
 
 
@@ -97,7 +97,7 @@ def _pairs_up(text: str) -> bool:
     return text.count("{") == text.count("}") and text.count("[") == text.count("]")
 
 
-def _is_quoted(text: str, block: Block) -> bool:
+def _is_quoted(text: str, block: ReportBlock) -> bool:
     before, after = text[: block.start], text[block.end :].strip()
     line = before.rpartition("\n")[2]
     if line.lstrip().startswith(">"):

@@ -64,7 +64,7 @@ class UsageQuery(PeriodQuery, OffsetQuery):
     format = s.ChoiceField(["json", "csv"], default="json", help_text="CSV has every row, in one answer.")
 
 
-class Usage(APIView):
+class UsageReport(APIView):
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         """An error is JSON, whatever `format` asks for."""
         return JSONRenderer(), JSONRenderer.media_type

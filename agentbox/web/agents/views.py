@@ -20,7 +20,7 @@ from agentbox.inputs import consequences, to_action
 from agentbox.onboarding.agent_config import import_action
 from agentbox.status.accounts import all_accounts
 from agentbox.status.capabilities import capability_rows
-from agentbox.status.profile_usage import Usage, running_by_profile, usage_by_profile
+from agentbox.status.profile_usage import ProfileUsage, running_by_profile, usage_by_profile
 from agentbox.web.agents.form import ProfileForm
 from agentbox.web.first_run import next_page, offers
 from agentbox.web.forms.redirects import redirect_after, submit_button
@@ -48,7 +48,7 @@ def _page_of(profile: Profile) -> str:
 
 
 def _rows(*profiles: Profile) -> list[dict[str, Any]]:
-    used, running = defaultdict(Usage, usage_by_profile()), running_by_profile()
+    used, running = defaultdict(ProfileUsage, usage_by_profile()), running_by_profile()
     return [
         {
             "agent": readiness_of(profile),

@@ -140,7 +140,7 @@ class Minutes(forms.FloatField):
 
 
 @dataclass(frozen=True)
-class Group:
+class FieldGroup:
     """A group of fields. One with a title is collapsible."""
 
     title: str
@@ -164,12 +164,12 @@ class Page(forms.Form):
             if isinstance(field, Criteria | Variables) and name in self.initial:
                 field.stored = self.initial[name]
 
-    def groups(self) -> Iterator[Group]:
+    def groups(self) -> Iterator[FieldGroup]:
         for title, names in self.layout.items():
             entries = (entry.partition(":") for entry in names.split())
             fields = [(self[name], width) for name, _, width in entries if name in self.fields]
             if fields:
-                yield Group(title, fields, any(field.errors or field.name in self.unfolded for field, _ in fields))
+                yield FieldGroup(title, fields, any(field.errors or field.name in self.unfolded for field, _ in fields))
 
     def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         self.fields[name].choices = choices  # type: ignore[attr-defined]

@@ -13,7 +13,7 @@ from agentbox.web.forms.editing import Editing
 from agentbox.web.forms.fields import CODE, Lines, Minutes, Page, Text, Variables, count, line, switch
 from agentbox.web.forms.limits import LimitFields, pop_limits
 from agentbox.web.user_records import own_profiles
-from runs.sandbox.resources.limits import Limits
+from runs.sandbox.resources.limits import ResourceLimits
 from works import home
 from works.config.profiles import require_profiles
 from works.config.versions import version_of
@@ -137,7 +137,7 @@ class ProjectForm(_Repository, Editing, LimitFields):
             self.offer(role, [("", "No default"), *((name, name) for name in sorted(names))])
         for name in ("name", "target_branch"):
             self.fields[name].help_text = ""
-        for name, default in asdict(Limits.defaults(home.root())).items():
+        for name, default in asdict(ResourceLimits.defaults(home.root())).items():
             self.fields[name].widget.attrs["placeholder"] = f"{default} on this machine" if default else "All"
 
     def clean(self) -> None:

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.text import Truncator
 
 from agentbox.auth.guard import is_viewer
-from agentbox.status.reading import NextStep, Step, merge_step, push_step, read_work
+from agentbox.status.reading import NextStep, StepCode, merge_step, push_step, read_work
 from agentbox.text import legible
 from runs.actions.agents.signing_in import awaited_sign_in
 from runs.actions.comparisons import why_not_comparable
@@ -33,28 +33,28 @@ class Button:
 
 STOP = Button("Stop", "stop", style="")
 _ACTIONS = {
-    Step.START: "start",
-    Step.RESUME: "start",
-    Step.RETRY: "retry",
-    Step.LIFT_BUDGET: "retry",
-    Step.ACCEPT_NO_CHANGES: "accept",
-    Step.FINALIZE: "finalize",
-    Step.SEND_BACK: "send-back",
-    Step.MERGE: "integrate",
-    Step.RETRY_MERGE: "integrate",
-    Step.OPEN_PULL_REQUEST: "pull-request",
-    Step.UPDATE_PULL_REQUEST: "pull-request",
+    StepCode.START: "start",
+    StepCode.RESUME: "start",
+    StepCode.RETRY: "retry",
+    StepCode.LIFT_BUDGET: "retry",
+    StepCode.ACCEPT_NO_CHANGES: "accept",
+    StepCode.FINALIZE: "finalize",
+    StepCode.SEND_BACK: "send-back",
+    StepCode.MERGE: "integrate",
+    StepCode.RETRY_MERGE: "integrate",
+    StepCode.OPEN_PULL_REQUEST: "pull-request",
+    StepCode.UPDATE_PULL_REQUEST: "pull-request",
 }
 _TIMELINE_ANCHORS = {
-    Step.APPROVE: "needs-you",
-    Step.ANSWER: "message",
-    Step.ACCEPT_GAP: "needs-you",
-    Step.RAISE_BUDGET: "needs-you",
-    Step.RESOLVE_CHECK: "needs-you",
+    StepCode.APPROVE: "needs-you",
+    StepCode.ANSWER: "message",
+    StepCode.ACCEPT_GAP: "needs-you",
+    StepCode.RAISE_BUDGET: "needs-you",
+    StepCode.RESOLVE_CHECK: "needs-you",
 }
 _ANYWAY = {"integrate": "Merge it anyway? This is recorded.", "pull-request": "Push it anyway?"}
 # The tab that has the form for the step, and so needs no link to it.
-_TAB_WITH_FORM = {Step.APPROVE: "timeline", Step.ACCEPT_PLAN: "plan"}
+_TAB_WITH_FORM = {StepCode.APPROVE: "timeline", StepCode.ACCEPT_PLAN: "plan"}
 
 
 def find_work(work_id: str) -> Work:
@@ -125,16 +125,16 @@ def _button(work: Work, step: NextStep, tab: str) -> Button | None:
     if action := _ACTIONS.get(step.code):
         question = _question_before(work, action)
         merge = "Land it" if work.parent_id else f"Merge into {work.target_branch}"
-        label = f"{merge} anyway" if work.open_concerns and step.code == Step.MERGE else step.text
+        label = f"{merge} anyway" if work.open_concerns and step.code == StepCode.MERGE else step.text
         # The button only retries. The wait's own card says what to do first.
-        label = str(Step.RETRY.label) if step.code == Step.RETRY else label
+        label = str(StepCode.RETRY.label) if step.code == StepCode.RETRY else label
         return Button(label, action, confirm=question)
     if anchor := _TIMELINE_ANCHORS.get(step.code):
         return Button(step.text, link=f"{reverse('work', args=[work.id])}#{anchor}")
-    if step.code == Step.ACCEPT_PLAN:
+    if step.code == StepCode.ACCEPT_PLAN:
         return Button(step.text, link=reverse("work-plan", args=[work.id]))
-    if step.code == Step.CHOOSE:
+    if step.code == StepCode.CHOOSE:
         return Button(step.text, link=reverse("comparison", args=[work.comparison_id]))
-    if step.code == Step.SEE_PULL_REQUEST:
+    if step.code == StepCode.SEE_PULL_REQUEST:
         return Button(step.text, link=work.pull_request.url)
     return None if work.has_ended or work.intent else STOP

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from runs.agents.sign_ins.store import Copy, Record, Store, credentials_of, digest, note_lent
+from runs.agents.sign_ins.store import Copy, SignInRecord, Store, credentials_of, digest, note_lent
 from runs.agents.sign_ins.tokens import credentials_in, parse
 from runs.failures import Failure
 from works.credentials import RecognisingMasker
@@ -69,7 +69,7 @@ class Loan:
             if copy := self._in(record):
                 self._hand_out(record, copy)
 
-    def leave_saving_to_agent(self, record: Record, sent: str, *, was_overtaken: bool) -> None:
+    def leave_saving_to_agent(self, record: SignInRecord, sent: str, *, was_overtaken: bool) -> None:
         """The agent gets the stored tokens in answer to `sent`, and takes them only if its file still holds that."""
         stored = credentials_of(self.store.read())
         note_lent(record, stored)
@@ -102,7 +102,7 @@ class Loan:
             record.refused = digest(*self._given) if failure else ""
         return failure
 
-    def _in(self, record: Record) -> Copy | None:
+    def _in(self, record: SignInRecord) -> Copy | None:
         """None once recovery has ended the loan. The config folder may be another agent's by then."""
         return next((copy for copy in record.copies if copy.id == self.copy.id), None)
 
@@ -116,7 +116,7 @@ class Loan:
             document is not None and not credentials_in(document) and self._given == credentials_of(self.store.read())
         )
 
-    def _hand_out(self, record: Record, copy: Copy) -> None:
+    def _hand_out(self, record: SignInRecord, copy: Copy) -> None:
         """Write the copy only if the store has changed. At any other time, the agent may be saving a refresh."""
         stored = self.store.read()
         credentials = credentials_of(stored)

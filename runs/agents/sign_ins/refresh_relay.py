@@ -19,7 +19,7 @@ import httpx
 
 from runs.agents.sign_ins import tokens
 from runs.agents.sign_ins.loan import Loan
-from runs.agents.sign_ins.store import LARGEST_FILE, Record, digest
+from runs.agents.sign_ins.store import LARGEST_FILE, SignInRecord, digest
 from runs.harnesses.sign_in import TokenEndpoint
 
 TIMEOUT_S = 30
@@ -101,7 +101,7 @@ class RefreshRelay:
     def _stored(self) -> Any:
         return tokens.parse(self._loan.store.read().get(self._loan.store.names[0]))
 
-    def _stored_answer(self, record: Record, sent: str) -> tuple[int, bytes] | None:
+    def _stored_answer(self, record: SignInRecord, sent: str) -> tuple[int, bytes] | None:
         """The answer to a refresh token that is no longer the account's."""
         current = self._endpoint.answer_from(self._stored())
         if sent == current.get("refresh_token"):

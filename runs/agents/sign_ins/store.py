@@ -47,7 +47,7 @@ class Copy(BaseModel):
             files.unlink_inside(self.config_dir, path)
 
 
-class Record(BaseModel):
+class SignInRecord(BaseModel):
     copies: list[Copy] = []
     # The digests of the tokens that agents were given, oldest first.
     lent: list[str] = []
@@ -95,7 +95,7 @@ class Store:
         files.write_atomically(self.folder / name, tokens.serialise(document))
 
     @contextmanager
-    def updating(self) -> Iterator[Record]:
+    def updating(self) -> Iterator[SignInRecord]:
         """Lock the store and collect every copy's refreshes. Changes to the record are saved."""
         with self._locked(".lock"):
             before = self._record()
@@ -120,7 +120,7 @@ class Store:
                     copy.remove()
                     record.copies.remove(copy)
 
-    def _collect(self, copy: Copy, record: Record) -> None:
+    def _collect(self, copy: Copy, record: SignInRecord) -> None:
         for name in () if copy.is_superseded else copy.paths:
             stored = tokens.parse(files.read_inside(self.folder, name, LARGEST_FILE))
             lent, theirs = set(record.lent), tokens.parse(copy.read(name))
@@ -130,11 +130,11 @@ class Store:
                 self.write(name, newer)
                 note_lent(record, tokens.credentials_in(newer))
 
-    def _record(self) -> Record:
+    def _record(self) -> SignInRecord:
         try:
-            return Record.model_validate_json(self._record_file.read_bytes())
+            return SignInRecord.model_validate_json(self._record_file.read_bytes())
         except (FileNotFoundError, ValidationError):
-            return Record()
+            return SignInRecord()
 
     @contextmanager
     def _locked(self, name: str) -> Iterator[None]:
@@ -149,7 +149,7 @@ class Store:
             yield
 
 
-def note_lent(record: Record, credentials: set[str]) -> None:
+def note_lent(record: SignInRecord, credentials: set[str]) -> None:
     record.lent = list(dict.fromkeys([*record.lent, *sorted(map(digest, credentials))]))[-REMEMBERED_TOKENS:]
 
 

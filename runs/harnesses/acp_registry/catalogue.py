@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Literal
 
 from runs.harnesses import HARNESSES
-from runs.harnesses.acp_registry.registry import Entry, Index, read_index
+from runs.harnesses.acp_registry.registry import Index, RegistryEntry, read_index
 from runs.harnesses.base import TESTED, Harness
 from runs.harnesses.known import built_in
 from runs.harnesses.reading import harness_from
@@ -69,7 +69,7 @@ def catalogue() -> Catalogue:
     return Catalogue(agents, fetched_at, index.skipped)
 
 
-def _known(harness: Harness, entry: Entry | None) -> Listing:
+def _known(harness: Harness, entry: RegistryEntry | None) -> Listing:
     package, is_own = harness.package, (home.agent_files() / f"{harness.name}.toml").exists()
     version = package.version if package else ""
     offered = _offered(entry).version if entry and is_own and entry.id in harness.registry_ids else ""
@@ -86,7 +86,7 @@ def _known(harness: Harness, entry: Entry | None) -> Listing:
     )
 
 
-def _offered(entry: Entry) -> Listing:
+def _offered(entry: RegistryEntry) -> Listing:
     try:
         package = harness_from(entry.id, entry.agent_file()).package
     except ValueError as error:

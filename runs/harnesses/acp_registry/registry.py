@@ -36,7 +36,7 @@ class _Distribution(BaseModel):
     env: dict[str, str] = {}
 
 
-class Entry(BaseModel):
+class RegistryEntry(BaseModel):
     """Fields that a later registry adds are ignored."""
 
     id: Annotated[str, Field(pattern=r"^[a-z][a-z0-9-]{0,39}$")]
@@ -102,7 +102,7 @@ class Entry(BaseModel):
 
 @dataclass(frozen=True)
 class Index:
-    entries: dict[str, Entry]
+    entries: dict[str, RegistryEntry]
     # How many entries could not be read.
     skipped: int = 0
 
@@ -113,10 +113,10 @@ def read_index(document: bytes) -> Index:
         listed = json.loads(document)["agents"][:]
     except (ValueError, TypeError, KeyError, RecursionError):
         raise ValueError("It is not a registry's index.") from None
-    entries: dict[str, Entry] = {}
+    entries: dict[str, RegistryEntry] = {}
     for each in listed[:MOST_ENTRIES]:
         with suppress(ValidationError):
-            entry = Entry.model_validate(each)
+            entry = RegistryEntry.model_validate(each)
             entries.setdefault(entry.id, entry)
     if not entries:
         raise ValueError("It lists no agent that this version of Agent-Box can read.")

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runs.limits import MIB
-from runs.sandbox.resources.limits import Breach, Limits
+from runs.sandbox.resources.limits import Breach, ResourceLimits
 from runs.sandbox.resources.priority import CPU_WEIGHT
 
 ROOT = Path("/sys/fs/cgroup")
@@ -27,9 +27,9 @@ class NoScope(Exception):
 
 
 @dataclass(frozen=True)
-class Scope:
+class ControlGroup:
     folder: Path
-    limits: Limits
+    limits: ResourceLimits
 
     @property
     def limits_cpu(self) -> bool:
@@ -64,14 +64,14 @@ def problem() -> str:
     if not (Path("/run/systemd/system").is_dir() and shutil.which("busctl") and _first_process() == "systemd"):
         return "systemd does not run here."
     try:
-        with scope([], Limits(memory_mb=64, processes=8, disk_mb=0)):
+        with scope([], ResourceLimits(memory_mb=64, processes=8, disk_mb=0)):
             return ""
     except NoScope as error:
         return str(error)
 
 
 @contextmanager
-def scope(pids: list[int], limits: Limits) -> Iterator[Scope]:
+def scope(pids: list[int], limits: ResourceLimits) -> Iterator[ControlGroup]:
     """Move these processes, which have no children yet, into a new scope. Its counters last as long as the block."""
     name = f"agentbox-{uuid.uuid4().hex}.scope"
     # systemd removes a scope with its last process, and with it the record of why that process was killed.
@@ -85,10 +85,10 @@ def scope(pids: list[int], limits: Limits) -> Iterator[Scope]:
         folder = _group_of(keeper.pid)
         if missing := [each for each in ("memory", "pids") if not (folder / f"{each}.max").exists()]:
             raise NoScope(f"The user's systemd was not delegated the {' or the '.join(missing)} controller.")
-        yield Scope(folder, limits)
+        yield ControlGroup(folder, limits)
 
 
-def _request(name: str, pids: list[int], limits: Limits) -> None:
+def _request(name: str, pids: list[int], limits: ResourceLimits) -> None:
     """Ask over the bus. systemd-run would have to start the command, and hand it the bus's address."""
     properties = [
         ("Description", "s", "A command of Agent-Box"),
@@ -123,7 +123,7 @@ def _request(name: str, pids: list[int], limits: Limits) -> None:
         raise NoScope(f"The user's systemd gives no scope ({result.stderr.strip()}).")
 
 
-def _swap_allowance(limits: Limits) -> int:
+def _swap_allowance(limits: ResourceLimits) -> int:
     """Swap is added to the kernel's limit, so there is none, unless the limit was chosen with swap in mind."""
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     return limits.memory_mb * MIB if limits.memory_mb * MIB > memory * 3 // 4 else 0

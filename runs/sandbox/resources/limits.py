@@ -21,7 +21,7 @@ class LimitPassed(EnvironmentFault):
 
 
 @dataclass(frozen=True)
-class Limits:
+class ResourceLimits:
     memory_mb: int
     processes: int
     disk_mb: int

@@ -12,7 +12,7 @@ from pathlib import Path
 from runs.limits import MIB
 from runs.sandbox.resources import cgroup, priority
 from runs.sandbox.resources.disk import DiskGrowth
-from runs.sandbox.resources.limits import Breach, Limits
+from runs.sandbox.resources.limits import Breach, ResourceLimits
 from runs.sandbox.resources.processes import ProcessSample, ProcessTree
 
 log = logging.getLogger(__name__)
@@ -26,29 +26,29 @@ BUSY_S = 2
 
 
 @dataclass(frozen=True)
-class Usage:
+class ResourceUsage:
     """As an Attempt or a CheckRun stores it. The figures are None if the command ended before the first look."""
 
     peak_memory_mb: int | None = None
     cpu_s: float | None = None
     limited_by: str = ""
 
-    def then(self, later: "Usage") -> "Usage":
+    def then(self, later: "ResourceUsage") -> "ResourceUsage":
         """The usage of this command and a later one together."""
         peaks = [each.peak_memory_mb for each in (self, later) if each.peak_memory_mb is not None]
         times = [each.cpu_s for each in (self, later) if each.cpu_s is not None]
-        return Usage(max(peaks, default=None), round(sum(times), 2) if times else None, later.limited_by)
+        return ResourceUsage(max(peaks, default=None), round(sum(times), 2) if times else None, later.limited_by)
 
 
-class Meter:
+class ResourceMeter:
     """Give it to `running`, and read `usage` and `breach` after the block."""
 
-    def __init__(self, limits: Limits, own: Path) -> None:
+    def __init__(self, limits: ResourceLimits, own: Path) -> None:
         """Only this command writes below `own`."""
         self.limits = limits
         self.breach: Breach | None = None
         self._own = own.resolve()
-        self._scope: cgroup.Scope | None = None
+        self._scope: cgroup.ControlGroup | None = None
         self._limited_by = ""
         self._peak: int | None = None
         self._cpu_s: float | None = None
@@ -58,8 +58,8 @@ class Meter:
         self._measured_at = self._cost_s = 0.0
 
     @property
-    def usage(self) -> Usage:
-        return Usage(
+    def usage(self) -> ResourceUsage:
+        return ResourceUsage(
             None if self._peak is None else math.ceil(self._peak / MIB),
             None if self._cpu_s is None else round(self._cpu_s, 2),
             self._limited_by,

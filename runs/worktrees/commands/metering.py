@@ -4,8 +4,8 @@ import time
 from dataclasses import replace
 
 from runs.limits import MIB
-from runs.sandbox.resources.limits import Limits
-from runs.sandbox.resources.meter import Meter
+from runs.sandbox.resources.limits import ResourceLimits
+from runs.sandbox.resources.meter import ResourceMeter
 from runs.worktrees.base import JobWorktree
 from works.errors import AgentBoxError
 from works.git.worktrees.set_aside import set_aside_bulk
@@ -16,10 +16,10 @@ KEPT_BYTES = 20 * MIB
 NAMED_FILES = 5
 
 
-class WorktreeMeter(Meter):
+class WorktreeMeter(ResourceMeter):
     def __init__(self, job_tree: JobWorktree) -> None:
         folder = job_tree.folder.path
-        super().__init__(replace(Limits.defaults(folder), **job_tree.project.resources), own=folder)
+        super().__init__(replace(ResourceLimits.defaults(folder), **job_tree.project.resources), own=folder)
         self._job_tree = job_tree
         # File times come from a coarser clock.
         self._since = time.time() - 0.05

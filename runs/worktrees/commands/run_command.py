@@ -16,7 +16,7 @@ from runs.lifecycle.claims import SHUTDOWN
 from runs.models import Job
 from runs.sandbox.mounts import Confinement
 from runs.sandbox.process import SandboxCommand
-from runs.sandbox.resources.meter import Usage
+from runs.sandbox.resources.meter import ResourceUsage
 from runs.sandbox.system import shell, system_environment
 from runs.worktrees.base import JobWorktree
 from runs.worktrees.commands.metering import WorktreeMeter
@@ -34,7 +34,7 @@ class ShellResult:
     status: Literal["passed", "failed", "cancelled", "timed_out", "over_limit"]
     exit_code: int | None = None
     detail: str = ""
-    usage: Usage = field(default_factory=Usage)
+    usage: ResourceUsage = field(default_factory=ResourceUsage)
 
     @property
     def job_status(self) -> Job.Status:

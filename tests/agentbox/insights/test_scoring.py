@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from agentbox.insights.advice import recommend
-from agentbox.insights.scoring import Median, Score, Share, Story, Turn, scores_of
+from agentbox.insights.scoring import ExecutorAttempt, Median, Score, Share, Story, scores_of
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
 SHARES = ("went_well", "merged", "first_round", "concerns", "failovers")
@@ -18,7 +18,7 @@ def story(fate, *turns, status="completed", concern_after=None, **fields):
         cause = "" if outcome or ending == "none" else ending
         usage = {"cost": 1.5, "currency": "USD"} if outcome else None
         at = START + timedelta(hours=number)
-        made.append(Turn(profile, at, int(round_), outcome, cause, usage, 60, is_undone=ending == "undone"))
+        made.append(ExecutorAttempt(profile, at, int(round_), outcome, cause, usage, 60, is_undone=ending == "undone"))
     concerns = [] if concern_after is None else [made[concern_after].created_at + timedelta(minutes=5)]
     fields = {"round": made[-1].round} | fields
     return Story(fate, status == "completed", turns=made, concerns_at=concerns, **fields)

@@ -8,7 +8,7 @@ from agentbox.cli.work.status import describe
 from agentbox.client.waiting import Ending, ending_of
 from agentbox.mcp.summaries import work_view
 from agentbox.status.groups import needing_you
-from agentbox.status.reading import Step, read_work
+from agentbox.status.reading import StepCode, read_work
 from runs.models import Job, PullRequest
 from tests.support.samples.history import ENDINGS, OPEN, History
 from works.actor import Actor, Scope
@@ -146,4 +146,4 @@ def test_the_list_shows_each_work_as_its_own_route_does(history, get):
     for listed in get("works/")["results"]:
         alone = get(f"works/{listed['id']}/")
         assert listed == {name: value for name, value in alone.items() if name not in ("queue", "overlaps")}
-        assert listed["next_step"]["code"] in Step.values
+        assert listed["next_step"]["code"] in StepCode.values

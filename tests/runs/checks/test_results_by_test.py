@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.calculator import ADD, BROKEN, BY_TEST, CODE, FILES, HALF, TESTS, changing
+from tests.support.samples.calculator import ADD, BROKEN, BY_TEST, CODE, FILES, HALF, TESTS, changing
 from tests.support.script import implement, shell
 
 NO_HALF = CODE.replace("a / 2", "a")

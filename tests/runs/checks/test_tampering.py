@@ -2,8 +2,19 @@
 
 import pytest
 
-from tests.support.calculator import ADD, BROKEN, BY_EXIT_CODE, BY_TEST, CODE, FILES, MAKEFILE, SCRIPT, TESTS, changing
 from tests.support.needs import exhaustive
+from tests.support.samples.calculator import (
+    ADD,
+    BROKEN,
+    BY_EXIT_CODE,
+    BY_TEST,
+    CODE,
+    FILES,
+    MAKEFILE,
+    SCRIPT,
+    TESTS,
+    changing,
+)
 
 TEST = "tests/test_calc.py"
 SKIPPED = "import pytest\n" + TESTS.replace("def test_add", "@pytest.mark.skip\ndef test_add")

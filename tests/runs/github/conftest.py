@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.github import GitHub
 from tests.support.needs import need_only_loopback, need_program
+from tests.support.servers.github import GitHub
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
-from tests.support.github import URL
 from tests.support.script import implement
+from tests.support.servers.github import URL
 
 pytestmark = pytest.mark.slow
 

@@ -1,8 +1,8 @@
 import pytest
 
 from runs.github.gh import repository_of
-from tests.support.github import URL
 from tests.support.script import implement, report
+from tests.support.servers.github import URL
 from tests.support.waiting import eventually
 
 CHECKS = [{"name": "unit", "command": "true"}]

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from runs.worker import run_job
-from tests.support.github import GitHub
 from tests.support.needs import exhaustive, need_only_loopback, need_program
 from tests.support.script import implement
+from tests.support.servers.github import GitHub
 from works import ledger
 from works.system.database_errors import DatabaseUnavailable
 

@@ -1,9 +1,9 @@
 """Fills a Box with one of each kind of record."""
 
-from tests.support.github import GitHub
 from tests.support.repos import Repo
 from tests.support.schedule import ScheduleHandle
 from tests.support.script import ask, implement, report
+from tests.support.servers.github import GitHub
 from tests.support.waiting import eventually
 
 

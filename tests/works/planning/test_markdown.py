@@ -1,6 +1,6 @@
 import pytest
 
-from works.planning.markdown import Task, parse_task
+from works.planning.markdown import MarkdownTask, parse_task
 
 
 @pytest.mark.parametrize(
@@ -24,4 +24,4 @@ from works.planning.markdown import Task, parse_task
     ],
 )
 def test_the_checklist_is_the_criteria_and_the_rest_the_objective(text, objective, criteria):
-    assert parse_task(text) == Task(objective, criteria)
+    assert parse_task(text) == MarkdownTask(objective, criteria)

@@ -3,9 +3,9 @@ from dataclasses import replace
 import pytest
 
 from works.planning.judging import recommended_in
-from works.workflows.ranking import Entry, ranked
+from works.workflows.ranking import CandidateFacts, ranked
 
-BEST = Entry("best", passes=("x",), is_recommended=True, is_proven=True, lines=10)
+BEST = CandidateFacts("best", passes=("x",), is_recommended=True, is_proven=True, lines=10)
 # From the least to the most serious.
 FLAWS = [
     ({"lines": 11}, "its diff is larger"),

@@ -10,7 +10,7 @@ from works.evidence.allowed_paths import path_matcher
 from works.evidence.checks import examined_checks
 from works.evidence.definitions.check_scripts import scripts_of, shadows_of
 from works.evidence.definitions.manifests import MANIFESTS, differing_lines, with_checks_of
-from works.git.merges.mixing import Difference, Entry, differences, store_file
+from works.git.merges.mixing import ChangedEntry, Entry, differences, store_file
 from works.models import Project, Work
 
 MAX_READ_FILES = 500
@@ -72,7 +72,7 @@ class Definition:
 
 @dataclass(frozen=True)
 class Touched:
-    tests: list[Difference]
+    tests: list[ChangedEntry]
     definitions: list[Definition]
 
 
@@ -136,7 +136,7 @@ def definitions_among(work: Work, paths: list[str]) -> list[str]:
     return [path for path in paths if path in shadows or _is_command(path) or _is_hook(path) or _is_configuration(path)]
 
 
-def _outside_new_packages(work: Work, changed: list[Difference], scripts: set[str]) -> list[Difference]:
+def _outside_new_packages(work: Work, changed: list[ChangedEntry], scripts: set[str]) -> list[ChangedEntry]:
     """Leave out new folders with a manifest of their own: half of such a package would fail any check."""
     manifests = (PurePosixPath(each.path) for each in changed if not each.old)
     folders = sorted({str(path.parent) for path in manifests if path.name in MANIFESTS} - {"."})[:MAX_READ_FILES]

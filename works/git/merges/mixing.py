@@ -14,20 +14,20 @@ Entry = tuple[str, str] | None
 
 
 @dataclass(frozen=True)
-class Difference:
+class ChangedEntry:
     path: str
     old: Entry
     new: Entry
 
 
-def differences(repository: Repository, old: str, new: str) -> list[Difference]:
+def differences(repository: Repository, old: str, new: str) -> list[ChangedEntry]:
     """The paths that differ. A renamed file is one deleted and one added."""
     listed = fields(repository.run("diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", old, new))
     found = []
     for meta, path in zip(listed[::2], listed[1::2], strict=True):
         old_mode, new_mode, old_blob, new_blob, status = meta[1:].decode().split()
         before, after = None if status == "A" else (old_mode, old_blob), None if status == "D" else (new_mode, new_blob)
-        found.append(Difference(os.fsdecode(path), before, after))
+        found.append(ChangedEntry(os.fsdecode(path), before, after))
     return found
 
 

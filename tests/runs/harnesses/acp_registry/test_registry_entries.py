@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from runs.harnesses.acp_registry.registry import Entry, read_index
+from runs.harnesses.acp_registry.registry import RegistryEntry, read_index
 from tests.support.servers.downloads import builds, entry
 
 PINNED = {"package": "acme@1.2.3"}
@@ -21,7 +21,7 @@ URL = "https://downloads.test/1.2.3/acme.zip"
     ],
 )
 def test_a_package_is_pinned_in_a_folder_of_its_own(distribution, expected):
-    assert Entry(**entry(**distribution)).agent_file()["package"] == expected | {"folder": "registry.acme"}
+    assert RegistryEntry(**entry(**distribution)).agent_file()["package"] == expected | {"folder": "registry.acme"}
 
 
 @pytest.mark.parametrize(
@@ -52,12 +52,12 @@ def test_a_package_is_pinned_in_a_folder_of_its_own(distribution, expected):
 )
 def test_an_entry_that_cannot_be_used_says_why(distribution, cause):
     with pytest.raises(ValueError, match=cause):
-        Entry(**entry(**distribution)).agent_file()
+        RegistryEntry(**entry(**distribution)).agent_file()
 
 
 @pytest.mark.parametrize(("name", "hidden"), [("acme-cli", [".acme-cli", ".acme"]), ("cargo-agent", [".cargo-agent"])])
 def test_the_guessed_folders_leave_other_tools_alone(name, hidden):
-    table = Entry(**entry(name, npx=PINNED)).agent_file()
+    table = RegistryEntry(**entry(name, npx=PINNED)).agent_file()
 
     assert [path for path in table["home_paths"] if "/" not in path] == table["untrusted_folders"] == hidden
 

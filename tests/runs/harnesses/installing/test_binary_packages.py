@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 
-from runs.harnesses.acp_registry.registry import Entry
+from runs.harnesses.acp_registry.registry import RegistryEntry
 from runs.harnesses.installing import archives
 from runs.harnesses.installing.download import download
 from runs.harnesses.installing.packages import this_platform
@@ -106,7 +106,7 @@ def test_no_code_of_the_registrys_python_package_runs_while_it_is_installed(tmp_
     backend = b'[build-system]\nrequires = []\nbuild-backend = "backend"\nbackend-path = ["."]\n'
     source = {"PKG-INFO": about, "pyproject.toml": backend, "backend.py": code}
     (index / "acme-1.2.3.tar.gz").write_bytes(tar_of({f"acme-1.2.3/{name}": data for name, data in source.items()}))
-    package = harness_from("acme", Entry(**entry(uvx={"package": "acme==1.2.3"})).agent_file()).package
+    package = harness_from("acme", RegistryEntry(**entry(uvx={"package": "acme==1.2.3"})).agent_file()).package
 
     with pytest.raises(EnvironmentFault, match=r"Installing acme 1\.2\.3 failed"):
         package.install(tmp_path, print)

@@ -13,9 +13,9 @@ from runs.sandbox.mounts import Confinement
 from runs.sandbox.process import SandboxCommand, running, wait
 from runs.sandbox.provider import Provider, probe
 from runs.sandbox.resources import cgroup, disk, priority
-from runs.sandbox.resources.limits import Limits
-from runs.sandbox.resources.meter import Meter, Usage
-from tests.support.runaways import eat, fill, fork, program
+from runs.sandbox.resources.limits import ResourceLimits
+from runs.sandbox.resources.meter import ResourceMeter, ResourceUsage
+from tests.support.samples.runaways import eat, fill, fork, program
 from tests.support.waiting import eventually
 
 MIB = 1 << 20
@@ -30,7 +30,7 @@ def metered(tmp_path):
     own.mkdir(), shared.mkdir()
 
     def run(script, *, provider=None, until=None, **limits):
-        meter = Meter(replace(Limits.defaults(own), **limits), own)
+        meter = ResourceMeter(replace(ResourceLimits.defaults(own), **limits), own)
         mounts = Confinement([Path(sys.prefix), Path(sys.base_prefix)], [own, shared])
         command = SandboxCommand(["/bin/sh", "-c", script], own, {"PATH": os.environ["PATH"]}, mounts)
         with running(command, provider or probe(), stdio=(subprocess.DEVNULL, None, None), meter=meter) as process:
@@ -140,7 +140,7 @@ def test_the_default_for_memory_follows_the_machine(monkeypatch, tmp_path, memor
     monkeypatch.setattr(psutil, "swap_memory", lambda: swap._replace(total=swap_gb << 30))
     monkeypatch.setattr("runs.sandbox.resources.limits._own_memory_limits", list)
 
-    assert Limits.defaults(tmp_path).memory_mb == limit_mb
+    assert ResourceLimits.defaults(tmp_path).memory_mb == limit_mb
 
 
 @pytest.mark.parametrize(
@@ -157,10 +157,12 @@ def test_a_control_groups_events_tell_which_limit_was_passed(tmp_path, memory, p
     (tmp_path / "memory.events").write_text(memory)
     (tmp_path / "pids.events").write_text(pids)
 
-    breach = cgroup.Scope(tmp_path, Limits(64, 8, 1)).breach()
+    breach = cgroup.ControlGroup(tmp_path, ResourceLimits(64, 8, 1)).breach()
 
     assert (breach and breach.setting) == setting
 
 
 def test_the_tries_of_a_check_add_up():
-    assert Usage().then(Usage(30, 1.5)).then(Usage(20, 0.25, "watcher")) == Usage(30, 1.75, "watcher")
+    assert ResourceUsage().then(ResourceUsage(30, 1.5)).then(ResourceUsage(20, 0.25, "watcher")) == ResourceUsage(
+        30, 1.75, "watcher"
+    )

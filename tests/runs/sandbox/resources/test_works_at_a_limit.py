@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.runaways import eat, fill, fork
+from tests.support.samples.runaways import eat, fill, fork
 from tests.support.script import hang, implement, report, shell, until_released, write
 from tests.support.waiting import eventually
 
