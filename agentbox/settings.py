@@ -122,8 +122,7 @@ STATICFILES_DIRS = [_ASSETS / "static"]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_MAX_AGE = 0
 
-# A signed cookie, so that the database and its backups hold nothing that signs anyone in.
-SESSION_ENGINE = "django.contrib.sessions.backends.signed_cookies"
+SESSION_ENGINE = "agentbox.auth.sessions"
 # Browsers share cookies between ports, so two homes on one machine need different names.
 _COOKIE_SUFFIX = hashlib.sha256(os.fsencode(AGENTBOX_HOME)).hexdigest()[:8]
 SESSION_COOKIE_NAME = f"agentbox_{_COOKIE_SUFFIX}"

@@ -28,7 +28,7 @@ jobs:
         with:
           path: ~/.cache/agentbox/test-harnesses
           # These files pin the versions of the agents, sandbox-runtime and pnpm.
-          key: test-harnesses-ubuntu-24.04-${{ runner.arch }}-${{ hashFiles('runs/harnesses/**/*.py', 'runs/sandbox/**/*.py', 'Makefile') }}
+          key: test-harnesses-ubuntu-24.04-${{ runner.arch }}-${{ hashFiles('runs/harnesses/**/*.toml', 'runs/harnesses/**/*.py', 'runs/sandbox/**/*.py', 'Makefile') }}
 
       # Ubuntu 24.04 restricts the user namespaces that bubblewrap needs. The profile in docs/sandbox.md exempts only
       # /usr/bin/bwrap. The runner is thrown away, so lift the restriction for the agents' own sandboxes too.

@@ -95,9 +95,9 @@ def spend_sign_in_link(secret: str) -> User | None:
     return link.person or owner()
 
 
-def note_session(person: User, action: str) -> None:
+def note_session(person: User, action: str, **details: str) -> None:
     """Signing in and out is all that the ledger ever records of a viewer, so the role is not the Actor's scope."""
-    ledger.note(person, action, Actor(person.username, Scope.CONTROLLER))
+    ledger.note(person, action, Actor(person.username, Scope.CONTROLLER), new=details)
 
 
 def _known_as(name: str) -> User | None:

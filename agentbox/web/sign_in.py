@@ -1,8 +1,6 @@
 """Signing in with a one-time link, and out."""
 
-from django.contrib import auth
 from django.contrib.auth.decorators import login_not_required
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -10,6 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from agentbox.auth import people
 from agentbox.auth.guard import open_to_viewers
+from agentbox.auth.sessions import begin_session, end_session
 
 
 @login_not_required
@@ -17,7 +16,7 @@ from agentbox.auth.guard import open_to_viewers
 def sign_in(request: HttpRequest) -> HttpResponse:
     code = request.GET.get("code", "")
     if code and (person := people.spend_sign_in_link(code)):
-        auth.login(request, person)
+        begin_session(request, person)
     if request.user.is_authenticated:
         page = request.GET.get("next", "")
         ours = page.startswith("/") and url_has_allowed_host_and_scheme(page, allowed_hosts=None)
@@ -28,7 +27,5 @@ def sign_in(request: HttpRequest) -> HttpResponse:
 @open_to_viewers
 @require_POST
 def sign_out(request: HttpRequest) -> HttpResponse:
-    # The ledger row closes the streams of the other tabs.
-    people.note_session(User.objects.get(username=request.user.get_username()), people.SIGNED_OUT)
-    auth.logout(request)
+    end_session(request)
     return redirect("sign-in")
