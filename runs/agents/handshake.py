@@ -46,12 +46,12 @@ def empty_context(job: str = "") -> Iterator[LaunchContext]:
 
 def diagnose(profile: Profile, *, job: str = "", should_stop: Callable[[], bool] = lambda: False) -> dict[str, Any]:
     """Test a Profile by opening a session. No prompt is sent, so this costs nothing and doesn't test the key."""
-    learnt: dict[str, Any] = {}
+    sign_in_facts: dict[str, Any] = {}
     try:
-        result = _try_handshake(profile, job, should_stop, learnt)
+        result = _try_handshake(profile, job, should_stop, sign_in_facts)
     except EnvironmentFault as error:
         result = {"ok": False, "detail": error.detail}
-    return learnt | result | {"notes": list(_notes_on_keys(profile))}
+    return sign_in_facts | result | {"notes": list(_notes_on_keys(profile))}
 
 
 def _notes_on_keys(profile: Profile) -> Iterator[str]:
@@ -68,9 +68,9 @@ def _notes_on_keys(profile: Profile) -> Iterator[str]:
 
 
 def _try_handshake(
-    profile: Profile, job: str, should_stop: Callable[[], bool], learnt: dict[str, Any]
+    profile: Profile, job: str, should_stop: Callable[[], bool], sign_in_facts: dict[str, Any]
 ) -> dict[str, Any]:
-    """`learnt` gets what counts even if no session opens."""
+    """Adds the agent's sign-in methods to `sign_in_facts`, since they are needed even if no session opens."""
     provider = probe()
     with empty_context(job) as context:
         pipes = (subprocess.PIPE, subprocess.PIPE, subprocess.PIPE)
@@ -80,14 +80,14 @@ def _try_handshake(
         ):
             try:
                 log = context.config_dir.with_name("events")
-                answer = asyncio.run(_handshake(process, plan, log, should_stop, learnt))
+                answer = asyncio.run(_handshake(process, plan, log, should_stop, sign_in_facts))
             except AgentFailed as error:
                 if plan.loan:
                     plan.loan.conclude(error.failure)
                 detail = plan.masker.data(error.failure.detail)
                 if error.failure.cause == "sign_in":
-                    learnt["needs_sign_in"] = True
-                    detail = _refusal(plan, detail, is_offered=bool(learnt.get("sign_in_methods")))
+                    sign_in_facts["needs_sign_in"] = True
+                    detail = _refusal(plan, detail, is_offered=bool(sign_in_facts.get("sign_in_methods")))
                 raise EnvironmentFault(detail) from error
             finally:
                 plan.finish_refresh()
@@ -111,7 +111,7 @@ async def _handshake(
     plan: LaunchPlan,
     log: Path,
     should_stop: Callable[[], bool],
-    learnt: dict[str, Any],
+    sign_in_facts: dict[str, Any],
 ) -> dict[str, Any]:
     async def refuse(call: ToolCall) -> bool:
         return False
@@ -122,7 +122,7 @@ async def _handshake(
         async def talk() -> dict[str, Any]:
             agent = await session.initialize(with_terminal=is_left_to_handshake(plan.profile))
             if is_left_to_handshake(plan.profile):
-                learnt["sign_in_methods"] = plan.masker.data(terminal_methods(session.auth_methods))
+                sign_in_facts["sign_in_methods"] = plan.masker.data(terminal_methods(session.auth_methods))
             await session.open()
             return {
                 "agent": {"name": agent.name, "version": agent.version} if agent else None,

@@ -69,7 +69,7 @@ class LaunchPlan:
     # None unless the agent uses its account's sign-in.
     loan: Loan | None
     relay_url: str = ""
-    # To call before the agent is ended.
+    # Waits for a token refresh that is under way. Call it before the agent is ended.
     finish_refresh: Callable[[], None] = lambda: None
 
     @property

@@ -67,7 +67,7 @@ class Session:
 
     @property
     def capabilities(self) -> dict[str, Support]:
-        """What only the handshake can tell."""
+        """The capabilities that are known only from the agent's handshake."""
         harness, level = self._plan.harness.name, cast(Any, "available" if self.can_resume else "unsupported")
         evidence = f"The handshake {'offers' if self.can_resume else 'offers no way'} to reopen a session."
         told: dict[str, Support] = {Capability.SESSION_RESUME: Support(level, harness, "", "native sessions", evidence)}
@@ -88,9 +88,13 @@ class Session:
         return abilities is not None and abilities.resume is not None
 
     @property
+    def _model_option(self) -> Any:
+        return next((option for option in self.config_options if "model" in (option.category, option.id)), None)
+
+    @property
     def model(self) -> str:
         """The model that the agent says it uses."""
-        return next((str(o.current_value) for o in self.config_options if "model" in (o.category, o.id)), "")
+        return str(self._model_option.current_value) if self._model_option else ""
 
     @property
     def model_in_use(self) -> str | None:
@@ -101,8 +105,7 @@ class Session:
     @property
     def models(self) -> list[dict[str, str]]:
         """The models that the agent lets a client choose from."""
-        selector = next((o for o in self.config_options if "model" in (o.category, o.id)), None)
-        entries = getattr(selector, "options", [])
+        entries = getattr(self._model_option, "options", [])
         choices = [choice for entry in entries for choice in getattr(entry, "options", [entry])]
         offered = [(choice.value, choice.name) for choice in choices]
         # Some agents still list them as an earlier draft of ACP did.
@@ -152,17 +155,21 @@ class Session:
             if resume and self.can_resume:
                 reopen = self._agent.resume_session if self._resumes_without_replay else self._agent.load_session
                 with suppress(acp.RequestError, ValidationError):
-                    answer = await self._signed_in(partial(reopen, session_id=resume, **where, **launch.session_meta))
+                    answer = await self._with_authentication(
+                        partial(reopen, session_id=resume, **where, **launch.session_meta)
+                    )
             resumed = answer is not None
             if not resumed:
-                answer = await self._signed_in(partial(self._agent.new_session, **where, **launch.session_meta))
+                answer = await self._with_authentication(
+                    partial(self._agent.new_session, **where, **launch.session_meta)
+                )
             session_id = resume if resumed else answer.session_id
             self.config_options, self._opened_with = answer.config_options or [], self.transport.last_result
             await self._configure(session_id)
         self.id = session_id
         return resumed
 
-    async def _signed_in(self, open_session: Callable[[], Awaitable[Any]]) -> Any:
+    async def _with_authentication(self, open_session: Callable[[], Awaitable[Any]]) -> Any:
         """Open the session. If the agent asks for authentication first, try each method that needs no person."""
         try:
             return await open_session()
@@ -182,9 +189,8 @@ class Session:
         """Set the mode, model and options. Needed after a resume too, which resets some agents to auto-approval."""
         launch = self._plan.launch
         options = dict(launch.config_options)
-        selector = next((option.id for option in self.config_options if "model" in (option.category, option.id)), None)
-        if launch.select_model and selector:
-            options = {selector: launch.select_model} | options
+        if launch.select_model and self._model_option:
+            options = {self._model_option.id: launch.select_model} | options
         elif launch.select_model:
             self._recorder.emit(
                 "notice", text=f"The agent offers no choice of model, so {launch.select_model} was not selected."

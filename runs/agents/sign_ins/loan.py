@@ -58,7 +58,7 @@ class Loan:
             follower.join()
             self.secrets()
             with self.store.updating() as record:
-                if copy := self._in(record):
+                if copy := self._recorded_copy(record):
                     if self._is_blanked():
                         record.refused = digest(*self._given)
                     copy.remove()
@@ -66,16 +66,23 @@ class Loan:
 
     def synchronise(self) -> None:
         with self.store.updating() as record:
-            if copy := self._in(record):
+            if copy := self._recorded_copy(record):
                 self._hand_out(record, copy)
 
     def leave_saving_to_agent(self, record: SignInRecord, sent: str, *, was_overtaken: bool) -> None:
-        """The agent gets the stored tokens in answer to `sent`, and takes them only if its file still holds that."""
+        """Prepare the copy for answering the refresh token `sent` with the stored tokens.
+
+        The agent saves the answer only if its file still holds `sent`, so a copy that we have updated is put back.
+        """
         stored = credentials_of(self.store.read())
         note_lent(record, stored)
         self._secrets |= stored
         self._given, self._was_overtaken = stored, self._was_overtaken or was_overtaken
-        if self._in(record) and sent not in self._in_copy() and sent in credentials_of(self._replaced):
+        if (
+            self._recorded_copy(record)
+            and sent not in self._credentials_in_copy()
+            and sent in credentials_of(self._replaced)
+        ):
             for name, content in self._replaced.items():
                 files.replace_inside(self.copy.config_dir, self.copy.paths[name], content or b"")
 
@@ -84,15 +91,15 @@ class Loan:
         if (version := _version(self._watched[: len(self.copy.paths)])) != self._secrets_as_of:
             self._secrets_as_of = version
             # An agent could fill its copy with thousands.
-            self._secrets |= set(sorted(self._in_copy(), key=len)[-50:])
+            self._secrets |= set(sorted(self._credentials_in_copy(), key=len)[-50:])
         return self._secrets
 
     def conclude(self, failure: Failure | None) -> Failure | None:
-        """Note whether the provider accepted the sign-in. Returns the failure, which a newer sign-in may outdate."""
+        """Record whether the provider accepted the sign-in. A refusal of tokens since replaced can be retried."""
         if failure and failure.cause != "sign_in":
             return failure
         with self.store.updating() as record:
-            if not (copy := self._in(record)):
+            if not (copy := self._recorded_copy(record)):
                 return failure
             with suppress(OSError):
                 self._hand_out(record, copy)
@@ -102,11 +109,11 @@ class Loan:
             record.refused = digest(*self._given) if failure else ""
         return failure
 
-    def _in(self, record: SignInRecord) -> Copy | None:
+    def _recorded_copy(self, record: SignInRecord) -> Copy | None:
         """None once recovery has ended the loan. The config folder may be another agent's by then."""
         return next((copy for copy in record.copies if copy.id == self.copy.id), None)
 
-    def _in_copy(self) -> set[str]:
+    def _credentials_in_copy(self) -> set[str]:
         return credentials_of({name: self.copy.read(name) for name in self.copy.paths})
 
     def _is_blanked(self) -> bool:
@@ -120,7 +127,7 @@ class Loan:
         """Write the copy only if the store has changed. At any other time, the agent may be saving a refresh."""
         stored = self.store.read()
         credentials = credentials_of(stored)
-        if credentials != self._given and not credentials <= self._in_copy():
+        if credentials != self._given and not credentials <= self._credentials_in_copy():
             note_lent(record, credentials)
             self._secrets |= credentials
             self._was_overtaken = True

@@ -34,7 +34,7 @@ class RefreshLock:
 
     @contextmanager
     def serving(self) -> Iterator[Callable[[], None]]:
-        """Yield what to call before the agent is ended."""
+        """Yield a function that waits for any refresh under way. Call it before the agent is ended."""
         # A killed agent leaves its locks behind.
         for stale in (self._lock, *self._file.parent.glob(".*.lock")):
             files.remove(stale)

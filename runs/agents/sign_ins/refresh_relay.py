@@ -28,7 +28,7 @@ _NOT_PASSED_ON = ("host", "content-length", "connection", "accept-encoding", "tr
 
 class RefreshRelay:
     def __init__(self, loan: Loan, endpoint: TokenEndpoint, env: Mapping[str, str]) -> None:
-        """`env` names the proxy, the certificates and any other endpoint. No Work has a say in it."""
+        """`env` names the proxy, the certificates and any other endpoint. A Work's variables are not in it."""
         self._loan, self._endpoint, self._env = loan, endpoint, env
         self._url = env.get(endpoint.variable) or endpoint.url
         self._path = f"/{secrets.token_urlsafe()}/oauth/token"

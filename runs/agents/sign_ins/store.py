@@ -57,7 +57,7 @@ class SignInRecord(BaseModel):
     found_files: list[str] = []
 
     def supersede_copies(self) -> None:
-        """A person has signed in."""
+        """After a person has signed in anew, ignore the refreshes of the agents that are still running."""
         self.refused = ""
         for copy in self.copies:
             copy.is_superseded = True
@@ -109,7 +109,7 @@ class Store:
 
     @contextmanager
     def turn_to_refresh(self) -> Iterator[None]:
-        """Only one of the account's agents has it at a time."""
+        """Hold the lock that lets only one of the account's agents refresh its tokens at a time."""
         with self._locked(".refresh.lock"):
             yield
 

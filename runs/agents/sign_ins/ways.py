@@ -32,7 +32,7 @@ def is_terminal(method: object) -> bool:
 
 
 def terminal_methods(offered: Iterable[Any]) -> list[dict[str, Any]]:
-    """ACP's terminal methods, for a probe's result. A file named in a command becomes readable, so none may be."""
+    """ACP's terminal methods, except those that name a file: the sandbox would make that file readable."""
     return [
         {
             "name": re.sub(r"[^\w.-]", "-", method.id)[:40] or "terminal",
