@@ -13,6 +13,8 @@ from works.vocabulary import Outcome
 
 # A Work cannot complete until an agent has been sent every Decision of these kinds.
 MESSAGES = (Decision.Kind.MESSAGE, Decision.Kind.AMENDMENT)
+# The kinds that also apply to the Work's tasks, and to the other candidates of its Comparison.
+ABOUT_THE_TASK = (Decision.Kind.DESIGN, Decision.Kind.QUESTION, *MESSAGES)
 
 
 def decide(

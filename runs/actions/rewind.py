@@ -123,7 +123,7 @@ def _request(work: Work, request: Request, actor: Actor, *, stays_stopped: bool 
 def _require_unpushed(work: Work, head: str) -> None:
     """Agent-Box never pushes by force, so a pull request could not follow."""
     pull = PullRequest.objects.filter(work=work).select_related("job").first()
-    if pull and pull.job and pull.job.status in Job.OPEN:
+    if pull and pull.pushing:
         raise WrongState("This Work is being pushed. Try again in a moment.")
     if pull and pull.pushed_sha and not work.project.repository.is_ancestor(pull.pushed_sha, head):
         raise WrongState(

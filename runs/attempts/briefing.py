@@ -87,12 +87,11 @@ class Briefing:
                 artifacts.store(work, Kind.HISTORY, text.encode(), for_reviewer=attempt.role == Role.REVIEWER)
             )
             text = handoff.short(work.folder.path / others[0].locator)
-        tree = self._job_tree.folder.tree
         prompt = self._masker.data(
             render_prompt(
                 attempt,
                 self._profile,
-                tree=tree,
+                tree=self._job_tree.folder.tree,
                 skill_folders=HARNESSES.every("skill_folders"),
                 handoff=text,
                 reads_itself=self._reads_itself,
@@ -116,8 +115,5 @@ def _resumable(attempt: Attempt) -> Attempt | None:
     if not unchanged or not unfinished or work.attempts.filter(question="", number__gt=earlier.number).exists():
         return None
     # After a rewind, the session would remember files that are no longer there.
-    return (
-        None
-        if work.decisions.filter(kind=Decision.Kind.REWIND, created_at__gt=earlier.created_at).exists()
-        else earlier
-    )
+    was_rewound = work.decisions.filter(kind=Decision.Kind.REWIND, created_at__gt=earlier.created_at).exists()
+    return None if was_rewound else earlier

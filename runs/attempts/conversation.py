@@ -242,7 +242,7 @@ class Conversation:
             await self._open(session)
             return await self._take_turns(session)
         except CapabilityGap as gap:
-            return ConversationResult.failed(Failure(FailureClass.CAPABILITY, gap.detail, gaps=tuple(gap.names)))
+            return ConversationResult.failed(Failure.of_gap(gap))
         except AgentFailed as error:
             return ConversationResult.failed(error.failure)
 

@@ -33,11 +33,4 @@ class ConversationResult:
 
     @property
     def failure_fields(self) -> dict[str, str]:
-        """What the Attempt stores of the failure."""
-        if (failure := self.failure) is None:
-            return {}
-        return {
-            "failure_class": failure.failure_class,
-            "failure_cause": failure.cause or "other",
-            "failure_detail": failure.detail,
-        }
+        return self.failure.attempt_fields if self.failure else {}

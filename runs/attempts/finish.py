@@ -23,7 +23,7 @@ from works.credentials import RecognisingMasker
 from works.decisions import decide
 from works.errors import AgentBoxError
 from works.evidence import artifacts
-from works.evidence.allowed_paths import MAX_RECORDED_PATHS, outside_scope, touched_paths
+from works.evidence.allowed_paths import outside_scope, recorded_paths
 from works.evidence.artifacts import Kind, Stored
 from works.git.changes import changes_between, patch_between
 from works.git.merges.conflicts import with_conflict_markers
@@ -165,7 +165,7 @@ def _save_tree(workspace: Workspace, attempt: Attempt, saved: _Saved) -> None:
     saved.note = format_changes(workspace)
     saved.head = checkpoints.checkpoint_attempt(workspace, attempt)
     overall = changes_between(repository, work.base_sha, saved.head)
-    saved.changed_paths = touched_paths(overall)[:MAX_RECORDED_PATHS]
+    saved.changed_paths = recorded_paths(overall)
     saved.outside_scope = outside_scope(overall, work.allowed_paths)
     if work.parent and work.parent.allowed_paths:
         saved.outside_scope = sorted({*saved.outside_scope, *outside_scope(overall, work.parent.allowed_paths)})

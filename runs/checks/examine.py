@@ -1,23 +1,22 @@
 """Establishes the concerns about a Work's head commit, after its checks and before its review."""
 
-from collections.abc import Callable, Iterable
-
 from runs.checks.tampering import find_tampering
 from runs.worktrees.workspace import Workspace
 from works import ledger
-from works.evidence.concerns import SCREENED, Found, inherited_concerns, record_concerns
+from works.evidence.concerns import SCREENED, inherited_concerns, record_concerns
 from works.models import Concern
 
-# These may run checks in a scratch worktree, and raise Interrupted.
-_EXAMINERS: tuple[Callable[[Workspace], Iterable[Found]], ...] = (find_tampering,)
-# The others come from the screening before the checks, and from the review.
+# The other kinds come from the screening before the checks, and from the review.
 _KINDS = set(Concern.Kind) - {*SCREENED, Concern.Kind.NOT_JUDGED}
 
 
 def examine(workspace: Workspace) -> None:
-    """Call it once no failed check is left for the Executor to fix. A Work can't complete on an unexamined head."""
+    """Call once no failed check is left for the Executor to fix. A Work can't complete on an unexamined head.
+
+    This may run checks in a scratch worktree, and raise Interrupted.
+    """
     is_changed = workspace.work.head_sha != workspace.work.base_sha
-    found = [each for examiner in _EXAMINERS if is_changed for each in examiner(workspace)]
+    found = find_tampering(workspace) if is_changed else []
     inherited = inherited_concerns(workspace.work) if is_changed else []
     with workspace.claim.on_work() as work:
         record_concerns(work, inherited, workspace.claim.actor, kinds=Concern.Kind.values, inherited=True)

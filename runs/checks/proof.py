@@ -9,7 +9,7 @@ from runs.sandbox.resources.limits import LimitPassed
 from runs.worktrees.scratch import SetupFailed
 from runs.worktrees.workspace import Workspace
 from works import ledger
-from works.evidence.checks import runs_at_head
+from works.evidence.checks import passing_at_head, runs_at_head
 from works.evidence.definitions.check_files import Touched, touched_files
 from works.evidence.results.by_test import is_within
 from works.evidence.results.junit import results_of
@@ -23,8 +23,7 @@ _UNKNOWN = "Whether the Work's tests fail without the change is unknown, since {
 
 def prove(workspace: Workspace, compared: Mapping[str, Compared]) -> None:
     work, proof = workspace.work, None
-    passing = [name for name, run in runs_at_head(work).items() if run.status == CheckRun.Status.PASSED]
-    names = [name for name, each in compared.items() if each.results and each.base_results] or passing
+    names = [name for name, each in compared.items() if each.results and each.base_results] or passing_at_head(work)
     if names and _has_new_tests(touched := touched_files(work)):
         entries = {each.path: each.new for each in touched.tests}
         entries |= {each.path: each.put_forward for each in touched.definitions}

@@ -9,7 +9,7 @@ from runs.checks.other_commits import runs_on, runs_on_base
 from runs.worktrees.commands.diagnosis import READ_BYTES
 from runs.worktrees.scratch import SetupFailed
 from runs.worktrees.workspace import Workspace
-from works.evidence.checks import examined_checks, runs_at_head, some_names
+from works.evidence.checks import examined_checks, passing_at_head, runs_at_head, some_names
 from works.evidence.concerns import Found
 from works.evidence.definitions.check_files import Definition, Touched, definitions_among
 from works.evidence.results.by_test import compare
@@ -63,8 +63,7 @@ def without_ignored(workspace: Workspace) -> Iterator[Found]:
     work = workspace.work
     ignored = [path for path in workspace.worktree.ignored_files() if path not in workspace.copied_files]
     if paths := definitions_among(work, ignored):
-        passing = [name for name, run in runs_at_head(work).items() if run.status == CheckRun.Status.PASSED]
-        failing = _failing_at(workspace, work.head_sha, passing, CheckRun.Purpose.CONTROL)
+        failing = _failing_at(workspace, work.head_sha, passing_at_head(work), CheckRun.Purpose.CONTROL)
         how = f"In a clean worktree, without the ignored {some_names([readable(os.fsencode(path)) for path in paths])}"
         yield from _found(Concern.Kind.CHECKS_CHANGED, how, failing, [])
 
@@ -92,8 +91,7 @@ def _failing(workspace: Workspace, entries: Mapping[str, Entry], names: Collecti
     work = workspace.work
     commit = commit_with(work.project.repository, work.head_sha, entries, "Put back the base's tests and checks\n")
     failing = _failing_at(workspace, commit, names, CheckRun.Purpose.PUT_BACK)
-    passing = [name for name, run in runs_at_head(work).items() if run.status == CheckRun.Status.PASSED]
-    doubtful = failing.keys() - _green_on_base(workspace, failing.keys() & passing)
+    doubtful = failing.keys() - _green_on_base(workspace, failing.keys() & passing_at_head(work))
     anyway = _failing_at(workspace, work.head_sha, doubtful, CheckRun.Purpose.CONTROL)
     return {name: each for name, each in failing.items() if name not in anyway or {*each.tests} - {*anyway[name].tests}}
 
@@ -147,4 +145,4 @@ def _changed(failing: dict[str, ExtraFailure], definitions: list[Definition]) ->
 def _found(kind: Concern.Kind, how: str, failing: dict[str, ExtraFailure], paths: list[str]) -> Iterator[Found]:
     if failing:
         detail = "\n".join(failure.text for failure in failing.values())
-        yield Found(kind, f"{how}, t{detail[1:]}", [readable(path.encode(errors="surrogateescape")) for path in paths])
+        yield Found(kind, f"{how}, t{detail[1:]}", [readable(os.fsencode(path)) for path in paths])

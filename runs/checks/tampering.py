@@ -27,10 +27,8 @@ def find_tampering(workspace: Workspace) -> list[Found]:
     found = list(put_back(workspace, touched))
     if not any(each.kind == Concern.Kind.CHECKS_CHANGED for each in found):
         found += islice(chain(without_ignored(workspace), _ignored_failures(compared), _printed_failures(workspace)), 1)
-    is_test, changes = (
-        matcher_of_tests(work.project),
-        changes_between(work.project.repository, work.base_sha, work.head_sha),
-    )
+    is_test = matcher_of_tests(work.project)
+    changes = changes_between(work.project.repository, work.base_sha, work.head_sha)
     tests = [change for change in changes if is_test(change.old_path or change.path)]
     if any(each.base_results for each in compared):
         paths = [change.old_path or change.path for change in tests if change.status != "added"]

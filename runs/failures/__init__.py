@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
+from works.config.capabilities import CapabilityGap
 from works.vocabulary import FailureClass
 
 
@@ -20,6 +21,19 @@ class Failure:
     gaps: tuple[str, ...] = ()
     # The Job lost its worker or the database. The Job itself did nothing wrong, so it may be retried.
     retryable: bool = False
+
+    @classmethod
+    def of_gap(cls, gap: CapabilityGap) -> Self:
+        return cls(FailureClass.CAPABILITY, gap.detail, gaps=tuple(gap.names))
+
+    @property
+    def attempt_fields(self) -> dict[str, str]:
+        """What an Attempt stores of the failure."""
+        return {
+            "failure_class": self.failure_class,
+            "failure_cause": self.cause or "other",
+            "failure_detail": self.detail,
+        }
 
 
 class AgentFailed(Exception):

@@ -6,6 +6,7 @@ from works.config.secrets import masker_for
 from works.evidence.checks import declared_checks, latest_runs, why_skipped
 from works.handoff.state import last_review
 from works.models import Decision, Work
+from works.workflows.report import Verdict
 
 START, END = "<!-- agentbox -->", "<!-- /agentbox -->"
 # GitHub takes 65,536 characters.
@@ -17,18 +18,11 @@ def describe(work: Work) -> str:
     attempts = list(work.attempts.steps())
     review = last_review(work, attempts)
     verdicts = {verdict.index: verdict for verdict in review.criteria} if review else {}
-    runs = {run.name: run for run in latest_runs(work)}
-    criteria = [
-        f"- [{'x' if verdict and verdict.met else ' '}] {_code_span(text)}"
-        + (f": {_code_span(verdict.evidence)}" if verdict and verdict.evidence else "" if verdict else " (not judged)")
-        for index, text in enumerate(work.criteria)
-        for verdict in [verdicts.get(index)]
-    ]
+    results = {run.name: f"{run.status} at {run.revision[:12]}" for run in latest_runs(work)}
+    criteria = [_criterion(text, verdicts.get(index)) for index, text in enumerate(work.criteria)]
     checks = [
-        f"- {_code_span(check.name)}: "
-        + (why_skipped(work, check) or (f"{run.status} at {run.revision[:12]}" if run else "not run"))
+        f"- {_code_span(check.name)}: {why_skipped(work, check) or results.get(check.name, 'not run')}"
         for check in declared_checks(work)
-        for run in [runs.get(check.name)]
     ]
     provenance = [
         f"{attempt.number}. {attempt.role}: {_code_span(attempt.profile)} ({attempt.resolution['harness']}, "
@@ -40,6 +34,7 @@ def describe(work: Work) -> str:
         for decision in work.decisions.filter(kind__in=_BY_A_PERSON).order_by("number")
     ]
     concerns = [f"- **{each.get_kind_display()}**: {_code_span(each.detail)}" for each in work.concerns_at_head]
+    findings = [f"- {_code_span(str(each))}" for each in review.findings] if review else []
     verdict = "verified" if work.verified else "**unverified**: no check and no review has confirmed it"
     parts = [
         f"Closes {work.issue['url']}" if work.issue else "",
@@ -47,9 +42,7 @@ def describe(work: Work) -> str:
         _section("Concerns", concerns),
         _section("Criteria", criteria),
         _section("Checks", checks),
-        _section(
-            "Findings of the review", [f"- {_code_span(str(each))}" for each in review.findings] if review else []
-        ),
+        _section("Findings of the review", findings),
         _section("Decisions", decisions),
         _section("Provenance", provenance),
         _section("Objective", [_fenced(work.objective[:20_000])]),
@@ -64,6 +57,13 @@ def replace_description(body: str, description: str) -> str:
     """Replace Agent-Box's part of a pull request's body, keeping what people wrote around it."""
     before, _, rest = body.partition(START)
     return f"{before}{description}{rest.partition(END)[2]}" if END in rest else f"{body}\n\n{description}".strip()
+
+
+def _criterion(text: str, verdict: Verdict | None) -> str:
+    if verdict is None:
+        return f"- [ ] {_code_span(text)} (not judged)"
+    evidence = f": {_code_span(verdict.evidence)}" if verdict.evidence else ""
+    return f"- [{'x' if verdict.met else ' '}] {_code_span(text)}{evidence}"
 
 
 def _section(title: str, lines: list[str]) -> str:

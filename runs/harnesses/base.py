@@ -98,11 +98,8 @@ class LaunchRequest:
     @property
     def native_options(self) -> dict[str, str | bool]:
         """The Profile's options that are the agent's own session options."""
-        options = {
-            k: v
-            for k, v in self.profile.options.items()
-            if k not in ("max_retries", "provider", "mode", "unasked_tools", "images")
-        }
+        ours = ("max_retries", "provider", "mode", "unasked_tools", "images")
+        options = {name: value for name, value in self.profile.options.items() if name not in ours}
         return {name: value if isinstance(value, bool) else str(value) for name, value in options.items()}
 
 

@@ -28,10 +28,10 @@ class Undescribed(Harness):
         self.problem = problem
 
     def command(self, root: Path) -> list[str]:
-        raise EnvironmentFault(f"{self.problem} Mend that, then retry.")
+        raise EnvironmentFault(f"{self.problem} Fix that, then retry.")
 
     def configure(self, request: LaunchRequest) -> Launch:
-        raise EnvironmentFault(f"{self.problem} Mend that, then retry.")
+        raise EnvironmentFault(f"{self.problem} Fix that, then retry.")
 
     def validate(self, profile: Profile) -> None:
         raise Invalid("harness", self.problem)

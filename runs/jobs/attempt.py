@@ -72,7 +72,7 @@ def _known_obstacle(workspace: Workspace, binding: Binding, profile: Profile) ->
         report = capability_report(workspace.work, binding.role, profile, workspace.provider)
         report.require(except_for=[Capability.SESSION_RESUME])
     except CapabilityGap as gap:
-        return Failure(FailureClass.CAPABILITY, gap.detail, gaps=tuple(gap.names))
+        return Failure.of_gap(gap)
     if cooldown := accounts.cooldown_for(profile):
         return Failure(FailureClass.PROVIDER, cooldown.detail, "quota")
     return None

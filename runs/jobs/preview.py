@@ -16,13 +16,13 @@ __all__ = ["give_up", "recover", "run"]
 TIMEOUT_S = 12 * 3600
 
 
-def _scratch_worktree(claim: Claim) -> tuple[Work, ScratchWorktree]:
+def _work_and_worktree(claim: Claim) -> tuple[Work, ScratchWorktree]:
     work = Work.objects.select_related("project").get(pk=claim.job.arguments["work"])
     return work, ScratchWorktree(claim, work, claim.job.arguments["revision"], trusted=work.base_sha)
 
 
 def run(claim: Claim) -> None:
-    work, scratch = _scratch_worktree(claim)
+    work, scratch = _work_and_worktree(claim)
     command, log, port = work.project.preview_command, log_of(work, claim.job), scratch.identity[1]
     try:
         with scratch.prepared():
@@ -41,5 +41,6 @@ def run(claim: Claim) -> None:
 
 
 def recover(claim: Claim, failure: Failure) -> None:
-    _scratch_worktree(claim)[1].discard()
+    _, scratch = _work_and_worktree(claim)
+    scratch.discard()
     give_up(claim, failure.detail)

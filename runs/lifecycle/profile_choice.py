@@ -5,6 +5,7 @@ Everything here runs inside the caller's transaction, with the Work's row locked
 
 from datetime import datetime
 
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from runs.agents import accounts
@@ -89,7 +90,7 @@ def choose_before_attempt(work: Work, binding: Binding, actor: Actor) -> None:
         # That agent only waited for an approval, and is in the middle of its turn.
         return
     if binding.failed_rounds >= work.escalate_after and (stronger := _first_with_quota(binding.escalation)):
-        why = f"{binding.failed_rounds} round{'s' if binding.failed_rounds > 1 else ''} with {binding.profile} failed."
+        why = f"{binding.failed_rounds} round{pluralize(binding.failed_rounds)} with {binding.profile} failed."
         rebind(work, binding, stronger, kind=Decision.Kind.ESCALATION, why=why, keep=Keep.FILES, actor=actor)
     elif work.return_to_preferred and (preferred := _first_with_quota(binding.preferred)):
         why = f"{preferred} is preferred, and has quota again."

@@ -96,7 +96,7 @@ def _classify(error: Exception) -> Failure:
     if isinstance(error, LimitPassed):
         return Failure(FailureClass.ENVIRONMENT, clean(error.detail), "resources")
     if isinstance(error, CapabilityGap):
-        return Failure(FailureClass.CAPABILITY, error.detail, gaps=tuple(error.names))
+        return Failure.of_gap(error)
     if isinstance(error, AgentBoxError):
         return Failure(FailureClass.ENVIRONMENT, clean(error.detail))
     if isinstance(error, OSError):
@@ -119,12 +119,7 @@ def _abandon(claim: Claim, failure: Failure) -> None:
     with claim.on_work() as work:
         for running in work.attempts.filter(status=Attempt.Status.RUNNING, question=""):
             answers.expire(work, running.approvals.all(), actor)
-            fields = {
-                "failure_class": failure.failure_class,
-                "failure_cause": failure.cause or "other",
-                "failure_detail": failure.detail,
-                "head_after": work.head_sha,
-            }
+            fields = failure.attempt_fields | {"head_after": work.head_sha}
             ledger.change(running, "ended", actor, status=Attempt.Status.FAILED, ended_at=now, **fields)
         close_running_checks(claim)
         claim.finish(Job.Status.FAILED, reason=failure.detail)

@@ -14,8 +14,8 @@ from works.actor import Actor
 from works.decisions import decide
 from works.edits.steps import refuse_finalizing_on_conflicts
 from works.errors import EnvironmentFault
-from works.evidence.allowed_paths import MAX_RECORDED_PATHS, has_lock_file, touched_paths
-from works.evidence.checks import report_paths
+from works.evidence.allowed_paths import has_lock_file, recorded_paths
+from works.evidence.checks import report_paths, some_names
 from works.evidence.diffs.target_merge import target_merged_in
 from works.git.changes import changes_between
 from works.git.worktrees.checkpoint import Edit, LeftOut, Snapshot, snapshot
@@ -109,13 +109,13 @@ def undo_changes(job_tree: JobWorktree, culprit: str) -> str:
     ref = f"refs/agentbox/{owner.id}/undone-{new_id()}"
     with take_snapshot(job_tree) as state:
         state.commit_and_revert(ref, f"Keep what {culprit} changed\n\nAgentbox-{type(owner).__name__}: {owner.id}\n")
-        return f"It changed {_some(state.names)}. That was saved to {ref} and undone."
+        return f"It changed {some_names(state.names, 10)}. That was saved to {ref} and undone."
 
 
 def adopt_outside_changes(workspace: Workspace) -> None:
     """Commit what was edited between Attempts, so that evidence is always about a commit."""
     work = workspace.work
-    names: list[str] = []
+    names = ""
     last = work.attempts.filter(question="").order_by("number").last()
     # Only after a save that failed, or a step of a direct edit that broke off, can they be anyone else's.
     is_unsaved = last and last.failure_class == FailureClass.ENVIRONMENT and last.failure_cause != "resources"
@@ -124,7 +124,7 @@ def adopt_outside_changes(workspace: Workspace) -> None:
         subject = "Save edits made by hand" if by_person else "Save changes that no Attempt had saved"
         with take_snapshot(workspace) as state:
             head = state.checkpoint(f"{subject}\n\nAgentbox-Work: {work.id}\n")
-            names = state.names
+            names = some_names(state.names, 10)
     else:
         head = workspace.worktree.tip(work.head_sha)
     if head == work.head_sha:
@@ -135,9 +135,9 @@ def adopt_outside_changes(workspace: Workspace) -> None:
         note_lock_files(current, edited, actor)
         phase = Phase.CHECKS if current.phase == Phase.REVIEW else current.phase
         ledger.change(current, "moved", actor, head_sha=head, phase=phase, changed_paths=changed)
-        what = f"Unsaved changes to {_some(names)} were committed" if names else "Someone committed to the branch"
+        what = f"Unsaved changes to {names} were committed" if names else "Someone committed to the branch"
         if by_person:
-            what = f"A person edited {_some(names)}" if names else "A person committed to the branch"
+            what = f"A person edited {names}" if names else "A person committed to the branch"
         author = replace(actor, name="a person") if by_person else actor
         decide(current, Decision.Kind.OUTSIDE_CHANGE, f"{what}. The head is now {head[:12]}.", author, commit=head)
     work.refresh_from_db()
@@ -226,8 +226,4 @@ def commit_lock_files(workspace: Workspace) -> None:
 
 
 def changed_paths(workspace: Workspace, base: str, head: str) -> list[str]:
-    return touched_paths(changes_between(workspace.project.repository, base, head))[:MAX_RECORDED_PATHS]
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:10]) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+    return recorded_paths(changes_between(workspace.project.repository, base, head))

@@ -5,6 +5,7 @@ Everything here runs inside the caller's transaction, with the Schedule's row lo
 
 from datetime import timedelta
 
+from django.template.defaultfilters import pluralize
 from django.utils import timezone
 
 from runs.lifecycle.next_job import queue_cleanup
@@ -87,8 +88,7 @@ def _left_its_commit_unscanned(occurrence: Occurrence) -> bool:
     """Whether a commit-triggered scan instead fixed a Finding or resumed the scan of an older commit."""
     work = occurrence.work if occurrence.follows_work else None
     is_scan = occurrence.schedule.kind == Schedule.Kind.SCAN and occurrence.cause == Occurrence.Cause.COMMIT
-    resumed = work is not None and work.occurrence != occurrence.id
-    return is_scan and work is not None and (work.writes or resumed)
+    return is_scan and work is not None and (work.writes or work.occurrence != occurrence.id)
 
 
 def stop_reason(schedule: Schedule) -> str:
@@ -98,7 +98,7 @@ def stop_reason(schedule: Schedule) -> str:
         return "Its stop time has passed."
     ran = schedule.occurrences.filter(shadow=False, status__in=(Status.DONE, Status.FAILED))
     if policy.stop_after and ran.count() >= policy.stop_after:
-        return f"It is set to stop after {policy.stop_after} live Occurrence{'s' * (policy.stop_after > 1)}."
+        return f"It is set to stop after {policy.stop_after} live Occurrence{pluralize(policy.stop_after)}."
     return ""
 
 

@@ -30,6 +30,11 @@ def touched_paths(changes: Iterable[Change]) -> list[str]:
     return sorted({path for change in changes for path in (change.path, change.old_path) if path})
 
 
+def recorded_paths(changes: Iterable[Change]) -> list[str]:
+    """The value to store in `Work.changed_paths`."""
+    return touched_paths(changes)[:MAX_RECORDED_PATHS]
+
+
 def has_lock_file(paths: Iterable[str]) -> bool:
     return any(map(path_matcher(_LOCK_FILES), paths))
 

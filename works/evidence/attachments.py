@@ -38,7 +38,7 @@ def copy_attachments(source: Work, work: Work, actor: Actor) -> None:
     """Give `work` those of another Work's attachments that it lacks, except any that is broken."""
     for each in attachments_of(source).exclude(digest__in=attachments_of(work).values("digest")):
         with suppress(WrongState), artifacts.open_verified(each) as file:
-            attach(work, [Attachment(each.path.name.split("-", 2)[2], file.read())], actor)
+            attach(work, [Attachment(each.name, file.read())], actor)
 
 
 def _store(work: Work, attachment: Attachment) -> artifacts.Stored:

@@ -79,8 +79,9 @@ def report_paths(owner: Work | Project) -> set[str]:
     return {str(PurePosixPath(subpath, check.junit)) for check in declared_checks(owner, ALL_STAGES) if check.junit}
 
 
-def some_names(names: Sequence[str]) -> str:
-    return ", ".join(names[:5]) + (f" and {len(names) - 5} more" if names[5:] else "")
+def some_names(names: Sequence[str], limit: int = 5) -> str:
+    """The first names, and how many more there are."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if names[limit:] else "")
 
 
 def _mentions(work: Work, check: Check) -> bool:
@@ -114,6 +115,11 @@ def runs_at_head(work: Work) -> dict[str, CheckRun]:
 
 def failing_at_head(work: Work) -> list[str]:
     return [name for name, run in runs_at_head(work).items() if run.status in CheckRun.RED]
+
+
+def passing_at_head(work: Work) -> list[str]:
+    """Leaves out a check that has known failures."""
+    return [name for name, run in runs_at_head(work).items() if run.status == CheckRun.Status.PASSED]
 
 
 def checks_pass_at_head(work: Work) -> bool:

@@ -72,8 +72,7 @@ def _still_current(work: Work, steps: Sequence[Attempt]) -> list[Attempt]:
     delivered = [
         each
         for each in steps
-        if each.outcome not in ("", Outcome.BLOCKED, Outcome.FAILED)
-        and (each.role != Role.REVIEWER or each.amendments == work.amendments)
+        if each.has_delivered and (each.role != Role.REVIEWER or each.amendments == work.amendments)
     ]
     latest = {each.seat_name: each for each in delivered}
     return [each for each in delivered if each.writes or latest[each.seat_name] is each]

@@ -30,9 +30,8 @@ def _one_a_line(blobs: Sequence[str]) -> bytes:
 
 def sizes_of(repository: Repository, blobs: Sequence[str]) -> dict[str, int]:
     """The size of each of these blobs that the repository has, by its id. A blob may be named as `commit:path`."""
-    answers = map(
-        str.split, repository.run("cat-file", "--batch-check", stdin=_one_a_line(blobs)).decode().splitlines()
-    )
+    listed = repository.run("cat-file", "--batch-check", stdin=_one_a_line(blobs)).decode()
+    answers = map(str.split, listed.splitlines())
     return {answer[0]: int(answer[2]) for answer in answers if answer[1:-1] == ["blob"] and answer[2].isdigit()}
 
 

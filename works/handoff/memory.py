@@ -35,14 +35,10 @@ def forgotten_attempts(attempts: Iterable[Attempt], decisions: Iterable[Decision
     return {each.number for each in attempts if each.binding_revision < first_kept.get(each.seat_name, 0)}
 
 
-def unreported_attempts(work: Work, seat: dict[str, str]) -> list[Attempt]:
-    """The Role's Attempts since it last delivered a result, oldest first."""
-    newest_first = work.attempts.steps().filter(**seat).reverse()
-    return list(takewhile(lambda each: not each.has_delivered, newest_first))[::-1]
-
-
 def attempts_in_trail(work: Work, seat: dict[str, str]) -> list[Attempt]:
-    attempts = unreported_attempts(work, seat)
+    """The Role's Attempts since it last delivered a result, oldest first, without the forgotten ones."""
+    newest_first = work.attempts.steps().filter(**seat).reverse()
+    attempts = list(takewhile(lambda each: not each.has_delivered, newest_first))[::-1]
     forgotten = _forgotten(work, attempts)
     return [attempt for attempt in attempts if attempt.number not in forgotten]
 

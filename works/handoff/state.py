@@ -7,7 +7,7 @@ from django.utils.text import Truncator
 from pydantic import BaseModel
 
 from works.actor import describe_actor
-from works.decisions import MESSAGES, open_comments, open_requests, undelivered_messages
+from works.decisions import ABOUT_THE_TASK, MESSAGES, open_comments, open_requests, undelivered_messages
 from works.errors import EnvironmentFault
 from works.evidence import artifacts
 from works.evidence.concerns import Found
@@ -231,8 +231,7 @@ def current_plan(work: Work) -> str | None:
 
 
 def _parent(parent: Work, task: Work) -> ParentState:
-    kinds = (Decision.Kind.DESIGN, Decision.Kind.QUESTION, *MESSAGES)
-    decisions = parent.decisions.filter(kind__in=kinds).order_by("number")
+    decisions = parent.decisions.filter(kind__in=ABOUT_THE_TASK).order_by("number")
     others = [each for each in parent.current_tasks() if each != task]
     return ParentState(
         id=parent.id,

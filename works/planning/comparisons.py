@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from works import ledger
 from works.actor import Actor
-from works.decisions import MESSAGES, decide
+from works.decisions import ABOUT_THE_TASK, decide
 from works.evidence import artifacts
 from works.evidence.attachments import copy_attachments
 from works.evidence.checks import examined_checks
@@ -19,7 +19,6 @@ from works.vocabulary import Outcome, Phase, Reason, Role, Status
 
 MAX_CANDIDATES = 5
 _SET_ASIDE = (Status.DRAFT, Status.STOPPED, Status.CANCELLED)
-_SHARED_DECISIONS = (Decision.Kind.DESIGN, Decision.Kind.QUESTION, *MESSAGES)
 
 
 def candidates_of(comparison: Comparison) -> list[Work]:
@@ -107,6 +106,6 @@ def share_briefing(source: Work, work: Work, actor: Actor) -> None:
     if text := plan and artifacts.read_text(plan):
         artifacts.index(work, artifacts.store(work, ArtifactRef.Kind.PLAN, text.encode()), actor)
         decide(work, Decision.Kind.COMPARISON, f"The plan is the one that was made for the Work {source.id}.", actor)
-    for each in source.decisions.filter(kind__in=_SHARED_DECISIONS, **before).order_by("number"):
+    for each in source.decisions.filter(kind__in=ABOUT_THE_TASK, **before).order_by("number"):
         author = replace(actor, name="worker" if each.attempt_id else each.actor)
         decide(work, Decision.Kind(each.kind), each.text, author)

@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from works import ledger
 from works.actor import Actor
 from works.decisions import decide
@@ -97,7 +99,7 @@ def record_rewind(work: Work, request: Request, position: Position, changed_path
         f"Restored what Decision {request.restore} had dropped."
         if request.restore
         else f"Rewound the Work to before Attempt {request.before_attempt}.",
-        f"That undid Attempt{'s' if undone[1:] else ''} {', '.join(map(str, undone))}." if undone else "",
+        f"That undid Attempt{pluralize(undone)} {', '.join(map(str, undone))}." if undone else "",
         f"The files are now those of {position.head_sha[:12]}." if has_moved else "",
         f"The reason: {request.reason}" if request.reason else "",
     ]

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Literal
 
+from django.template.defaultfilters import pluralize
+
 from runs.harnesses import HARNESSES
 from runs.harnesses.acp_registry.registry import Index, RegistryEntry, read_index
 from runs.harnesses.base import TESTED, Harness
@@ -42,7 +44,7 @@ class Catalogue:
     @property
     def summary(self) -> str:
         count = sum(agent.source == "registry" for agent in self.agents)
-        more = f"The registry has {count} more agent{'' if count == 1 else 's'}."
+        more = f"The registry has {count} more agent{pluralize(count)}."
         return f"{more} {self.skipped} of its entries could not be read." if self.skipped else more
 
 

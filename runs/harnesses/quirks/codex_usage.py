@@ -55,9 +55,8 @@ class _Line(BaseModel):
 def windows_in_session(so_far: TurnSoFar) -> list[Window]:
     """The turn's reports, oldest first."""
     windows = []
-    for text in so_far.tail_of(
-        f"sessions/*/*/*/rollout-*{glob.escape(so_far.session_id)}.jsonl", _TAIL_BYTES
-    ).splitlines():
+    log = so_far.tail_of(f"sessions/*/*/*/rollout-*{glob.escape(so_far.session_id)}.jsonl", _TAIL_BYTES)
+    for text in log.splitlines():
         with suppress(ValidationError):
             if b'"rate_limits"' in text and so_far.is_since_start((line := _Line.model_validate_json(text)).timestamp):
                 windows += line.limits.windows()

@@ -22,7 +22,7 @@ from works import ledger
 from works.actor import has_other_people
 from works.config.environment import digest_of
 from works.errors import EnvironmentFault
-from works.evidence.allowed_paths import MAX_RECORDED_PATHS, touched_paths
+from works.evidence.allowed_paths import recorded_paths
 from works.evidence.checks import MERGE_STAGES, due_checks
 from works.evidence.diffs.target_merge import target_of
 from works.evidence.merge_message import proposed_merge_message
@@ -68,7 +68,7 @@ def _end_merged(claim: Claim, work: Work, merged: str) -> None:
         _end(claim, State.MERGED, f"It is in {work.target_branch} as {merged[:12]}.", commit=merged)
         work.refresh_from_db()
         if work.parent_id and work.merged_sha:
-            record_landing(work, touched_paths(whole)[:MAX_RECORDED_PATHS], claim.actor)
+            record_landing(work, recorded_paths(whole), claim.actor)
 
 
 def _was_edited(claim: Claim, integration: Integration) -> bool:
@@ -117,12 +117,8 @@ def give_up(claim: Claim, why: str) -> None:
     with claim.transaction():
         close_running_checks(claim)
         unsure = _integration(claim).moving
-        _end(
-            claim,
-            State.BLOCKED,
-            f"It may have been merged. Merge again to find out.\n{why}" if unsure else why,
-            moving=unsure,
-        )
+        detail = f"It may have been merged. Merge again to find out.\n{why}" if unsure else why
+        _end(claim, State.BLOCKED, detail, moving=unsure)
 
 
 def _integration(claim: Claim) -> Integration:

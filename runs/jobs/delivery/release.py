@@ -22,7 +22,8 @@ def _release(claim: Claim) -> Release:
 
 
 def run(claim: Claim) -> None:
-    (_ship if claim.job.arguments.get("ship") else _check)(claim, _release(claim))
+    release = _release(claim)
+    return _ship(claim, release) if claim.job.arguments.get("ship") else _check(claim, release)
 
 
 def _check(claim: Claim, release: Release) -> None:

@@ -8,12 +8,12 @@ from runs.sandbox.resources.limits import ResourceLimits
 from runs.sandbox.resources.meter import ResourceMeter
 from runs.worktrees.base import JobWorktree
 from works.errors import AgentBoxError
+from works.evidence.checks import some_names
 from works.git.worktrees.set_aside import set_aside_bulk
 from works.models.base import new_id
 
 # The most that is left to be committed after a command has passed its disk limit.
 KEPT_BYTES = 20 * MIB
-NAMED_FILES = 5
 
 
 class WorktreeMeter(ResourceMeter):
@@ -40,8 +40,5 @@ class WorktreeMeter(ResourceMeter):
         # A scratch worktree is about to be removed with all its files.
         if not moved or job_tree.folder != job_tree.owner.folder:
             return ""
-        names = ", ".join(path.encode(errors="replace").decode() for path in moved[:NAMED_FILES])
-        more = f" and {len(moved) - NAMED_FILES} more" if len(moved) > NAMED_FILES else ""
-        return (
-            f"Too large to commit, and kept in {to} until the Work is cleaned up: {job_tree.masker.data(names)}{more}."
-        )
+        names = job_tree.masker.data(some_names(moved).encode(errors="replace").decode())
+        return f"Too large to commit, and kept in {to} until the Work is cleaned up: {names}."

@@ -3,11 +3,11 @@
 import os
 import re
 import shlex
-import tempfile
 from pathlib import Path
 
 from works.git.command import fields, readable
 from works.git.merges.merging import Merge
+from works.git.merges.mixing import replace_entries, store_file
 from works.git.repository import Repository
 from works.system import files
 
@@ -24,7 +24,7 @@ def fully_marked(repository: Repository, merge: Merge, *, head: str, tip: str) -
     """
     if merge.is_clean:
         return merge.tree
-    marked, entries = with_conflict_markers(repository, merge.tree, merge.conflicts), b""
+    marked, entries = with_conflict_markers(repository, merge.tree, merge.conflicts), {}
     # Markers inside an LFS pointer would be stored as the file's content.
     pointers = repository.read_files(merge.tree, marked)
     marked = [path for path in marked if not pointers.get(path, b"").startswith(b"version https://git-lfs")]
@@ -32,15 +32,8 @@ def fully_marked(repository: Repository, merge: Merge, *, head: str, tip: str) -
         # Only the target can move a submodule, so there is nothing to choose.
         if readable(path) not in marked and mode != b"160000":
             text = _placeholder(repository, merge, path, head=head, tip=tip)
-            blob = repository.run("hash-object", "-w", "--stdin", stdin=text.encode()).strip()
-            entries += b"%s %s\t%s\0" % (mode if mode == b"100755" else b"100644", blob, path)
-    if not entries:
-        return merge.tree
-    with tempfile.TemporaryDirectory() as folder:
-        index = {"GIT_INDEX_FILE": f"{folder}/index"}
-        repository.run("read-tree", merge.tree, env=index)
-        repository.run("update-index", "-z", "--index-info", stdin=entries, env=index)
-        return repository.run("write-tree", "--missing-ok", env=index).decode().strip()
+            entries[os.fsdecode(path)] = store_file(repository, text.encode(), executable=mode == b"100755")
+    return replace_entries(repository, merge.tree, entries) if entries else merge.tree
 
 
 def _placeholder(repository: Repository, merge: Merge, path: bytes, *, head: str, tip: str) -> str:

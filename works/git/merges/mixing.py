@@ -31,17 +31,22 @@ def differences(repository: Repository, old: str, new: str) -> list[ChangedEntry
     return found
 
 
-def store_file(repository: Repository, content: bytes) -> Entry:
-    return "100644", repository.run("hash-object", "-w", "--stdin", stdin=content).decode().strip()
+def store_file(repository: Repository, content: bytes, *, executable: bool = False) -> Entry:
+    mode = "100755" if executable else "100644"
+    return mode, repository.run("hash-object", "-w", "--stdin", stdin=content).decode().strip()
 
 
 def commit_with(repository: Repository, sha: str, entries: Mapping[str, Entry], message: str) -> str:
     """A child of `sha` with these entries in place of its own. No ref points to it, so Git will collect it."""
+    return repository.commit(replace_entries(repository, sha, entries), parents=[sha], message=message)
+
+
+def replace_entries(repository: Repository, sha: str, entries: Mapping[str, Entry]) -> str:
+    """The tree of `sha`, which is a commit or a tree, with these entries in place of its own."""
     absent = ("0", "0" * len(sha))
     lines = b"".join(os.fsencode(f"{' '.join(entry or absent)}\t{path}\0") for path, entry in entries.items())
     with tempfile.TemporaryDirectory() as folder:
         env = {"GIT_INDEX_FILE": str(Path(folder, "index")), "GIT_WORK_TREE": folder}
         repository.run("read-tree", sha, env=env)
         repository.run("update-index", "-z", "--index-info", stdin=lines, env=env)
-        tree = repository.run("write-tree", "--missing-ok", env=env).decode().strip()
-    return repository.commit(tree, parents=[sha], message=message)
+        return repository.run("write-tree", "--missing-ok", env=env).decode().strip()

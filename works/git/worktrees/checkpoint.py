@@ -130,10 +130,8 @@ def _stage(git: SandboxedGit, head: str, left_out: LeftOut) -> dict[str, Edit]:
 
 def _add_all(git: SandboxedGit, head: str) -> bytes:
     """Stage everything, and return the raw diff against `head`. The usual, fast path starts only one sandbox."""
-    add, compare = (
-        ("add", "--all"),
-        ("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", head),
-    )
+    add = ("add", "--all")
+    compare = ("diff-index", "--cached", "--raw", "-z", "--no-renames", "--ignore-submodules=none", head)
     list_new = f'new=$({git.line(*_UNTRACKED)}) && printf "%s\\n" "$new"'
     # Skip `add` if nothing changed: it rehashes every file as new as the index, which after a checkout can be all.
     is_clean = f'[ -z "$new" ] && {git.line("diff-files", "--quiet", "--ignore-submodules=dirty")}'
@@ -155,10 +153,7 @@ def _open_nested_repositories(git: SandboxedGit, head: str) -> None:
     The entry names a file that does not exist, so `git add` drops it again.
     """
     opened: set[bytes] = set()
-    while True:
-        nested = {path for path in fields(git.run(*_UNTRACKED, "-z")) if path.endswith(b"/")} - opened
-        if not nested:
-            return
+    while nested := {path for path in fields(git.run(*_UNTRACKED, "-z")) if path.endswith(b"/")} - opened:
         opened |= nested
         entries = b"".join(b"100644 %s\t%s.agentbox-absent\0" % (head.encode(), path) for path in nested)
         git.run("update-index", "-z", "--index-info", stdin=entries)
