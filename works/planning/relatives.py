@@ -6,17 +6,17 @@ from typing import Any
 from works.actor import Actor
 from works.evidence.attachments import copy_attachments
 from works.evidence.checks import declared_checks
-from works.models import Work
+from works.models import Profile, Work
 from works.planning.create import draft_work
 from works.vocabulary import Role
 from works.workflows.definitions import WORKFLOWS
 
 _SHARED = (
     *("project", "priority", "task_ref", "max_rounds", "env", "requires", "accepted_gaps", "withheld", "budget"),
-    *("approval_policy", "resume_after_quota", "return_to_preferred", "escalation", "escalate_after", "portfolio"),
+    *("approval_policy", "resume_after_quota", "return_to_preferred", "escalate_after", "portfolio"),
 )
 _OF_THE_SAME_TASK = (
-    *("objective", "criteria", "issue", "workflow", "reviews", "plan_approval", "allowed_paths", "checks", "fixes"),
+    *("objective", "criteria", "issue", "workflow", "plan_approval", "allowed_paths", "checks", "fixes"),
     *("limits", "base", "target_branch", "base_on_remote", "resolve_conflicts", "waived_checks", "comparison"),
 )
 
@@ -25,6 +25,7 @@ def draft_candidate(first: Work, executor: str, actor: Actor) -> Work:
     """A Work with the same task and settings as `first`, and another Executor."""
     settings = {name: getattr(first, name) for name in (*_SHARED, *_OF_THE_SAME_TASK)} | _agents_of(first)
     settings["bindings"][Role.EXECUTOR] = executor
+    settings["reviews"] = [_with_existing_profile(first, review) for review in first.reviews]
     if first.comparison and first.comparison.base_sha:
         # It must start now, from the same commit, whatever else is under way.
         settings["serialize_overlapping"] = False
@@ -60,8 +61,22 @@ def as_task_of(parent: Work) -> dict[str, Any]:
 
 
 def _agents_of(work: Work) -> dict[str, Any]:
+    """The Work's Profiles, without the fallbacks and stronger Profiles that have been deleted since."""
     bindings = work.bindings.filter(review="")
     return {
         "bindings": {each.role: each.profile for each in bindings},
-        "fallbacks": {each.role: [*each.preferred, *each.fallbacks] for each in bindings},
+        "fallbacks": {each.role: _existing([*each.preferred, *each.fallbacks]) for each in bindings},
+        "escalation": {role: _existing(names) for role, names in work.escalation.items()},
     }
+
+
+def _with_existing_profile(work: Work, review: dict[str, str]) -> dict[str, str]:
+    """If the Profile that the review names has been deleted, use the Profile that replaced it."""
+    if _existing([review["profile"]]):
+        return review
+    return review | {"profile": work.bindings.get(review=review["name"]).profile}
+
+
+def _existing(names: list[str]) -> list[str]:
+    profiles = Profile.objects.in_bulk(names, field_name="name")
+    return [name for name in names if name in profiles]
