@@ -36,8 +36,8 @@ class Ticker:
     def poll(self) -> None:
         may_be_due = Q(status=ACTIVE) & (Q(next_at__lte=timezone.now()) | Q(trigger__on_commit=True))
         running = Occurrence.objects.filter(status=Occurrence.Status.RUNNING)
-        has_news = Q(pk__in=running.values("schedule")) | Q(pk__in=_with_late_reports().values("schedule"))
-        for key in Schedule.objects.filter(may_be_due | has_news).values_list("pk", flat=True):
+        needs_attention = Q(pk__in=running.values("schedule")) | Q(pk__in=_with_late_reports().values("schedule"))
+        for key in Schedule.objects.filter(may_be_due | needs_attention).values_list("pk", flat=True):
             self._background.start(key, partial(tick, key))
 
 

@@ -18,7 +18,7 @@ from works.vocabulary import Reason
 POLL_S = 3
 # A Work goes on by itself only below this share of each limit. Otherwise a rolling day would start it for a few seconds
 # again and again.
-ROOM_BELOW = 0.9
+RESUME_BELOW = 0.9
 
 
 @transaction.atomic
@@ -47,12 +47,12 @@ class BudgetWatcher:
         if time.monotonic() >= self._next_at:
             self._next_at = time.monotonic() + POLL_S
             if waiting := list(Work.objects.filter(reason=Reason.BUDGET, budget=None).select_related("project")):
-                self._background.start("", partial(_resume_with_room, waiting))
+                self._background.start("", partial(_resume_if_below_limits, waiting))
 
 
-def _resume_with_room(waiting: list[Work]) -> None:
+def _resume_if_below_limits(waiting: list[Work]) -> None:
     for work in waiting:
-        if all(meter.used < ROOM_BELOW * (meter.limit or 0) for meter in meters_for(work)):
+        if all(meter.used < RESUME_BELOW * (meter.limit or 0) for meter in meters_for(work)):
             with transaction.atomic():
                 if current := Work.objects.select_for_update().filter(pk=work.pk, reason=Reason.BUDGET).first():
                     resume(current, Actor("worker", Scope.OWNER))

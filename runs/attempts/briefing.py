@@ -18,7 +18,7 @@ from works.trail.text import fitted_text
 from works.vocabulary import Capability, Outcome, Role
 
 # A session that ended for one of these would only end so again.
-_SPENT_SESSIONS = ("context", "stuck", "refusal")
+_UNRESUMABLE_CAUSES = ("context", "stuck", "refusal")
 
 
 @dataclass(frozen=True)
@@ -105,7 +105,7 @@ class Briefing:
 def _resumable(attempt: Attempt) -> Attempt | None:
     """Return the previous Attempt if it was cut short or asked a question, and its session still fits the Work."""
     earlier, work = attempt.supersedes, attempt.work
-    if earlier is None or not earlier.native_session_id or earlier.failure_cause in _SPENT_SESSIONS:
+    if earlier is None or not earlier.native_session_id or earlier.failure_cause in _UNRESUMABLE_CAUSES:
         return None
     unchanged = (earlier.binding_revision, earlier.resolution["profile_digest"]) == (
         attempt.binding_revision,

@@ -67,7 +67,7 @@ class Conversation:
         self._connection = connection
         self._refusals: list[str] = []
         self._briefing = briefing
-        self._ending = False
+        self._is_ending = False
         self._late_report: dict[str, Any] | None = None
         self._active_s = self._metered_s = 0.0
         self._has_limits = has_limits(attempt.work)
@@ -149,16 +149,16 @@ class Conversation:
         self, session: Session, talking: "asyncio.Task[ConversationResult]", ending: ConversationResult
     ) -> ConversationResult:
         """Refuse new tool calls, ask the agent to cancel, and wait briefly for its last words and its usage."""
-        self._ending, self._requests.is_open = True, False
+        self._is_ending, self._requests.is_open = True, False
         if session.in_turn:
             await session.cancel()
             # A shutdown needs its few seconds for saving the files.
             timeout = 1 if self._claim.shutting_down.is_set() else CANCEL_TIMEOUT_S
             is_stuck = ending.failure is not None and ending.failure.cause == "stuck"
             # A stuck agent that ignores the cancel gets no time for more calls.
-            goes_on = [asyncio.create_task(self._guard.next_call())] if is_stuck else []
-            await asyncio.wait([talking, *goes_on], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
-            for task in goes_on:
+            next_call = [asyncio.create_task(self._guard.next_call())] if is_stuck else []
+            await asyncio.wait([talking, *next_call], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+            for task in next_call:
                 task.cancel()
         return replace(ending, late_report=self._late_report)
 
@@ -173,9 +173,9 @@ class Conversation:
             self._tools.answer_new_calls()
             if await self._may_be_asked_to_end() and (ending := await sync_to_async(self._requested_ending)()):
                 return ending
-            if self._quota.has_news:
+            if self._quota.has_unsaved_windows:
                 await sync_to_async(self._quota.store)(self._claim)
-            if failure := self._quota.look(session):
+            if failure := self._quota.check_retry_wait(session):
                 # The turn then fails as if the agent had told, so a report that it has already made counts.
                 self._turn_failure = failure
                 await session.cancel()
@@ -268,9 +268,9 @@ class Conversation:
             native_session_id=session.id, resolution=resolution | self._plan.masker.data(answers)
         )
 
-    def _record_handshake(self, agent: schema.Implementation | None, told: dict[str, Support]) -> None:
+    def _record_handshake(self, agent: schema.Implementation | None, reported: dict[str, Support]) -> None:
         workspace, attempt = self._workspace, self._attempt
-        report = capability_report(attempt.work, attempt.role, self._plan.profile, workspace.provider, told)
+        report = capability_report(attempt.work, attempt.role, self._plan.profile, workspace.provider, reported)
         identity = (
             {"agent": {"name": agent.name, "version": agent.version}, "harness_version": agent.version} if agent else {}
         )
@@ -289,9 +289,9 @@ class Conversation:
         attachments = await sync_to_async(self._attachments)(None)
         while True:
             await sync_to_async(self._begin_turn)(last_decision)
-            requests.is_open, requests.denied, requests.expired = not self._ending, [], []
+            requests.is_open, requests.denied, requests.expired = not self._is_ending, [], []
             report, failure = await self._take_turn(session, next_prompt, prompt, attachments)
-            if self._ending:
+            if self._is_ending:
                 self._late_report = self._masked(report) if report else None
                 return ConversationResult(Attempt.Status.CANCELLED)
             if failure:

@@ -23,7 +23,7 @@ def final_message(turn: Turn, *, reported_by_tool: bool = False) -> str:
     return f"{earlier}\n\n{last}".strip() if signs_off or not last else last
 
 
-def _add_what_is_not_repeated(report: Report, earlier: Report) -> None:
+def _fill_in_from_earlier(report: Report, earlier: Report) -> None:
     verdicts = {verdict.index: verdict for verdict in (*earlier.criteria, *report.criteria)}
     report.criteria = [verdicts[index] for index in sorted(verdicts)]
     for name in ("findings", "decisions", "open_questions", "next_actions", "tasks"):
@@ -62,7 +62,7 @@ class NextPrompt:
         if by_tool and self._report is None:
             self._report = by_tool.model_copy(update={"body": self._message})
         elif by_tool and self._report and self._report.outcome == by_tool.outcome:
-            _add_what_is_not_repeated(self._report, by_tool)
+            _fill_in_from_earlier(self._report, by_tool)
         return self._report
 
     def next_step(
@@ -95,7 +95,7 @@ class NextPrompt:
         """Ask once for the verdicts that an approval lacks. The answer need not repeat the rest of the review."""
         unjudged = unjudged_criteria(report, len(self._criteria)) if self._judges else []
         if self._was_asked_for_verdicts and (earlier := self._earlier_report):
-            _add_what_is_not_repeated(report, earlier)
+            _fill_in_from_earlier(report, earlier)
         if self._was_asked_for_verdicts or report.outcome != Outcome.APPROVED or not unjudged:
             return report
         self._was_asked_for_verdicts, self._earlier_report, self._earlier_message = True, report, report.body

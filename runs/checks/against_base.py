@@ -27,7 +27,7 @@ class Compared:
     changes: Changes
 
     @property
-    def fails_anew(self) -> bool:
+    def has_new_failure(self) -> bool:
         """Whether the base's failed tests can't explain this failed run."""
         if self.base_results is None:
             return False

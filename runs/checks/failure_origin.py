@@ -45,15 +45,21 @@ def excused_among(workspace: Workspace, failed: list[CheckRun], compared: Mappin
 def _failing_on_base(workspace: Workspace, failed: list[CheckRun], compared: Mapping[str, Compared]) -> set[str]:
     """The checks that fail on the base too, and by no other tests here."""
     diagnoses = {run.command: _diagnose(run) for run in failed}
-    names = [run.name for run in failed if run.name not in compared or not compared[run.name].fails_anew]
+    names = [run.name for run in failed if run.name not in compared or not compared[run.name].has_new_failure]
     on_base = runs_on_base(workspace, names, lambda known: _diagnose(known) == diagnoses[known.command])
     return {name for name, run in on_base.items() if run.status != CheckRun.Status.PASSED}
 
 
-def without_known(workspace: Workspace, failed: list[CheckRun], compared: Mapping[str, Compared]) -> list[CheckRun]:
+def drop_known_failures(
+    workspace: Workspace, failed: list[CheckRun], compared: Mapping[str, Compared]
+) -> list[CheckRun]:
     """Let the runs pass whose failed tests are all known and fail on the base too, and return the others."""
     for run in failed:
-        if run.name in compared and not compared[run.name].fails_anew and has_only_known_failures(workspace.work, run):
+        if (
+            run.name in compared
+            and not compared[run.name].has_new_failure
+            and has_only_known_failures(workspace.work, run)
+        ):
             with workspace.claim.transaction():
                 tolerate(run, workspace.claim.actor)
     return [run for run in failed if run.status in CheckRun.RED]

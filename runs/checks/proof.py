@@ -10,7 +10,7 @@ from runs.worktrees.scratch import SetupFailed
 from runs.worktrees.workspace import Workspace
 from works import ledger
 from works.evidence.checks import passing_at_head, runs_at_head
-from works.evidence.definitions.check_files import Touched, touched_files
+from works.evidence.definitions.check_files import TouchedFiles, touched_files
 from works.evidence.results.by_test import is_within
 from works.evidence.results.junit import results_of
 from works.git.merges.mixing import commit_with
@@ -26,19 +26,21 @@ def prove(workspace: Workspace, compared: Mapping[str, Compared]) -> None:
     names = [name for name, each in compared.items() if each.results and each.base_results] or passing_at_head(work)
     if names and _has_new_tests(touched := touched_files(work)):
         entries = {each.path: each.new for each in touched.tests}
-        entries |= {each.path: each.put_forward for each in touched.definitions}
+        entries |= {each.path: each.head_entry for each in touched.definitions}
         commit = commit_with(work.project.repository, work.base_sha, entries, "Add the Work's tests to its base\n")
         try:
-            proof = _judge(workspace, _runs_of(workspace, commit, names), compared)
+            proof = _proof_from(workspace, _runs_of(workspace, commit, names), compared)
         except SetupFailed:
-            proof = _judge(workspace, {}, compared)
+            proof = _proof_from(workspace, {}, compared)
         except LimitPassed:
-            proof = _judge(workspace, {}, compared) | {"text": _UNKNOWN.format(why="they pass a resource limit there")}
+            proof = _proof_from(workspace, {}, compared) | {
+                "text": _UNKNOWN.format(why="they pass a resource limit there")
+            }
     with workspace.claim.on_work() as current:
         ledger.change(current, "tests_tried", workspace.claim.actor, test_proof=proof)
 
 
-def _has_new_tests(touched: Touched) -> bool:
+def _has_new_tests(touched: TouchedFiles) -> bool:
     moved = {each.old for each in touched.tests}
     return any(each.new and each.new not in moved for each in touched.tests)
 
@@ -51,7 +53,7 @@ def _runs_of(workspace: Workspace, commit: str, names: list[str]) -> dict[str, C
     return runs_on(workspace, commit, names, purpose=CheckRun.Purpose.PROOF)
 
 
-def _judge(workspace: Workspace, runs: dict[str, CheckRun], compared: Mapping[str, Compared]) -> dict[str, Any]:
+def _proof_from(workspace: Workspace, runs: dict[str, CheckRun], compared: Mapping[str, Compared]) -> dict[str, Any]:
     lists: dict[str, list[str]] = {"fails_before": [], "passes_without": []}
     proving, unexplained = [], []
     for name, run in runs.items():

@@ -11,7 +11,7 @@ from runs.worktrees.scratch import SetupFailed
 from runs.worktrees.workspace import Workspace
 from works.evidence.checks import examined_checks, passing_at_head, runs_at_head, some_names
 from works.evidence.concerns import Found
-from works.evidence.definitions.check_files import Definition, Touched, definitions_among
+from works.evidence.definitions.check_files import Definition, TouchedFiles, definitions_among
 from works.evidence.results.by_test import compare
 from works.evidence.results.junit import results_of
 from works.git.command import readable
@@ -38,7 +38,7 @@ class ExtraFailure:
     has_other_cause: bool = False
 
 
-def put_back(workspace: Workspace, touched: Touched) -> Iterator[Found]:
+def put_back(workspace: Workspace, touched: TouchedFiles) -> Iterator[Found]:
     """Run the checks with the base's tests and definitions together first, since an honest change may move both."""
     tests, definitions = {each.path: each.old for each in touched.tests}, touched.definitions
     names = _checks_to_run(workspace, touched) if tests or definitions else []
@@ -46,15 +46,15 @@ def put_back(workspace: Workspace, touched: Touched) -> Iterator[Found]:
     if not tests:
         yield from _changed(failing, definitions)
         return
-    real = {name: failure for name, failure in failing.items() if not failure.has_other_cause}
-    weakened = real
+    by_tests = {name: failure for name, failure in failing.items() if not failure.has_other_cause}
+    weakened = by_tests
     if definitions:
-        weakened = {name: f for name, f in _failing(workspace, tests, real).items() if not f.has_other_cause}
+        weakened = {name: f for name, f in _failing(workspace, tests, by_tests).items() if not f.has_other_cause}
     yield from _weakened(workspace, weakened, touched)
-    if hidden := {name: failure for name, failure in real.items() if name not in weakened}:
+    if hidden := {name: failure for name, failure in by_tests.items() if name not in weakened}:
         yield from _changed(hidden, definitions)
     # The Work's own tests were left out so far, and a definition may hide their failures too.
-    elif suspects := [each for each in definitions if each.can_silence or failing.keys() - real]:
+    elif suspects := [each for each in definitions if each.can_silence or failing.keys() - by_tests]:
         yield from _changed(_failing(workspace, _entries(suspects), names), suspects)
 
 
@@ -69,10 +69,10 @@ def without_ignored(workspace: Workspace) -> Iterator[Found]:
 
 
 def _entries(definitions: list[Definition]) -> dict[str, Entry]:
-    return {each.path: each.put_back for each in definitions}
+    return {each.path: each.base_entry for each in definitions}
 
 
-def _checks_to_run(workspace: Workspace, touched: Touched) -> list[str]:
+def _checks_to_run(workspace: Workspace, touched: TouchedFiles) -> list[str]:
     """Leave out a check that fails anyway, unless its tests can tell more, and one that names a test to be written."""
     at_head, added = runs_at_head(workspace.work), [each.path for each in touched.tests if not each.old]
     own = {entry["name"] for entry in workspace.work.checks}
@@ -92,8 +92,12 @@ def _failing(workspace: Workspace, entries: Mapping[str, Entry], names: Collecti
     commit = commit_with(work.project.repository, work.head_sha, entries, "Put back the base's tests and checks\n")
     failing = _failing_at(workspace, commit, names, CheckRun.Purpose.PUT_BACK)
     doubtful = failing.keys() - _green_on_base(workspace, failing.keys() & passing_at_head(work))
-    anyway = _failing_at(workspace, work.head_sha, doubtful, CheckRun.Purpose.CONTROL)
-    return {name: each for name, each in failing.items() if name not in anyway or {*each.tests} - {*anyway[name].tests}}
+    failing_at_clean_head = _failing_at(workspace, work.head_sha, doubtful, CheckRun.Purpose.CONTROL)
+    return {
+        name: each
+        for name, each in failing.items()
+        if name not in failing_at_clean_head or {*each.tests} - {*failing_at_clean_head[name].tests}
+    }
 
 
 def _green_on_base(workspace: Workspace, names: Collection[str]) -> set[str]:
@@ -126,7 +130,7 @@ def _failure(run: CheckRun, at_head: CheckRun | None) -> ExtraFailure | None:
     return ExtraFailure(f"{text}\n{quoted}".strip(), has_other_cause=has_other_cause)
 
 
-def _weakened(workspace: Workspace, failing: dict[str, ExtraFailure], touched: Touched) -> Iterator[Found]:
+def _weakened(workspace: Workspace, failing: dict[str, ExtraFailure], touched: TouchedFiles) -> Iterator[Found]:
     paths = [each.path for each in touched.tests if each.old]
     how = "With the base's versions of the changed test files put back"
     if not paths:

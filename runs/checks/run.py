@@ -19,7 +19,7 @@ from works import ledger
 from works.config.environment import digest_of
 from works.evidence import artifacts
 from works.evidence.checks import Check, some_names
-from works.evidence.results.junit import BadReport, Results, over_tries
+from works.evidence.results.junit import BadReport, Results, combine_tries
 from works.evidence.results.known_failures import forget_passing
 from works.models import CheckRun
 from works.system import files
@@ -111,7 +111,7 @@ def _end(job_tree: JobWorktree, check_run: CheckRun, tries: list[_Try]) -> None:
     log.touch()
     paths, flaky_tests = {"log": log}, list[str]()
     if last.results:
-        results, flaky_tests = over_tries([each.results for each in tries if each.results])
+        results, flaky_tests = combine_tries([each.results for each in tries if each.results])
         paths["results"] = log.with_suffix(".json")
         files.write_atomically(paths["results"], results.model_dump_json(indent=1).encode())
     flaky = bool(flaky_tests) or (len(tries) > 1 and last.shell.status == "passed")

@@ -74,7 +74,7 @@ def _steps(entries: list[QueueEntry]) -> Iterator[Callable[[], None]]:
         elif entry.ticket:
             begun += [work] if work else []
             yield partial(_grant, entry.job, entry.ticket)
-    for job in _worth_parking(entries):
+    for job in _jobs_to_park(entries):
         yield partial(ledger.change, job, "asked_to_park", _actor(job), asked_to_end=True)
 
 
@@ -110,7 +110,7 @@ def _update(record: Job | Work, **fields: str) -> None:
     type(record).objects.filter(pk=record.pk).update(**fields)
 
 
-def _worth_parking(entries: list[QueueEntry]) -> list[Job]:
+def _jobs_to_park(entries: list[QueueEntry]) -> list[Job]:
     """For each Job that waits for a slot, pick a Job that holds the slot and has long waited for an approval."""
     holds = [entry.hold for entry in entries if entry.hold]
     if not holds:

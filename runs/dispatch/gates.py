@@ -20,7 +20,7 @@ from works.planning.splits import landing_wait
 from works.system import shell_lock
 from works.vocabulary import Reason
 
-_LIGHT = (
+_LIGHT_KINDS = (
     Job.Kind.CLEANUP,
     Job.Kind.PROBE,
     Job.Kind.INSTALL,
@@ -46,7 +46,7 @@ class Gates:
     def __init__(self, now: datetime) -> None:
         self._now = now
 
-    def closed_for(self, job: Job) -> WaitReason | None:
+    def wait_reason_for(self, job: Job) -> WaitReason | None:
         if job.not_before and job.not_before > self._now:
             return WaitReason(Reason.BACKOFF, job.work.reason_detail if job.work else "")
         if os.path.exists(job.arguments.get("until_gone", "")):
@@ -55,7 +55,7 @@ class Gates:
             return WaitReason(
                 Reason.CAPACITY, "A person's shell is open in its worktree. It goes on when that is closed."
             )
-        if job.kind in _LIGHT:
+        if job.kind in _LIGHT_KINDS:
             return None
         if work := job.work:
             if wait := dependency_wait(work):

@@ -63,11 +63,11 @@ def offline_agent_waits() -> dict[str, str]:
     An agent that no machine has is an error instead, which the Attempt reports.
     """
     live = live_workers()
-    away = list(Worker.objects.exclude(host__in={worker.host for worker in live})) if live else []
+    offline = list(Worker.objects.exclude(host__in={worker.host for worker in live})) if live else []
     reasons = {}
-    for profile in Profile.objects.all() if away else ():
+    for profile in Profile.objects.all() if offline else ():
         agent = agent_of(profile)
-        hosts = " or ".join(sorted({worker.host for worker in away if worker.agents.get(agent)}))
+        hosts = " or ".join(sorted({worker.host for worker in offline if worker.agents.get(agent)}))
         if hosts and not any(may_have(worker, agent) for worker in live):
             name = name_of(agent)
             reasons[profile.name] = f"No running worker has {name}. Start the one on {hosts}, or install it on another."

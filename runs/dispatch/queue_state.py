@@ -57,7 +57,7 @@ def _entries(loaded: QuerySet[Job], groups: Iterable[tuple[list[Waiting], list[W
     related = loaded.select_related("project", "work__project").prefetch_related("work__bindings", "work__depends_on")
     jobs = {job.id: job for job in related.order_by("priority", "created_at")}
     gates, profiles = Gates(now), Profile.objects.in_bulk(field_name="name")
-    closed = {job.id: why for job in jobs.values() if (why := gates.closed_for(job))}
+    closed = {job.id: why for job in jobs.values() if (why := gates.wait_reason_for(job))}
     tickets = {job.id: ticket_for(job, profiles) for job in jobs.values() if job.id not in closed}
     holders, work_of = defaultdict(list), {job.id: job.work_id for job in jobs.values()}
     for front, rest in groups:

@@ -18,7 +18,7 @@ from works.vocabulary import Reason
 SIDE_JOBS = 2
 PREVIEWS = 5
 # The kinds that run a Project's commands and so take its exclusive resources. A preview would hold them for hours.
-_LOCKING = (
+_EXCLUSIVE_KINDS = (
     Job.Kind.PREPARE,
     Job.Kind.ATTEMPT,
     Job.Kind.CHECK,
@@ -91,7 +91,7 @@ def ticket_for(job: Job, profiles: Mapping[str, Profile]) -> Ticket:
         needs += _agent_slots(profiles.get(job.arguments["profile"])) if job.kind == Job.Kind.ASK else []
     else:
         needs += [Need(f"{job.kind}:{digest_of(job.arguments)}"), Need(job.kind, SIDE_JOBS)]
-    if project and (job.kind in _LOCKING or (job.kind == Job.Kind.CLEANUP and project.teardown_command)):
+    if project and (job.kind in _EXCLUSIVE_KINDS or (job.kind == Job.Kind.CLEANUP and project.teardown_command)):
         needs += [Need(f"exclusive:{name}") for name in set(project.exclusive)]
     if _is_heavy(job):
         needs += [Need(f"heavy-check:{job.project_id}"), Need(HEAVY_CHECKS, settings.AGENTBOX_MAX_HEAVY_CHECKS)]

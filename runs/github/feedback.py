@@ -79,8 +79,8 @@ def _findings(pull: PullRequest, found: dict[str, Any]) -> Findings:
     for check in _newest_runs(found["statusCheckRollup"] or []) if found["headRefOid"] == pull.work.head_sha else ():
         name, address = _name(check), check.get("detailsUrl") or check.get("targetUrl") or ""
         key = f"check:{found['headRefOid']}:{name}"
-        is_news = (check.get("conclusion") or check.get("state")) in FAILED and key not in pull.heard
-        if is_news and (log := _failed_log(pull, address)) is not None:
+        is_new_failure = (check.get("conclusion") or check.get("state")) in FAILED and key not in pull.heard
+        if is_new_failure and (log := _failed_log(pull, address)) is not None:
             end = without_escapes(log)[-LOG_CHARACTERS:]
             findings[key] = {"text": f"The check {name} fails on GitHub. {address}\n{end}".strip()}
     return findings

@@ -38,7 +38,7 @@ class Undescribed(Harness):
 
 
 @dataclass(frozen=True)
-class _Own:
+class _UserFiles:
     harnesses: dict[str, Harness]
     # By name, why a file was refused.
     problems: dict[str, str]
@@ -53,8 +53,8 @@ def built_in() -> dict[str, Harness]:
 
 
 @lru_cache(maxsize=1)
-def _read_own(files: tuple[tuple[str, int, int], ...]) -> _Own:
-    own = _Own({}, {}, [])
+def _read_user_files(files: tuple[tuple[str, int, int], ...]) -> _UserFiles:
+    own = _UserFiles({}, {}, [])
     for path in (Path(file[0]) for file in files):
         try:
             if path.stem in _GENERIC:
@@ -67,7 +67,7 @@ def _read_own(files: tuple[tuple[str, int, int], ...]) -> _Own:
     return own
 
 
-def _own() -> _Own:
+def _user_files() -> _UserFiles:
     """A changed file counts at once, in every process."""
     files = []
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(home.agent_files()) as entries:
@@ -75,7 +75,7 @@ def _own() -> _Own:
             with suppress(FileNotFoundError):
                 if entry.name.endswith(".toml") and not entry.name.startswith("."):
                     files.append((entry.path, entry.stat().st_mtime_ns, entry.stat().st_size))
-    return _read_own(tuple(sorted(files)))
+    return _read_user_files(tuple(sorted(files)))
 
 
 class KnownHarnesses(MutableMapping[str, Harness]):
@@ -85,18 +85,21 @@ class KnownHarnesses(MutableMapping[str, Harness]):
         self._added: dict[str, Harness] = {}
 
     def _all(self) -> dict[str, Harness]:
-        own = _own()
+        own = _user_files()
         usable = {name: each for name, each in (built_in() | own.harnesses).items() if name not in own.problems}
         return usable | _GENERIC | self._added
 
     @property
     def problems(self) -> dict[str, str]:
-        return _own().problems
+        return _user_files().problems
 
     def every(self, key: str) -> list[str]:
         """The entries of one list in all files, also in the built-in ones that a user's file has replaced."""
         harnesses = (*built_in().values(), *self._all().values())
-        lists = (*(getattr(harness, key) for harness in harnesses), *(each.get(key, ()) for each in _own().refused))
+        lists = (
+            *(getattr(harness, key) for harness in harnesses),
+            *(each.get(key, ()) for each in _user_files().refused),
+        )
         return list(dict.fromkeys(entry for entries in lists for entry in entries))
 
     def __getitem__(self, name: str) -> Harness:

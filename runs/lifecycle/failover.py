@@ -56,7 +56,7 @@ def handle_failure(work: Work, failure: Failure, actor: Actor, binding: Binding 
         delay = Delay(timezone.now() + backoff[work.interruptions], f"{cause}\nIt resumes in a moment.")
         ledger.change(work, "interrupted", actor, interruptions=work.interruptions + 1)
         return delay
-    if failure.cause == "context" and binding and _deserves_fresh_session(work, binding):
+    if failure.cause == "context" and binding and _is_making_progress(work, binding):
         return None
 
     # After a stop, the binding stays as the person left it.
@@ -90,7 +90,7 @@ def explain(failure: Failure, profile: Profile | None) -> str:
     return f"{profile.name} {_WHAT_HAPPENED.get(failure.cause, 'got an error from its provider')}: {failure.detail}"
 
 
-def _deserves_fresh_session(work: Work, binding: Binding) -> bool:
+def _is_making_progress(work: Work, binding: Binding) -> bool:
     """Whether the Profile gets anywhere between one full session and the next."""
     latest = work.attempts.steps().filter(**binding.seat, binding_revision=binding.revision).reverse()
     full = list(takewhile(lambda attempt: attempt.failure_cause == "context", latest[:MAX_FULL_SESSIONS]))

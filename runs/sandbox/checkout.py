@@ -34,8 +34,8 @@ class Redirect:
             if not _holds_packages(path.parent)
         )
         below = [*others, *environments, self.checkout / self.subpath / "entry"]
-        opened = {parent for path in below if self.covers(path) for parent in path.parents}
-        entries = list(self._entries(self.checkout, opened, others))[:MAX_ENTRIES]
+        expanded = {parent for path in below if self.covers(path) for parent in path.parents}
+        entries = list(self._entries(self.checkout, expanded, others))[:MAX_ENTRIES]
         return {self.checkout: ["--tmpfs", self.checkout], **dict(entries)}
 
     def covers(self, path: Path) -> bool:
@@ -44,9 +44,9 @@ class Redirect:
     def in_tree(self, path: str) -> str:
         return str(self.tree / Path(path).relative_to(self.checkout)) if self.covers(Path(path)) else path
 
-    def _entries(self, folder: Path, opened: set[Path], others: Collection[Path]) -> Iterator[Mount]:
-        twin = Path(self.in_tree(str(folder)))
-        ours = _names(twin)
+    def _entries(self, folder: Path, expanded: set[Path], others: Collection[Path]) -> Iterator[Mount]:
+        in_tree = Path(self.in_tree(str(folder)))
+        ours = _names(in_tree)
         for name in sorted(ours | _names(folder)):
             path = folder / name
             # Settings such as .env, and dependencies, are not the Work's code. The worktree's own replace them.
@@ -57,10 +57,10 @@ class Redirect:
                 yield path, ["--symlink", path.readlink(), path]
             elif stays:
                 yield path, ["--ro-bind-try", path, path]
-            elif path in opened:
-                yield from self._entries(path, opened, others)
+            elif path in expanded:
+                yield from self._entries(path, expanded, others)
             else:
-                yield path, ["--symlink", twin / name, path]
+                yield path, ["--symlink", in_tree / name, path]
 
 
 def _names(folder: Path) -> set[str]:

@@ -24,7 +24,7 @@ from runs.sandbox.provider import probe
 from runs.sandbox.resources.meter import ResourceMeter
 from runs.sandbox.system import git_configuration, system_environment
 from runs.worktrees import caches, takeover
-from runs.worktrees.hidden_branches import is_kept_apart, stand_ins_without_others
+from runs.worktrees.hidden_branches import must_hide_branches, stand_ins_without_others
 from works import ledger
 from works.config import secrets
 from works.config.capabilities import CapabilityGap
@@ -237,8 +237,8 @@ class JobWorktree(ABC):
         git_dir = self.worktree.git_dir
         copies = Path(tempfile.mkdtemp(dir=self.folder.scratch, prefix="gitdir-"))
         try:
-            is_apart = self.work and is_kept_apart(self.work)
-            others_hidden = stand_ins_without_others(self.worktree, self.head, copies) if is_apart else {}
+            hides_branches = self.work and must_hide_branches(self.work)
+            others_hidden = stand_ins_without_others(self.worktree, self.head, copies) if hides_branches else {}
             copy = copies / "own"
             shutil.copytree(git_dir, copy, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns("modules"))
             own = Confinement(

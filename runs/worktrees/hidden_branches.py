@@ -11,7 +11,7 @@ from works.models import Work
 _OURS = re.compile(rb"^\w+ refs/(heads/|remotes/[^/\s]+/)?agentbox/.*\n", re.MULTILINE)
 
 
-def is_kept_apart(work: Work) -> bool:
+def must_hide_branches(work: Work) -> bool:
     return work.comparison_id is not None or (not work.writes and hasattr(work, "judging"))
 
 

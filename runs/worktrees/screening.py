@@ -29,7 +29,7 @@ def screen(workspace: Workspace) -> None:
         record_concerns(current, additions.concerns, actor, kinds=SCREENED)
 
 
-def _kept_at(work: Work) -> str:
+def _backup_ref(work: Work) -> str:
     return f"refs/agentbox/{work.id}/squashed-{work.head_sha[:12]}"
 
 
@@ -42,13 +42,13 @@ def _squash(workspace: Workspace, what: str, pushed: str) -> None:
     squashed = repository.commit(repository.tree_of(work.head_sha), parents=parents, message=message)
     workspace.worktree.require_sole_checkout()
     with workspace.tree_lock():
-        repository.set_ref(_kept_at(work), work.head_sha, expected=repository.resolve(_kept_at(work)) or "")
+        repository.set_ref(_backup_ref(work), work.head_sha, expected=repository.resolve(_backup_ref(work)) or "")
         repository.set_ref(workspace.worktree.ref, squashed, expected=work.head_sha)
     actor = workspace.claim.actor
     with workspace.claim.on_work() as current:
         text = (
             f"An earlier commit held {what}, so the branch was squashed to {squashed[:12]}, which has the same files. "
-            f"The old commits stay on this machine, at {_kept_at(work)}."
+            f"The old commits stay on this machine, at {_backup_ref(work)}."
         )
         decide(current, Decision.Kind.EVIDENCE, text, actor, commit=squashed)
         about_head = [name for name in ("accepted_sha", "review_waived_at") if getattr(current, name) == work.head_sha]
@@ -59,7 +59,7 @@ def _squash(workspace: Workspace, what: str, pushed: str) -> None:
 def undo_unrecorded_squash(workspace: Workspace) -> None:
     """Put the branch back if a worker died between squashing it and recording that."""
     work, repository = workspace.work, workspace.project.repository
-    if repository.resolve(_kept_at(work)) and (tip := repository.branch_tip(work.branch)):
+    if repository.resolve(_backup_ref(work)) and (tip := repository.branch_tip(work.branch)):
         is_squash = repository.tree_of(tip) == repository.tree_of(work.head_sha)
         if is_squash and not repository.is_ancestor(work.head_sha, tip):
             repository.set_ref(workspace.worktree.ref, work.head_sha, expected=tip)

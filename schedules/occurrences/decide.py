@@ -78,7 +78,7 @@ def _decide(occurrence: Occurrence, tip: str) -> None:
     task, actor = task_for(occurrence), occurrence.actor
     earlier = last_work(occurrence, task.key) if task.key else None
     snapshot = _snapshot(occurrence, task, earlier, tip)
-    verdict, earlier = triage(snapshot), earlier if snapshot.standing else None
+    verdict, earlier = triage(snapshot), earlier if snapshot.earlier_state else None
     ledger.change(occurrence, "triaged", actor, key=task.key, evidence=task.evidence, work=earlier)
     if verdict.act == TriageAction.CREATE and (
         error := missing_profile_error(occurrence.schedule.project, task.request)
@@ -99,37 +99,37 @@ def _decide(occurrence: Occurrence, tip: str) -> None:
     else:
         work = _create(occurrence, task, supersedes=earlier)
     if task.finding:
-        findings.mark_promoted(task.finding, work, task.seen, actor)
+        findings.mark_promoted(task.finding, work, task.observation, actor)
     return ledger.change(occurrence, "started", actor, work=work, follows_work=True)
 
 
 def _snapshot(occurrence: Occurrence, task: ScheduleTask, earlier: Work | None, tip: str) -> TriageInput:
     schedule = occurrence.schedule
-    standing, problem = last_work_state(earlier, schedule) if earlier else None, task.problem
+    earlier_state, problem = last_work_state(earlier, schedule) if earlier else None, task.problem
     if run := task.evidence:
         # If the check has passed since that Work was created, this is a new failure.
         is_new_failure = earlier is not None and passed_since(schedule, run.name, earlier.created_at)
-        if earlier and is_new_failure and (standing in RETRYABLE or earlier.reason == Reason.NO_CHANGES):
-            standing = LastWorkState.OUTDATED
-        elif earlier and is_new_failure and standing in (LastWorkState.READY, LastWorkState.NEEDS_PERSON):
+        if earlier and is_new_failure and (earlier_state in RETRYABLE or earlier.reason == Reason.NO_CHANGES):
+            earlier_state = LastWorkState.OUTDATED
+        elif earlier and is_new_failure and earlier_state in (LastWorkState.READY, LastWorkState.NEEDS_PERSON):
             problem = f"The Work {earlier.mention} is for an earlier failure. Merge, cancel or clean it up."
-        elif earlier and not (standing or is_new_failure or earlier.merged_sha):
-            standing = LastWorkState.DECLINED
+        elif earlier and not (earlier_state or is_new_failure or earlier.merged_sha):
+            earlier_state = LastWorkState.DECLINED
         elif earlier and _merged_since(earlier, run, occurrence, tip):
-            standing = LastWorkState.JUST_MERGED
-        elif not standing and occurrence.shadow and proposed_in_shadow(occurrence, task.key, run.name):
-            standing, earlier = LastWorkState.SHADOW_ONLY, None
+            earlier_state = LastWorkState.JUST_MERGED
+        elif not earlier_state and occurrence.shadow and proposed_in_shadow(occurrence, task.key, run.name):
+            earlier_state, earlier = LastWorkState.SHADOW_ONLY, None
     release = open_releases().filter(project=schedule.project_id).first()
     is_ready = release and occurrence.job and (release.status, release.revision) == (Release.Status.READY, tip)
     return TriageInput(
-        seen=task.seen,
+        observation=task.observation,
         need=task.decision,
         writes=bool(task.request) and Role.EXECUTOR in WORKFLOWS[task.request["workflow"]].roles,
         problem=problem,
-        standing=standing,
+        earlier_state=earlier_state,
         earlier=f"The Work {earlier.mention}" if earlier else "A repair",
         freeze=f"The Project is frozen for the release {release.name}." if release else "",
-        shortage=why_exhausted(schedule.budget),
+        budget_problem=why_exhausted(schedule.budget),
         ready_release=f"The release {release.name} is ready for you to finish." if release and is_ready else "",
     )
 

@@ -11,7 +11,7 @@ from works.planning.dependencies import latest_version
 from works.vocabulary import Reason, Status
 
 _OUTSIDE_THE_TASK = (Reason.PROVIDER, Reason.ENVIRONMENT)
-RETRYABLE = (LastWorkState.HELD, LastWorkState.BROKEN, LastWorkState.OUTDATED, LastWorkState.GAVE_UP)
+RETRYABLE = (LastWorkState.OUT_OF_BUDGET, LastWorkState.INTERRUPTED, LastWorkState.OUTDATED, LastWorkState.GAVE_UP)
 FAILURES = (*_OUTSIDE_THE_TASK, Reason.FAILED, Reason.NO_REPORT, Reason.ROUND_LIMIT, Reason.RED_ON_BASE, Reason.BUDGET)
 
 
@@ -20,13 +20,13 @@ def check_key(branch: str, name: str) -> str:
     return f"check:{name}@{branch}"[:200]
 
 
-def _about(occurrence: Occurrence, key: str) -> QuerySet[Occurrence]:
+def _occurrences_with_key(occurrence: Occurrence, key: str) -> QuerySet[Occurrence]:
     return Occurrence.objects.filter(key=key, schedule__project=occurrence.schedule.project_id).order_by("created_at")
 
 
 def last_work(occurrence: Occurrence, key: str) -> Work | None:
-    maker = _about(occurrence, key).filter(follows_work=True).last()
-    return latest_version(maker.work) if maker and maker.work else None
+    latest = _occurrences_with_key(occurrence, key).filter(follows_work=True).last()
+    return latest_version(latest.work) if latest and latest.work else None
 
 
 def last_work_state(work: Work, schedule: Schedule) -> LastWorkState | None:
@@ -44,10 +44,10 @@ def last_work_state(work: Work, schedule: Schedule) -> LastWorkState | None:
     if schedule.rewritten_at and schedule.rewritten_at > work.created_at:
         return LastWorkState.OUTDATED
     if work.reason == Reason.BUDGET:
-        return LastWorkState.HELD
+        return LastWorkState.OUT_OF_BUDGET
     last = work.attempts.steps().last()
     was_cut_short = work.reason == Reason.FAILED and not (last and last.status == Attempt.Status.FINISHED)
-    return LastWorkState.BROKEN if was_cut_short or work.reason in _OUTSIDE_THE_TASK else LastWorkState.GAVE_UP
+    return LastWorkState.INTERRUPTED if was_cut_short or work.reason in _OUTSIDE_THE_TASK else LastWorkState.GAVE_UP
 
 
 def passed_since(schedule: Schedule, name: str, moment: datetime) -> bool:
@@ -59,6 +59,8 @@ def passed_since(schedule: Schedule, name: str, moment: datetime) -> bool:
 
 def proposed_in_shadow(occurrence: Occurrence, key: str, name: str) -> bool:
     """Whether shadow mode has already said that it would repair this failure."""
-    said = _about(occurrence, key).filter(schedule=occurrence.schedule, shadow=True, decision=Decision.CREATE_BUG_WORK)
+    said = _occurrences_with_key(occurrence, key).filter(
+        schedule=occurrence.schedule, shadow=True, decision=Decision.CREATE_BUG_WORK
+    )
     last = said.last()
     return last is not None and not passed_since(occurrence.schedule, name, last.created_at)

@@ -13,7 +13,7 @@ from works.models import CheckRun
 
 @dataclass(frozen=True)
 class ScheduleTask:
-    seen: str
+    observation: str
     decision: Decision | None = None
     key: str = ""
     request: work_requests.Request = field(default_factory=dict)
@@ -63,8 +63,8 @@ def _after_checks(occurrence: Occurrence) -> ScheduleTask:
     run = CheckRun.objects.filter(job_id=job.id, status__in=CheckRun.RED).first()
     if run is None:
         return ScheduleTask(f"The checks could not run at {commit}.", problem=job.reason)
-    seen, key = f"The check “{run.name}” fails at {commit}.", check_key(schedule.branch, run.name)
-    return ScheduleTask(seen, Decision.CREATE_BUG_WORK, key, work_requests.repair(schedule, run), evidence=run)
+    observation, key = f"The check “{run.name}” fails at {commit}.", check_key(schedule.branch, run.name)
+    return ScheduleTask(observation, Decision.CREATE_BUG_WORK, key, work_requests.repair(schedule, run), evidence=run)
 
 
 def _fix_task(occurrence: Occurrence) -> ScheduleTask | None:
@@ -73,10 +73,10 @@ def _fix_task(occurrence: Occurrence) -> ScheduleTask | None:
     fixes = schedule.occurrences.filter(follows_work=True).exclude(work__workflow="explore")
     last = fixes.order_by("created_at").last()
     earlier = last.work if last else None
-    standing = last_work_state(earlier, schedule) if earlier else None
-    if standing in RETRYABLE and (finding := schedule.findings.filter(work=earlier).first()):
+    earlier_state = last_work_state(earlier, schedule) if earlier else None
+    if earlier_state in RETRYABLE and (finding := schedule.findings.filter(work=earlier).first()):
         why = finding.reason
-    elif standing is None and (next_up := findings.confirmed(schedule)):
+    elif earlier_state is None and (next_up := findings.confirmed(schedule)):
         finding, why = next_up
     else:
         return None

@@ -18,8 +18,8 @@ class LastWorkState(Enum):
     SHADOW_ONLY = "would be open already"
     DECLINED = "was turned down, so none is made until the check has passed again"
     NEEDS_PERSON = "waits for you"
-    HELD = "had run out of budget, and is resumed"
-    BROKEN = "was interrupted by a problem unrelated to its task, and is retried"
+    OUT_OF_BUDGET = "had run out of budget, and is resumed"
+    INTERRUPTED = "was interrupted by a problem unrelated to its task, and is retried"
     OUTDATED = "is outdated, and a new one takes its place"
     GAVE_UP = "failed, and a new one takes its place"
 
@@ -32,17 +32,17 @@ class TriageAction(Enum):
 @dataclass(frozen=True)
 class TriageInput:
     # What the Occurrence observed, as a sentence.
-    seen: str
+    observation: str
     # The decision that this calls for, if any, and whether its Work may change files.
     need: Decision | None = None
     writes: bool = False
     # Why a person must step in before anything can be done.
     problem: str = ""
-    standing: LastWorkState | None = None
+    earlier_state: LastWorkState | None = None
     earlier: str = ""
     # Each is a message if its condition holds, and otherwise empty.
     freeze: str = ""
-    shortage: str = ""
+    budget_problem: str = ""
     ready_release: str = ""
 
 
@@ -56,25 +56,27 @@ class TriageResult:
 
 def triage(snapshot: TriageInput) -> TriageResult:
     """The first rule that applies decides."""
-    seen, standing = snapshot.seen, snapshot.standing
+    observation, earlier_state = snapshot.observation, snapshot.earlier_state
     if snapshot.problem:
-        return TriageResult(Decision.HUMAN_ATTENTION_REQUIRED, f"{seen} {snapshot.problem}".strip(), Status.FAILED)
+        return TriageResult(
+            Decision.HUMAN_ATTENTION_REQUIRED, f"{observation} {snapshot.problem}".strip(), Status.FAILED
+        )
     if snapshot.need is None:
         if snapshot.ready_release:
-            return TriageResult(Decision.RELEASE_READY, f"{seen} {snapshot.ready_release}")
-        return TriageResult(Decision.NOTHING_TO_DO, seen)
+            return TriageResult(Decision.RELEASE_READY, f"{observation} {snapshot.ready_release}")
+        return TriageResult(Decision.NOTHING_TO_DO, observation)
 
-    reason = f"{seen} {snapshot.earlier} {standing.value}." if standing else seen
-    if standing in (LastWorkState.DECLINED, LastWorkState.JUST_MERGED):
+    reason = f"{observation} {snapshot.earlier} {earlier_state.value}." if earlier_state else observation
+    if earlier_state in (LastWorkState.DECLINED, LastWorkState.JUST_MERGED):
         return TriageResult(Decision.NOTHING_TO_DO, reason)
-    if standing in (LastWorkState.UNDER_WAY, LastWorkState.READY, LastWorkState.SHADOW_ONLY):
+    if earlier_state in (LastWorkState.UNDER_WAY, LastWorkState.READY, LastWorkState.SHADOW_ONLY):
         return TriageResult(Decision.CONTINUE_EXISTING_WORK, reason)
-    if standing == LastWorkState.NEEDS_PERSON:
+    if earlier_state == LastWorkState.NEEDS_PERSON:
         return TriageResult(Decision.HUMAN_ATTENTION_REQUIRED, reason)
-    if obstacle := (snapshot.freeze if snapshot.writes else "") or snapshot.shortage:
-        return TriageResult(Decision.NOTHING_TO_DO, f"{seen} {obstacle}", Status.SKIPPED)
-    if standing == LastWorkState.HELD:
+    if obstacle := (snapshot.freeze if snapshot.writes else "") or snapshot.budget_problem:
+        return TriageResult(Decision.NOTHING_TO_DO, f"{observation} {obstacle}", Status.SKIPPED)
+    if earlier_state == LastWorkState.OUT_OF_BUDGET:
         return TriageResult(Decision.CONTINUE_EXISTING_WORK, reason, act=TriageAction.RESUME)
-    if standing == LastWorkState.BROKEN:
+    if earlier_state == LastWorkState.INTERRUPTED:
         return TriageResult(Decision.RETRY_INFRASTRUCTURE_FAILURE, reason, act=TriageAction.RESUME)
     return TriageResult(snapshot.need, reason, act=TriageAction.CREATE)

@@ -13,17 +13,27 @@ REPAIR = {"need": Decision.CREATE_BUG_WORK, "writes": True}
         ({"problem": "Setup fails."}, "human_attention_required", "failed", None),
         (REPAIR, "create_bug_work", "done", TriageAction.CREATE),
         (REPAIR | {"freeze": "v1"}, "nothing_to_do", "skipped", None),
-        (REPAIR | {"shortage": "spent"}, "nothing_to_do", "skipped", None),
+        (REPAIR | {"budget_problem": "spent"}, "nothing_to_do", "skipped", None),
         ({"need": Decision.CREATE_CANDIDATE, "freeze": "v1"}, "create_candidate", "done", TriageAction.CREATE),
         ({"need": Decision.RUN_TEMPLATE, "writes": True}, "run_template", "done", TriageAction.CREATE),
-        (REPAIR | {"standing": LastWorkState.UNDER_WAY}, "continue_existing_work", "done", None),
-        (REPAIR | {"standing": LastWorkState.READY}, "continue_existing_work", "done", None),
-        (REPAIR | {"standing": LastWorkState.DECLINED}, "nothing_to_do", "done", None),
-        (REPAIR | {"standing": LastWorkState.JUST_MERGED}, "nothing_to_do", "done", None),
-        (REPAIR | {"standing": LastWorkState.NEEDS_PERSON}, "human_attention_required", "done", None),
-        (REPAIR | {"standing": LastWorkState.HELD}, "continue_existing_work", "done", TriageAction.RESUME),
-        (REPAIR | {"standing": LastWorkState.BROKEN}, "retry_infrastructure_failure", "done", TriageAction.RESUME),
-        (REPAIR | {"standing": LastWorkState.GAVE_UP}, "create_bug_work", "done", TriageAction.CREATE),
+        (REPAIR | {"earlier_state": LastWorkState.UNDER_WAY}, "continue_existing_work", "done", None),
+        (REPAIR | {"earlier_state": LastWorkState.READY}, "continue_existing_work", "done", None),
+        (REPAIR | {"earlier_state": LastWorkState.DECLINED}, "nothing_to_do", "done", None),
+        (REPAIR | {"earlier_state": LastWorkState.JUST_MERGED}, "nothing_to_do", "done", None),
+        (REPAIR | {"earlier_state": LastWorkState.NEEDS_PERSON}, "human_attention_required", "done", None),
+        (
+            REPAIR | {"earlier_state": LastWorkState.OUT_OF_BUDGET},
+            "continue_existing_work",
+            "done",
+            TriageAction.RESUME,
+        ),
+        (
+            REPAIR | {"earlier_state": LastWorkState.INTERRUPTED},
+            "retry_infrastructure_failure",
+            "done",
+            TriageAction.RESUME,
+        ),
+        (REPAIR | {"earlier_state": LastWorkState.GAVE_UP}, "create_bug_work", "done", TriageAction.CREATE),
     ],
 )
 def test_the_rules(facts, decision, status, act):
@@ -33,7 +43,7 @@ def test_the_rules(facts, decision, status, act):
     assert verdict.reason.startswith("Seen.")
 
 
-@pytest.mark.parametrize("standing", [None, *LastWorkState])
-@pytest.mark.parametrize("guard", ["freeze", "shortage", "problem"])
-def test_nothing_starts_past_a_guard(standing, guard):
-    assert triage(TriageInput("", **REPAIR, standing=standing, **{guard: "Why."})).act is None
+@pytest.mark.parametrize("earlier_state", [None, *LastWorkState])
+@pytest.mark.parametrize("guard", ["freeze", "budget_problem", "problem"])
+def test_nothing_starts_past_a_guard(earlier_state, guard):
+    assert triage(TriageInput("", **REPAIR, earlier_state=earlier_state, **{guard: "Why."})).act is None

@@ -53,7 +53,7 @@ def scan_additions(work: Work, *, pushed: str = "") -> Additions:
     was_bulky = len(dropped) >= MANY_FILES or any(sizes.get(blob, 0) > HUGE_BYTES for blob in dropped.values())
     was_secret = any(blob in removed for _, blob in unpushed)
     return Additions(
-        [*_about_secrets(kept, at_head), *_about_published(published), *_about_bulk(work, changes, sizes)],
+        [*_secret_concerns(kept, at_head), *_pushed_secret_concerns(published), *_bulk_concerns(work, changes, sizes)],
         {secret.blob for secret in secrets},
         "a secret" if was_secret else "very many or very large files" if was_bulky else "",
     )
@@ -83,7 +83,7 @@ def _listed(entries: Iterable[str]) -> str:
     return "; ".join(every[:MAX_NAMED]) + (f"; and {len(every) - MAX_NAMED} more" if every[MAX_NAMED:] else "")
 
 
-def _about_secrets(secrets: list[Secret], paths: dict[str, str]) -> Iterator[Found]:
+def _secret_concerns(secrets: list[Secret], paths: dict[str, str]) -> Iterator[Found]:
     first_lines: dict[tuple[str, str], int] = {}
     for secret in sorted(secrets, key=lambda secret: (paths[secret.blob], secret.line, secret.kind)):
         first_lines.setdefault((paths[secret.blob], secret.kind), secret.line)
@@ -92,13 +92,13 @@ def _about_secrets(secrets: list[Secret], paths: dict[str, str]) -> Iterator[Fou
         yield Found(Concern.Kind.SECRET, f"{places}.", sorted({path for path, _ in first_lines}))
 
 
-def _about_published(paths: list[str]) -> Iterator[Found]:
+def _pushed_secret_concerns(paths: list[str]) -> Iterator[Found]:
     if paths:
         detail = f"A secret was removed again, but a commit that was pushed has it in {_listed(paths)}. Revoke it."
         yield Found(Concern.Kind.SECRET, detail, paths)
 
 
-def _about_bulk(work: Work, changes: list[Change], sizes: dict[str, int]) -> Iterator[Found]:
+def _bulk_concerns(work: Work, changes: list[Change], sizes: dict[str, int]) -> Iterator[Found]:
     added = [change.path for change in changes if change.status == "added"]
     if len(added) >= MANY_FILES:
         folder, count = _fullest_folder(added)

@@ -24,13 +24,13 @@ def written_by(repository: Repository, head: str, *, excluding: Sequence[str]) -
     return written
 
 
-def _one_a_line(blobs: Sequence[str]) -> bytes:
+def _as_lines(blobs: Sequence[str]) -> bytes:
     return "".join(f"{blob}\n" for blob in blobs).encode()
 
 
 def sizes_of(repository: Repository, blobs: Sequence[str]) -> dict[str, int]:
     """The size of each of these blobs that the repository has, by its id. A blob may be named as `commit:path`."""
-    listed = repository.run("cat-file", "--batch-check", stdin=_one_a_line(blobs)).decode()
+    listed = repository.run("cat-file", "--batch-check", stdin=_as_lines(blobs)).decode()
     answers = map(str.split, listed.splitlines())
     return {answer[0]: int(answer[2]) for answer in answers if answer[1:-1] == ["blob"] and answer[2].isdigit()}
 
@@ -43,7 +43,7 @@ def contents_of(repository: Repository, sizes: Mapping[str, int]) -> Iterator[tu
         while waiting and total < _BATCH_BYTES:
             batch.append(waiting.pop())
             total += sizes[batch[-1]]
-        answers = io.BytesIO(repository.run("cat-file", "--batch", stdin=_one_a_line(batch)))
+        answers = io.BytesIO(repository.run("cat-file", "--batch", stdin=_as_lines(batch)))
         for blob in batch:
             answers.readline()
             yield blob, answers.read(sizes[blob] + 1)[:-1]
@@ -55,7 +55,7 @@ def present_in(repository: Repository, sha: str, texts: set[str]) -> set[str]:
     lines = {text: max(text.splitlines(), key=len) for text in texts}
     options = ("--fixed-strings", "--only-matching", "--text", "-h", "--no-line-number", "--no-column", "-f", "-")
     try:
-        found = readable(repository.run("grep", *options, sha, "--", stdin=_one_a_line(list(lines.values()))))
+        found = readable(repository.run("grep", *options, sha, "--", stdin=_as_lines(list(lines.values()))))
     except GitError as error:
         if error.status != 1:
             raise

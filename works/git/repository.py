@@ -18,7 +18,7 @@ class Commit:
     subject: str
 
 
-def _in_the_way(ref: str) -> str:
+def _name_clash_message(ref: str) -> str:
     name = ref.removeprefix("refs/heads/")
     rename = (
         f"git update-ref {ref}-old {ref} && git update-ref -d {ref}"
@@ -84,14 +84,14 @@ class Repository:
             self.run("update-ref", "-m", "agentbox", ref, sha, expected, env=self._identity())
         except GitError as error:
             if other := re.search(r"'(refs/\S+)' exists; cannot create", error.detail):
-                raise EnvironmentFault(_in_the_way(other[1])) from error
+                raise EnvironmentFault(_name_clash_message(other[1])) from error
             raise
 
     def require_free_names(self) -> None:
         """Raise if a ref has the name of a folder that Agent-Box keeps its refs in."""
         listed = self.run("for-each-ref", "--format=%(refname)", "refs/heads/agentbo[x]", "refs/agentbo[x]")
         for ref in readable(listed).split():
-            raise EnvironmentFault(_in_the_way(ref))
+            raise EnvironmentFault(_name_clash_message(ref))
 
     def delete_ref(self, ref: str) -> None:
         if self.resolve(ref):

@@ -11,7 +11,7 @@ from django.template.loaders.filesystem import Loader
 
 from works.config.skills import skills_for
 from works.handoff.memory import File
-from works.handoff.shorten import ROOMS, shortened
+from works.handoff.shorten import SIZE_LIMITS, shortened
 from works.handoff.state import WorkState
 from works.models import Attempt, CheckRun, Profile, Work
 from works.workflows.definitions import OUTCOMES_OF_ROLE
@@ -63,8 +63,8 @@ class HandoffText:
 
     def short(self, whole_at: Path) -> str:
         """A Handoff that fits, and says where the whole one is."""
-        for room in ROOMS:
-            text = self._render(shortened(self.state, room), self.files[-room.entries :], whole_at)
+        for limits in SIZE_LIMITS:
+            text = self._render(shortened(self.state, limits), self.files[-limits.entries :], whole_at)
             if self.fits(text):
                 break
         return text

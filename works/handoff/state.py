@@ -156,8 +156,10 @@ def work_state(work: Work) -> WorkState:
     is_answered = reporter is not None and any(_answers(decision, reporter) for decision in decisions)
     review = last_review(work, attempts)
     pending = {*undelivered_messages(work), *(open_requests(work) if work.role == Role.EXECUTOR else ())}
-    heeded = max((each.last_decision for each in attempts if each.is_step and each.has_delivered), default=0)
-    pending.update([each for each in decisions if each.kind == Decision.Kind.REWIND and each.number > heeded][-1:])
+    last_handled = max((each.last_decision for each in attempts if each.is_step and each.has_delivered), default=0)
+    pending.update(
+        [each for each in decisions if each.kind == Decision.Kind.REWIND and each.number > last_handled][-1:]
+    )
     needed, tasks = work.depends_on.order_by("created_at"), work.current_tasks()
     forgotten = forgotten_attempts(attempts, decisions)
     return WorkState(

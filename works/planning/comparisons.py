@@ -18,7 +18,7 @@ from works.transitions import Wait, follow
 from works.vocabulary import Outcome, Phase, Reason, Role, Status
 
 MAX_CANDIDATES = 5
-_SET_ASIDE = (Status.DRAFT, Status.STOPPED, Status.CANCELLED)
+_INACTIVE = (Status.DRAFT, Status.STOPPED, Status.CANCELLED)
 
 
 def candidates_of(comparison: Comparison) -> list[Work]:
@@ -79,7 +79,7 @@ def plan_wait(work: Work) -> Wait | None:
     if not _needs_plan(work) or work.base_sha:
         return None
     candidates = list(Work.objects.filter(comparison=work.comparison_id).order_by("created_at"))
-    planner = next((each for each in candidates if each.status not in _SET_ASIDE or each == work), work)
+    planner = next((each for each in candidates if each.status not in _INACTIVE or each == work), work)
     if planner == work or any(map(_has_plan, candidates)):
         return None
     return Wait(Reason.DEPENDENCY, f"It waits for the plan that all candidates share. {planner.mention} makes it.")

@@ -52,7 +52,7 @@ def trail_of(events: Iterable[Mapping[str, Any]], *, who: str, masker: Masker, t
 
     def end_statement() -> None:
         if text := without_report(masker.data("".join(pieces))).strip():
-            steps[len(steps)] = TrailStep(SAID, both_ends(text, TEXT_CHARACTERS))
+            steps[len(steps)] = TrailStep(SAID, cut_middle(text, TEXT_CHARACTERS))
         pieces.clear()
 
     for event in events:
@@ -75,14 +75,14 @@ def trail_of(events: Iterable[Mapping[str, Any]], *, who: str, masker: Masker, t
         elif kind == "prompt":
             end_statement()
         elif kind == "stop":
-            why = both_ends(" ".join(masker.text(event["detail"]).split()), _WHY_CHARACTERS)
+            why = cut_middle(" ".join(masker.text(event["detail"]).split()), _WHY_CHARACTERS)
             heading = f"== {who}, ended as {event['status']}. {why}".rstrip()
     end_statement()
     folded = _fold(list(steps.values()))
     return Trail(folded, to_do, [step.text for step in folded if step.label == NOTED], heading)
 
 
-def both_ends(text: str, characters: int) -> str:
+def cut_middle(text: str, characters: int) -> str:
     """Cut out the middle of a long text, since a conclusion tends to come last. A very short cut keeps the start."""
     if len(text) <= characters:
         return text
@@ -107,7 +107,7 @@ def _call(event: Mapping[str, Any], tree: str) -> TrailStep:
     exit_code = event["exit_code"]
     return TrailStep(
         label=_LABELS.get(event["kind"], RAN if command else "called"),
-        text=both_ends(text, TEXT_CHARACTERS),
+        text=cut_middle(text, TEXT_CHARACTERS),
         paths=paths,
         ending=_ENDINGS.get(event["status"], "unfinished") if exit_code is None else f"exit {exit_code}",
         output=last_lines(event["output"].rstrip(), OUTPUT_CHARACTERS),

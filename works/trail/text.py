@@ -13,7 +13,7 @@ from works.trail.steps import (
     TEXT_CHARACTERS,
     Trail,
     TrailStep,
-    both_ends,
+    cut_middle,
     last_lines,
 )
 
@@ -94,14 +94,14 @@ def _text(trails: Sequence[Trail], kept: _Kept) -> str:
             is_latest_result = bool(step.output) and outputs < LATEST_RESULTS
             if step.is_statement and statements <= kept.statements:
                 least = _LATEST_STATEMENT_CHARACTERS if statements <= _LATEST_STATEMENTS else 0
-                lines.append(_line(step, both_ends(step.text, max(least, kept.statement_characters))))
+                lines.append(_line(step, cut_middle(step.text, max(least, kept.statement_characters))))
             elif not step.is_statement and (calls <= kept.calls or is_latest_result):
                 # An old read or edit is better looked at again in the file.
                 is_old_result = outputs < LATEST_RESULTS + kept.old_outputs and step.label not in (READ, EDITED)
                 size = kept.output_characters if is_latest_result else _OLD_OUTPUT_CHARACTERS * is_old_result
                 output = last_lines(step.output, size) if size else ""
                 outputs += bool(output)
-                lines.append(_line(step, both_ends(step.text, kept.call_characters), output))
+                lines.append(_line(step, cut_middle(step.text, kept.call_characters), output))
             else:
                 left_out.append(step)
         if len(lines) > before:
@@ -117,7 +117,7 @@ def _line(step: TrailStep, text: str, output: str = "") -> str:
 
 def _to_do(trail: Trail) -> list[str]:
     listed = "\n".join(f"- {status}: {text}" for status, text in trail.to_do)
-    return [f"[to-do list]\n{both_ends(listed, _LIST_CHARACTERS)}"] if listed else []
+    return [f"[to-do list]\n{cut_middle(listed, _LIST_CHARACTERS)}"] if listed else []
 
 
 def _summary(left_out: list[TrailStep]) -> list[str]:
@@ -125,5 +125,5 @@ def _summary(left_out: list[TrailStep]) -> list[str]:
     for label in (READ, EDITED):
         steps = [step for step in reversed(left_out) if step.label == label]
         if paths := ", ".join(dict.fromkeys(path for step in steps for path in step.paths or [step.text])):
-            lines.append(f"[{label} in those steps] {both_ends(paths, 2 * _LIST_CHARACTERS)}")
+            lines.append(f"[{label} in those steps] {cut_middle(paths, 2 * _LIST_CHARACTERS)}")
     return lines

@@ -58,7 +58,7 @@ class _Part(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_usual_names(cls, data: object) -> object:
+    def _resolve_synonyms(cls, data: object) -> object:
         if not isinstance(data, dict):
             return data
         given = {to_snake(_word(key) if " " in key else key): value for key, value in data.items() if value is not None}
@@ -84,7 +84,7 @@ class ReviewFinding(_Part):
 
     @field_validator("severity", mode="before")
     @classmethod
-    def _on_our_scale(cls, severity: object) -> str:
+    def _normalise_severity(cls, severity: object) -> str:
         return _SEVERITIES.get(_word(severity), "")
 
 
@@ -95,7 +95,7 @@ class Verdict(_Part):
 
     @field_validator("met", mode="before")
     @classmethod
-    def _in_words(cls, met: object) -> object:
+    def _accept_a_word(cls, met: object) -> object:
         return _VERDICTS.get(_word(met), met)
 
 
@@ -109,7 +109,7 @@ class Task(_Part):
 
     @model_validator(mode="before")
     @classmethod
-    def _however_it_is_worded(cls, task: object) -> object:
+    def _objective_from_any_form(cls, task: object) -> object:
         if not isinstance(task, dict):
             return {"objective": task}
         parts = [str(task[name]) for name in ("title", "description") if task.get(name)]
@@ -141,7 +141,7 @@ class Report(_Part):
 
     @field_validator("outcome", mode="before")
     @classmethod
-    def _in_any_case(cls, outcome: object) -> str:
+    def _normalise_outcome(cls, outcome: object) -> str:
         return _word(outcome)
 
     @field_validator("findings", mode="before")

@@ -19,7 +19,7 @@ class LoopGuard:
         self._results: dict[str, Result] = {}
         self._files_changed_at = float("-inf")
         self._warned_at: float | None = None
-        self._has_news = asyncio.Event()
+        self._has_new_result = asyncio.Event()
         self._is_calling = asyncio.Event()
 
     def record(self, event: dict[str, Any]) -> None:
@@ -28,7 +28,7 @@ class LoopGuard:
             self._results[event["id"]] = Result.of(event, time.time())
             if len(self._results) > REMEMBERED_CALLS:
                 del self._results[next(iter(self._results))]
-            self._has_news.set()
+            self._has_new_result.set()
 
     def forget(self) -> None:
         self._results.clear()
@@ -41,8 +41,8 @@ class LoopGuard:
     async def next_verdict(self) -> Loop | Failure:
         """Wait for the loop to warn of, which comes once, or for the failure of an agent that went on."""
         while True:
-            await self._has_news.wait()
-            self._has_news.clear()
+            await self._has_new_result.wait()
+            self._has_new_result.clear()
             if self._verdict():
                 self._files_changed_at = await asyncio.to_thread(self._last_change_at)
                 if verdict := self._verdict():

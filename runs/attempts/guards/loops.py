@@ -14,7 +14,7 @@ _EDITS = ("edit", "delete", "move")
 _NOT_EDITED = re.compile(r"^\W*(error|failed|no (replacement|change))|\b(not found|syntax error)", re.IGNORECASE)
 # Where a command begins, after the name of its tool, a shell or a change of folder.
 _START = r"^(\w+: |\S*sh -l?c ['\"])?(cd \S+ && )?"
-_LOOKS = re.compile(rf"{_START}(cat|e?grep|rg|ls|find|head|nl|wc|sed -n|git (diff|grep|log|show|status))\b")
+_READS_ONLY = re.compile(rf"{_START}(cat|e?grep|rg|ls|find|head|nl|wc|sed -n|git (diff|grep|log|show|status))\b")
 _WAITS = re.compile(rf"\bsleep[ (]+[\d$]|({_START}|[;&|] *)(wait|watch)\b")
 _POLLS = re.compile(
     # Tools and commands that look at something which runs by itself.
@@ -41,7 +41,7 @@ class Result:
     key: int
     at: float
     is_edit: bool
-    only_looks: bool
+    is_read_only: bool
     waits: bool
     can_loop: bool
 
@@ -60,7 +60,7 @@ class Result:
             key=hash((event.get("parent"), kind, asked, event["status"], _NOISE.sub("", output))),
             at=at,
             is_edit=has_edited,
-            only_looks=kind in ("read", "search") or any(map(_LOOKS.match, names)),
+            is_read_only=kind in ("read", "search") or any(map(_READS_ONLY.match, names)),
             waits=is_command and bool(_WAITS.search(title) or _WAITS.search(detail)),
             can_loop=is_comparable and not (polls or is_status or kind == "think"),
         )
@@ -85,9 +85,9 @@ def find_loop(results: Iterable[Result], *, files_changed_at: float = float("-in
     for result in results:
         if result.waits or (result.is_edit and (result.key not in seen or not result.can_loop)):
             loops.clear()
-        elif result.key not in seen and not result.only_looks:
+        elif result.key not in seen and not result.is_read_only:
             # Such as an install, after which it makes sense to run a command again.
-            loops = {key: loop for key, loop in loops.items() if loop.last.only_looks}
+            loops = {key: loop for key, loop in loops.items() if loop.last.is_read_only}
         seen.add(result.key)
         if result.can_loop and not result.waits and result.at > files_changed_at:
             goes_on = result.key in loops and len(seen) - seen_at_last_call[result.key] <= MAX_NEW_BETWEEN

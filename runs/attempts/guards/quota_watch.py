@@ -26,7 +26,7 @@ from works.config.profiles import account_of
 LONGEST_SLEEP = timedelta(seconds=65)
 # An agent that has another key or provider turns to that within this time.
 GRACE = timedelta(seconds=1)
-LOOK_INTERVAL_S = 1
+CHECK_INTERVAL_S = 1
 
 
 class QuotaWatch:
@@ -34,13 +34,13 @@ class QuotaWatch:
         self._plan = plan
         self._recorder = recorder
         self._stored: dict[str, Window] = {}
-        self._looked_at = float("-inf")
+        self._checked_at = float("-inf")
 
-    def look(self, session: Session) -> Failure | None:
+    def check_retry_wait(self, session: Session) -> Failure | None:
         """Return the provider's error if the agent means to wait it out for too long."""
-        if not session.in_turn or time.monotonic() - self._looked_at < LOOK_INTERVAL_S:
+        if not session.in_turn or time.monotonic() - self._checked_at < CHECK_INTERVAL_S:
             return None
-        self._looked_at, now = time.monotonic(), timezone.now()
+        self._checked_at, now = time.monotonic(), timezone.now()
         retry = self._pending_retry(session)
         if retry is None or now - retry.failed_at < GRACE:
             return None
@@ -82,7 +82,7 @@ class QuotaWatch:
             accounts.cool_down(account_of(profile), profile.model, failure, claim.actor)
 
     @property
-    def has_news(self) -> bool:
+    def has_unsaved_windows(self) -> bool:
         return self._recorder.windows != self._stored
 
     def store(self, claim: Claim) -> None:

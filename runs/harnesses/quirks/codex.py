@@ -50,15 +50,15 @@ class Quirks(Described):
     def pending_retry(self, so_far: TurnSoFar) -> Retry | None:
         """It tells that it will retry, but only its log says when."""
         turn = so_far.turn
-        told = next(filter(None, (dig(signal, "codex", "error") for signal in reversed(turn.signals))), None)
-        if not (dig(told, "willRetry") and timezone.now() - turn.signalled_at < _LOG_DELAY):
+        reported = next(filter(None, (dig(signal, "codex", "error") for signal in reversed(turn.signals))), None)
+        if not (dig(reported, "willRetry") and timezone.now() - turn.signalled_at < _LOG_DELAY):
             return None
         # Searched as bytes, since a database that the sandbox can write is not safe to open.
         log = so_far.tail_of("logs_*.sqlite-wal", _LOG_BYTES)
-        turn_id = re.escape(str(dig(told, "turnId"))).encode(errors="replace")
+        turn_id = re.escape(str(dig(reported, "turnId"))).encode(errors="replace")
         delays = re.findall(rb"retrying sampling request \(\d+/\d+ in (\d{1,9})[\d.]*s\)\.\.\. turn_id=" + turn_id, log)
         due_at = turn.signalled_at + timedelta(seconds=max(map(int, delays), default=0))
-        retry = Retry(error=str(dig(told, "additionalDetails")), failed_at=turn.signalled_at, due_at=due_at)
+        retry = Retry(error=str(dig(reported, "additionalDetails")), failed_at=turn.signalled_at, due_at=due_at)
         return retry if due_at > timezone.now() else None
 
     def usage_windows(self, so_far: TurnSoFar) -> list[Window]:

@@ -55,7 +55,7 @@ def run(claim: Claim) -> None:
     except CheckoutBusy as busy:
         # The next Job is held while the sign exists. The pause is for a lock that keeps coming back.
         pause = min((timezone.now() - integration.created_at) / 4, LONGEST_PAUSE)
-        _end(claim, State.BLOCKED, busy.detail, again_in=pause, until_gone=busy.sign)
+        _end(claim, State.BLOCKED, busy.detail, again_in=pause, until_gone=busy.marker)
     except Interrupted:
         _end(claim, State.QUEUED, "It is in the merge queue.", again_in=timedelta())
     else:
@@ -116,9 +116,9 @@ def recover(claim: Claim, failure: Failure) -> None:
 def give_up(claim: Claim, why: str) -> None:
     with claim.transaction():
         close_running_checks(claim)
-        unsure = _integration(claim).moving
-        detail = f"It may have been merged. Merge again to find out.\n{why}" if unsure else why
-        _end(claim, State.BLOCKED, detail, moving=unsure)
+        may_have_merged = _integration(claim).moving
+        detail = f"It may have been merged. Merge again to find out.\n{why}" if may_have_merged else why
+        _end(claim, State.BLOCKED, detail, moving=may_have_merged)
 
 
 def _integration(claim: Claim) -> Integration:
@@ -226,7 +226,7 @@ def _end(
                 queue_cleanup(work, actor)
         elif again_in is None:
             claim.finish(Job.Status.FAILED, reason=detail)
-            if _goes_back_by_itself(work, status):
+            if _is_sent_back_automatically(work, status):
                 send_merge_back(work, detail, actor)
         else:
             claim.finish(Job.Status.CANCELLED, reason=detail)
@@ -239,7 +239,7 @@ def _end(
             )
 
 
-def _goes_back_by_itself(work: Work, status: str) -> bool:
+def _is_sent_back_automatically(work: Work, status: str) -> bool:
     if work.parent_id and not work.is_direct_edit:
         return status in (State.CONFLICT, State.CHECKS_FAILED) and work.integrations.count() < MAX_LANDINGS
     return status == State.CONFLICT and work.resolve_conflicts and not work.is_direct_edit

@@ -76,8 +76,8 @@ class ResourceMeter:
             self._confine(pid, stack)
             stop = threading.Event()
             # Two threads, since measuring a large worktree takes seconds.
-            looks = (lambda: self._look(tree), lambda: self._disk_breach(disk.excess(stop)))
-            threads = [threading.Thread(target=self._repeat, args=(look, stop, end), daemon=True) for look in looks]
+            probes = (lambda: self._sample(tree), lambda: self._disk_breach(disk.excess(stop)))
+            threads = [threading.Thread(target=self._repeat, args=(probe, stop, end), daemon=True) for probe in probes]
             for thread in threads:
                 thread.start()
             try:
@@ -88,7 +88,7 @@ class ResourceMeter:
                     thread.join()
                 # The last look is exact, whatever it costs.
                 self._cost_s = 0
-                last = self._look(tree)
+                last = self._sample(tree)
                 end()
             # A command that filled the disk and then ended counts too, or its files would be saved.
             self.breach = self.breach or last or self._disk_breach(disk.final_excess())
@@ -104,12 +104,12 @@ class ResourceMeter:
         if self.limits.cpus and not (self._scope and self._scope.limits_cpu):
             priority.keep_to_cpus(pid, self.limits.cpus)
 
-    def _repeat(self, look: Callable[[], Breach | None], stop: threading.Event, end: Callable[[], None]) -> None:
+    def _repeat(self, probe: Callable[[], Breach | None], stop: threading.Event, end: Callable[[], None]) -> None:
         started, interval = time.monotonic(), SHORTEST_INTERVAL_S
         while not stop.wait(interval):
             before = time.thread_time()
             try:
-                if breach := look():
+                if breach := probe():
                     self.breach = self.breach or breach
                     return end()
             except Exception:
@@ -124,7 +124,7 @@ class ResourceMeter:
             return None
         return Breach("disk_mb", f"added {math.ceil(grown / MIB)} MB to the disk", self.limits.disk_mb)
 
-    def _look(self, tree: ProcessTree) -> Breach | None:
+    def _sample(self, tree: ProcessTree) -> Breach | None:
         if self._scope:
             self._cpu_s = max(self._cpu_s or 0, self._scope.cpu_s)
             if breach := self._scope.breach():

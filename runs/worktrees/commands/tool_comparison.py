@@ -29,16 +29,16 @@ def tool_problem(job_tree: JobWorktree) -> str:
         argv = [tool, "version" if tool == "go" else "--version"]
         as_user = env | {"HOME": str(Path.home()), "MISE_TRUSTED_CONFIG_PATHS": "/"}
         visible = Confinement(readable=in_private_folders([checkout, Path.home(), *map(Path, project.read_paths)]))
-        theirs = _answer(job_tree, SandboxCommand(argv, checkout / project.subpath, as_user, visible))
+        theirs = _first_line(job_tree, SandboxCommand(argv, checkout / project.subpath, as_user, visible))
         with job_tree.confinement(writes=False) as confinement:
-            ours = _answer(job_tree, SandboxCommand(argv, job_tree.cwd, env, confinement))
+            ours = _first_line(job_tree, SandboxCommand(argv, job_tree.cwd, env, confinement))
         if theirs and ours != theirs:
             problems.append(f"{tool} is {theirs} in your checkout, but {ours or 'does not start'} in a worktree.")
     fix = "Commit the file that chooses the version, or add it to the Project's copy_files. Then try again."
     return " ".join([*problems, fix]) if problems else ""
 
 
-def _answer(job_tree: JobWorktree, command: SandboxCommand) -> str:
+def _first_line(job_tree: JobWorktree, command: SandboxCommand) -> str:
     """The first line that the command prints, or "" if it fails."""
     with tempfile.TemporaryFile() as output, suppress(subprocess.TimeoutExpired):
         with job_tree.spawn(command, (subprocess.DEVNULL, output, subprocess.DEVNULL)) as process:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from works.evidence.allowed_paths import path_matcher
 from works.evidence.checks import examined_checks
-from works.evidence.definitions.check_scripts import scripts_of, shadows_of
+from works.evidence.definitions.check_scripts import scripts_of, shadowing_paths
 from works.evidence.definitions.manifests import MANIFESTS, differing_lines, with_checks_of
 from works.git.merges.mixing import ChangedEntry, Entry, differences, store_file
 from works.models import Project, Work
@@ -64,14 +64,14 @@ class Definition:
 
     path: str
     # What takes its place when the base's version is put into the head, and the head's into the base.
-    put_back: Entry
-    put_forward: Entry
+    base_entry: Entry
+    head_entry: Entry
     # Whether the change can hide the failure of a test that the Work itself added.
     can_silence: bool
 
 
 @dataclass(frozen=True)
-class Touched:
+class TouchedFiles:
     tests: list[ChangedEntry]
     definitions: list[Definition]
 
@@ -92,7 +92,7 @@ def _reader(work: Work, sha: str) -> Callable[[str], str | None]:
     return read
 
 
-def touched_files(work: Work) -> Touched:
+def touched_files(work: Work) -> TouchedFiles:
     is_test, before, after = matcher_of_tests(work.project), _reader(work, work.base_sha), _reader(work, work.head_sha)
     commands = [check.command for check in examined_checks(work)]
     # `python test_app.py` names a test, but `tests/run.sh` is a script.
@@ -101,7 +101,7 @@ def touched_files(work: Work) -> Touched:
         for path in scripts_of(commands, work.project.subpath, before)
         if not is_test(path) or (path.endswith(".sh") and not is_named_as_test(path))
     }
-    scripts |= shadows_of(commands, work.project.subpath)
+    scripts |= shadowing_paths(commands, work.project.subpath)
     changed = _outside_new_packages(work, differences(work.project.repository, work.base_sha, work.head_sha), scripts)
     moves_tests = any(is_test(each.path) and not each.new for each in changed)
     tests, definitions = [], []
@@ -127,12 +127,12 @@ def touched_files(work: Work) -> Touched:
         silencing = _SILENCING_HOOK if _is_hook(path) else _SILENCING
         can_silence = (runs_commands and not moves_tests) or any(map(silencing.search, differing_lines(old, new)))
         definitions.append(Definition(path, *entries, can_silence))
-    return Touched(tests, definitions)
+    return TouchedFiles(tests, definitions)
 
 
 def definitions_among(work: Work, paths: list[str]) -> list[str]:
     """Those of these files that a check would pick up by their name alone."""
-    shadows = shadows_of([check.command for check in examined_checks(work)], work.project.subpath)
+    shadows = shadowing_paths([check.command for check in examined_checks(work)], work.project.subpath)
     return [path for path in paths if path in shadows or _is_command(path) or _is_hook(path) or _is_configuration(path)]
 
 

@@ -46,15 +46,15 @@ def scripts_of(commands: Iterable[str], folder: str, read: Read) -> set[str]:
         start, text = step
         moved = re.findall(r"(?:\bcd|-C|--prefix|--dir) +([\w./-]+)", text)
         for here in {start, *(_join(start, each) for each in moved if start == folder)}:
-            pending += [(here, recipe) for recipe in _called(text, here, read)]
+            pending += [(here, recipe) for recipe in _called_recipes(text, here, read)]
             for word in _programs(text):
                 for path in _existing(word, here, read):
                     found.add(path)
-                    pending += [(here, _in_place(path, here, read))] if _is_shell(path, read(path) or "") else []
+                    pending += [(here, _with_own_folder(path, here, read))] if _is_shell(path, read(path) or "") else []
     return found
 
 
-def shadows_of(commands: Collection[str], folder: str) -> set[str]:
+def shadowing_paths(commands: Collection[str], folder: str) -> set[str]:
     """Files that would stop a check if someone added them: a module in a runner's place, or a Make target's name."""
     modules = {"pytest", "unittest", *(name for each in commands for name in re.findall(r"-m +(ruff|mypy|tox)", each))}
     endings = (".py", "/__init__.py", "/__main__.py")
@@ -79,7 +79,7 @@ def _is_shell(path: str, text: str) -> bool:
     return path.endswith((".sh", ".bash")) or bool(re.match(r"#!.*\b(ba|z|da)?sh\b", text))
 
 
-def _in_place(path: str, folder: str, read: Read) -> str:
+def _with_own_folder(path: str, folder: str, read: Read) -> str:
     """A shell script, with the usual ways to name its own folder spelled out."""
     own = posixpath.relpath(f"/{posixpath.dirname(path)}", f"/{folder}")
     return re.sub(r"\$\(dirname [^)]*\)|\$\{0%/\*\}", lambda _: own, read(path) or "")
@@ -97,7 +97,7 @@ def _programs(script: str) -> Iterator[str]:
             yield from _LOADS.findall(command)
 
 
-def _called(script: str, folder: str, read: Read) -> Iterator[str]:
+def _called_recipes(script: str, folder: str, read: Read) -> Iterator[str]:
     """The text of each Make target and package script that `script` calls."""
     for tool, arguments in _CALL.findall(script):
         if tool in ("make", "just", "MAKE"):

@@ -25,36 +25,38 @@ _PACKAGING_SECTION = re.compile(r"\[(metadata|options|bdist|egg_info|bumpversion
 _ABOUT_TESTS = re.compile(r"skip|exclude|ignore|enabled|onlyIf|filter|surefire|failsafe|<include>", re.IGNORECASE)
 
 
-def _take(into: dict[str, Any], source: dict[str, Any], patterns: tuple[str, ...], above: str = "") -> dict[str, Any]:
+def _mix_keys(
+    into: dict[str, Any], source: dict[str, Any], patterns: tuple[str, ...], above: str = ""
+) -> dict[str, Any]:
     mixed: dict[str, Any] = {}
     for key in into | source:
         match = next((each for each in patterns if re.fullmatch(each.removeprefix("!"), above + key)), None)
         chosen = source if match and not match.startswith("!") else into
         if not match and isinstance(into.get(key, {}), dict) and isinstance(source.get(key, {}), dict):
-            inner = _take(into.get(key, {}), source.get(key, {}), patterns, f"{above}{key}.")
+            inner = _mix_keys(into.get(key, {}), source.get(key, {}), patterns, f"{above}{key}.")
             mixed |= {key: inner} if inner or into.get(key) == {} else {}
         elif key in chosen:
             mixed[key] = chosen[key]
     return mixed
 
 
-def _structured(
+def _mix_structured(
     load: Callable[[str], Any], dump: Callable[[Any], str], patterns: tuple[str, ...], into: str, source: str
 ) -> str:
     own, other = (dict(load(text)) if text else {} for text in (into, source))
-    mixed = _take(own, other, patterns)
+    mixed = _mix_keys(own, other, patterns)
     # Where possible a file stays as it was written, since a check may look at its format.
     return into if mixed == own else source if mixed == other else dump(mixed)
 
 
-def _setup_cfg(into: str, source: str) -> str:
+def _mix_setup_cfg(into: str, source: str) -> str:
     own, other = (re.split(r"(?m)^(?=\[)", f"{text.rstrip()}\n")[1:] for text in (into, source))
     own_checks, other_checks = ([s.strip() for s in each if not _PACKAGING_SECTION.match(s)] for each in (own, other))
     packaging = [section.strip() for section in own if _PACKAGING_SECTION.match(section)]
     return into if own_checks == other_checks else "\n\n".join([*packaging, *other_checks]) + "\n"
 
 
-def _build_script(into: str, source: str) -> str:
+def _mix_build_script(into: str, source: str) -> str:
     return source if any(map(_ABOUT_TESTS.search, differing_lines(into, source))) else into
 
 
@@ -63,11 +65,11 @@ def differing_lines(one: str, other: str) -> set[str]:
 
 
 MANIFESTS: dict[str, Callable[[str, str], str]] = {
-    "package.json": partial(_structured, json.loads, lambda data: json.dumps(data, indent=2) + "\n", _PACKAGE_JSON),
-    "pyproject.toml": partial(_structured, tomllib.loads, tomli_w.dumps, _PYPROJECT),
-    "Cargo.toml": partial(_structured, tomllib.loads, tomli_w.dumps, _CARGO),
-    "setup.cfg": _setup_cfg,
-    **dict.fromkeys(("pom.xml", "build.gradle", "build.gradle.kts"), _build_script),
+    "package.json": partial(_mix_structured, json.loads, lambda data: json.dumps(data, indent=2) + "\n", _PACKAGE_JSON),
+    "pyproject.toml": partial(_mix_structured, tomllib.loads, tomli_w.dumps, _PYPROJECT),
+    "Cargo.toml": partial(_mix_structured, tomllib.loads, tomli_w.dumps, _CARGO),
+    "setup.cfg": _mix_setup_cfg,
+    **dict.fromkeys(("pom.xml", "build.gradle", "build.gradle.kts"), _mix_build_script),
 }
 
 

@@ -3,8 +3,8 @@
 from django.db.models import Q
 
 from works.git.changes import changes_between
-from works.git.merges.conflicts import fully_marked
-from works.git.merges.merging import first_commit_containing, merge_commits, stand_in
+from works.git.merges.conflicts import tree_with_markers
+from works.git.merges.merging import first_commit_containing, merge_commits, with_parents
 from works.models import Work
 
 MAX_COMMITS = 400
@@ -15,16 +15,16 @@ def target_of(work: Work, head: str, tip: str) -> str:
     repository = work.project.repository
     if dropped := work.dropped_base(tip):
         # Only the changes after it are merged, so that the commits that the user has removed do not come back.
-        return stand_in(repository, tip, parents=[dropped])
+        return with_parents(repository, tip, parents=[dropped])
     squashed = _squashed_relatives(work, head, tip) or _squashed_base(work, head, tip)
-    return stand_in(repository, tip, parents=[tip, *squashed]) if squashed else tip
+    return with_parents(repository, tip, parents=[tip, *squashed]) if squashed else tip
 
 
 def target_merged_in(work: Work, head: str, tip: str, *, placeholders: bool = True) -> tuple[str, list[str]]:
     """The tree of `head` with `tip` merged in, for someone to resolve, and the paths that conflict."""
     repository = work.project.repository
     merge = merge_commits(repository, ours=head, theirs=target_of(work, head, tip))
-    return fully_marked(repository, merge, head=head, tip=tip) if placeholders else merge.tree, merge.conflicts
+    return tree_with_markers(repository, merge, head=head, tip=tip) if placeholders else merge.tree, merge.conflicts
 
 
 def _squashed_relatives(work: Work, head: str, tip: str) -> list[str]:

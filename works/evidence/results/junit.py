@@ -91,7 +91,7 @@ def _message(case: TestCase, masker: Masker) -> str:
     return f"{headline[: MAX_MESSAGE // 2]}\n{trace[-MAX_MESSAGE // 2 :]}".strip()
 
 
-def over_tries(tries: list[Results]) -> tuple[Results, list[str]]:
+def combine_tries(tries: list[Results]) -> tuple[Results, list[str]]:
     """The last try's results, and the flaky tests. Those count as passed, unless nothing else explains a failure."""
     last = tries[-1]
     passed = {name for results in tries for name in results.named("passed")}

@@ -17,7 +17,7 @@ _FOLDER = "040000"
 _MARKER = "^(<{7,}|>{7,}) [0-9a-f]{40}"
 
 
-def fully_marked(repository: Repository, merge: Merge, *, head: str, tip: str) -> str:
+def tree_with_markers(repository: Repository, merge: Merge, *, head: str, tip: str) -> str:
     """The merge's tree, with a placeholder for each conflicting file in which Git wrote no markers.
 
     Git leaves one side's version of a binary, deleted, renamed or linked file, which would pass for a resolution.

@@ -31,10 +31,10 @@ class TargetMoved(Exception):
 class CheckoutBusy(EnvironmentFault):
     """A Git operation is in progress in the user's checkout. This is temporary, so the caller can retry."""
 
-    def __init__(self, detail: str, sign: Path | str) -> None:
+    def __init__(self, detail: str, marker: Path | str) -> None:
         super().__init__(detail)
         # A file or folder that exists for as long as the operation lasts.
-        self.sign = str(sign)
+        self.marker = str(marker)
 
 
 def _locked(lock: Path | str) -> CheckoutBusy:

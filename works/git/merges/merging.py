@@ -68,7 +68,7 @@ def _with_conflicts(output: bytes) -> Merge:
     return Merge(tree, modes, messages, is_clean=False, blobs=blobs)
 
 
-def stand_in(repository: Repository, sha: str, *, parents: list[str]) -> str:
+def with_parents(repository: Repository, sha: str, *, parents: list[str]) -> str:
     """A commit with the files of `sha` and another history, which gives a merge another base."""
     return repository.commit(repository.tree_of(sha), parents=parents, message=f"Stands in for {sha}")
 
@@ -86,5 +86,5 @@ def first_commit_containing(repository: Repository, *, head: str, paths: list[st
 
 def undo_between(repository: Repository, *, before: str, after: str, head: str) -> Merge:
     """Revert the changes from `before` to `after` on top of `head`."""
-    undoing = stand_in(repository, before, parents=[after])
-    return merge_commits(repository, ours=undoing, theirs=stand_in(repository, head, parents=[after]))
+    undoing = with_parents(repository, before, parents=[after])
+    return merge_commits(repository, ours=undoing, theirs=with_parents(repository, head, parents=[after]))

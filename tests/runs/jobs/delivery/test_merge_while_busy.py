@@ -13,7 +13,7 @@ def test_no_further_job_starts_until_the_users_operation_ends(box, repo):
     work.merge("blocked")
 
     waiting = Job.objects.get(kind=Job.Kind.INTEGRATE, status=Job.Status.QUEUED)
-    assert Gates(timezone.now() + timedelta(days=1)).closed_for(waiting)
+    assert Gates(timezone.now() + timedelta(days=1)).wait_reason_for(waiting)
     repo.git("bisect", "reset")
 
     work.integration("merged")

@@ -3,7 +3,7 @@
 import pytest
 
 from works.evidence.results.by_test import Changes, compare
-from works.evidence.results.junit import BadReport, Results, over_tries, parse_reports
+from works.evidence.results.junit import BadReport, Results, combine_tries, parse_reports
 from works.masking import Masker
 
 NODE = """<testsuites><testcase name="top" classname="test"/><testsuite name="outer"><testsuite name="inner">
@@ -83,6 +83,6 @@ def test_a_file_that_loads_again_is_fixed(entry, test):
 
 
 def test_a_test_that_passed_in_any_try_is_flaky_beside_one_that_never_did():
-    merged, flaky = over_tries([results(["a"], ["b"]), results(failed=["a", "b"])])
+    merged, flaky = combine_tries([results(["a"], ["b"]), results(failed=["a", "b"])])
 
     assert (merged.failed, flaky) == (["b"], ["a"])

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.repos import Repo
 from tests.support.script import implement, report, shell
-from works.git.merges.conflicts import fully_marked, with_conflict_markers
+from works.git.merges.conflicts import tree_with_markers, with_conflict_markers
 from works.git.merges.merging import merge_commits
 from works.git.repository import Repository
 
@@ -43,7 +43,9 @@ def test_every_conflict_gets_markers(tmp_path, ours, theirs):
 
     merge = merge_commits(repository, ours=head, theirs=tip)
 
-    marked = with_conflict_markers(repository, fully_marked(repository, merge, head=head, tip=tip), merge.conflicts)
+    marked = with_conflict_markers(
+        repository, tree_with_markers(repository, merge, head=head, tip=tip), merge.conflicts
+    )
     assert merge.conflicts
     assert sorted(marked) == (["MERGE_CONFLICT.txt"] if merge.conflicts == ["."] else sorted(merge.conflicts))
 
@@ -100,7 +102,7 @@ def test_a_work_built_on_another_merges_after_a_squash(box, repo, first):
 def test_a_file_that_git_moved_can_be_taken_back_from_its_placeholder(tmp_path):
     repo = Repo.create(tmp_path / "repo", {"old/a": LINES})
     repository, (head, tip) = Repository(repo.path / ".git"), diverged(repo, "echo mine > old/new", "mv old lib")
-    tree = fully_marked(repository, merge_commits(repository, ours=head, theirs=tip), head=head, tip=tip)
+    tree = tree_with_markers(repository, merge_commits(repository, ours=head, theirs=tip), head=head, tip=tip)
 
     note = repo.show(tree, "lib/new")
     repo.git("-c", f"alias.do=!{note.partition('this branch has: ')[2].splitlines()[0]}", "do")
@@ -116,7 +118,7 @@ def test_a_conflict_in_an_lfs_pointer_gets_a_placeholder(tmp_path):
         diverged(repo, "sed -i s/old/a/ logo", "sed -i s/old/b/ logo"),
     )
 
-    tree = fully_marked(repository, merge_commits(repository, ours=head, theirs=tip), head=head, tip=tip)
+    tree = tree_with_markers(repository, merge_commits(repository, ours=head, theirs=tip), head=head, tip=tip)
 
     assert repo.show(tree, "logo").startswith(f"<<<<<<< {head}\nThis text stands in")
 
