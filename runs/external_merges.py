@@ -92,7 +92,7 @@ def _record(seen: Work, sha: str, detail: str, by: str, actor: Actor) -> None:
     integration = Integration(work=work, head_sha=work.head_sha, authorised_by=f"someone with {by}", **merged)
     ledger.create(integration, actor, "head_sha", "authorised_by", "status", "commit")
     if by == "GitHub" and work.pull_request.pushed_sha == work.head_sha:
-        # Its description listed those that there were at the push. Whoever merges with Git is shown none.
+        # The pull request listed the concerns known at the push, so its merge accepts them. A Git merge shows none.
         listed = [each for each in work.open_concerns if each.created_at <= work.pull_request.job.created_at]
         accept_concerns(work, listed, replace(actor, name=integration.authorised_by))
     set_status(work, Status.COMPLETED, actor, phase=Phase.DONE, merged_sha=sha)

@@ -10,7 +10,7 @@ from works.masking import Masker
 if TYPE_CHECKING:
     from detect_secrets.plugins.base import RegexBasedDetector
 
-# Every credential has a run like this. Only the text around one is given to the detectors, which are far slower.
+# Every credential has a random-looking run like this. The detectors are far slower, so they get only the text near it.
 _RANDOM_RUN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z0-9]{10})(?:[A-Za-z]*+[0-9]|[A-Z]{20}|(?:[a-z]*+[A-Z]++){6})")
 _CONTEXT = 300
 # Each value that a masker remembers slows the masking of streams.
@@ -18,7 +18,7 @@ _MAX_REMEMBERED = 200
 _REST_OF_TOKEN = re.compile(r"[\w-]*")
 _PLACEHOLDER = re.compile(r"(?i)x{6}|0{8}|your|placeholder|changeme|[$<{*]")
 _PRIVATE_KEY = re.compile(r"BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-+(.{0,10000}?)(?:-+ ?END |\Z)", re.DOTALL)
-# It starts at no plus sign, which in a patch belongs to the line, and not in the middle of an escaped line break.
+# A line of a key. A match never starts at a plus sign, which may be a diff's prefix, or inside an escaped line break.
 _KEY_LINE = re.compile(r"(?<!\\)[A-Za-z0-9/][A-Za-z0-9+/=]{23,}")
 # detect-secrets has no keyword for a token. A lexer's or a page's token is no credential.
 _NAMED_TOKEN = re.compile(
@@ -112,7 +112,7 @@ def _by_form(text: str, start: int, end: int) -> Iterator[tuple[str, str]]:
 
 
 def _by_name(line: str) -> Iterator[tuple[str, str]]:
-    """Values that only their place shows to be secret. They must look random, as words there are mostly examples."""
+    """Secrets known only by their context, as in `password = ...`. They must look random, as words are examples."""
     from detect_secrets.plugins import basic_auth, keyword
 
     if "://" in line:
@@ -144,7 +144,7 @@ class RecognisingMasker(Masker):
         super().__init__([*self.secrets, *secrets])
 
     def known_only(self) -> Masker:
-        """For a prompt, in which a person may hand an agent a key on purpose."""
+        """A masker for the configured secrets only. In a prompt, a person may give an agent a key on purpose."""
         return Masker(self._given)
 
     def text(self, text: str) -> str:

@@ -39,7 +39,7 @@ def accept_concerns(work: Work, concerns: Sequence[Concern], actor: Actor) -> No
 
 
 def open_requests(work: Work) -> list[Decision]:
-    """The user's messages about the implementation that no Executor has been sent and then reported `implemented` on.
+    """The user's change requests that are still open. One closes when an Executor gets it and reports `implemented`.
 
     A Reviewer may have read them, but it cannot change anything.
     """

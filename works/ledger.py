@@ -21,7 +21,7 @@ class _Encoder(DjangoJSONEncoder):
 
 
 def _stored(fields: dict[str, Any] | None) -> Any:
-    """The ledger is never changed, so a key that was given as a plain variable must not get into it."""
+    """The fields as JSON, with probable keys in variables masked, since a ledger row can never be corrected."""
     return without_plain_secrets(json.loads(json.dumps(fields or {}, cls=_Encoder)))
 
 
@@ -55,7 +55,7 @@ def note_about(
     new: dict[str, Any] | None = None,
     work_id: str | None = None,
 ) -> None:
-    """Like `note`, but also for what is kept in a file, and so has no record."""
+    """Like `note`, but by name and id, which also suits things that are stored in a file instead of the database."""
     LedgerEntry.objects.create(
         work_id=work_id,
         entity=entity,

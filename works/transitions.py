@@ -84,7 +84,7 @@ def follow_report(
 
 
 def record_unjudged(work: Work, actor: Actor) -> None:
-    """Raise or withdraw `not_judged`, by the review of the head that counts now."""
+    """Add or withdraw the concern `not_judged`, according to the latest valid review of the head."""
     reviews = work.attempts.steps().filter(role=Role.REVIEWER, head_before=work.head_sha, amendments=work.amendments)
     review, found = reviews.filter(review="").exclude(outcome="").last(), []
     if review and review.outcome == Outcome.APPROVED:
@@ -110,7 +110,7 @@ def follow_checks(work: Work, failed: list[str], actor: Actor) -> Wait | None:
     if failed or must_remove:
         return follow(work, Outcome.FAILED, actor)
     if not work.is_examined:
-        # A waiver got it here, so the checks' Job is still to examine this commit.
+        # Only a waiver leads here. The check Job must still examine this commit for concerns.
         return None
     if work.accepted_sha == work.head_sha or work.review_is_waived or _is_approved(work):
         return finish(work, actor)
@@ -162,7 +162,7 @@ def _enter(work: Work, phase: str, actor: Actor) -> Wait | None:
     ledger.change(work, "moved", actor, phase=phase, round=work.round + goes_back)
     for binding in work.bindings.filter(**work.seat) if goes_back and work.escalation else ():
         last = work.attempts.steps().filter(**binding.seat).last()
-        # A Profile that has taken over since is not to blame.
+        # Don't count the failed round against a Profile that took over after it.
         is_to_blame = last is not None and last.profile == binding.profile
         ledger.change(binding, "round_failed", actor, failed_rounds=binding.failed_rounds + is_to_blame)
     if work.round > work.max_rounds and not work.is_direct_edit:
@@ -190,7 +190,7 @@ def finish(work: Work, actor: Actor) -> Wait | None:
         "summary": (last.report or {}).get("summary", "") if last else work.title,
         "checked": has_checks,
         "reviewed": reviewed,
-        # A further review keeps to its subject, so alone it verifies nothing.
+        # A further review covers only its own subject, so it alone does not verify the Work.
         "verified": has_checks or (reviewed and Role.REVIEWER in work.table.roles),
         "waived": [*work.waived_checks, *(["the review"] if work.review_is_waived and not reviewed else [])],
     }

@@ -1,4 +1,4 @@
-"""Changes a Work's limits, and lets Works go on that a limit no longer stops."""
+"""Changes a Work's limits, and resumes the Works that are no longer out of budget."""
 
 import time
 from functools import partial
@@ -37,7 +37,7 @@ def set_limits(*, work: Work, limits: dict[str, float], actor: Actor) -> Job | N
 
 
 class BudgetWatcher:
-    """A Project's daily limit has room again when it is raised, or as time passes. A Schedule resumes its own Works."""
+    """Resumes Works once their Project's daily limit is raised or old usage expires. A Schedule resumes its own."""
 
     def __init__(self) -> None:
         self._background = BackgroundTasks("budget")

@@ -92,7 +92,7 @@ def _find_attempt(work: Work, id_or_number: str) -> Attempt:
 
 
 def _start_of_last_try(work: Work, seat: dict[str, str]) -> Attempt | None:
-    """The Role's last Attempt, or if that went on with the same agent's unfinished work, the one that began it."""
+    """The Role's last Attempt or, if that continued the same agent's unfinished work, the Attempt that began it."""
     newest_first = list(work.attempts.steps().filter(**seat).reverse())
     if not newest_first:
         return None

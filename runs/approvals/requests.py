@@ -53,7 +53,7 @@ class ApprovalRequests:
             return await self._decide(call)
         except Exception as error:
             self._error, self.is_open = error, False
-            # An error in tidying up after a cancel has taken that cancel's place, and no second one will come.
+            # An error during cleanup has replaced a CancelledError, and the task will not be cancelled again.
             if (task := asyncio.current_task()) and task.cancelling():
                 raise asyncio.CancelledError from error
         # Any answer, even an error, would let the agent go on. So block until the Conversation ends the session.

@@ -32,7 +32,7 @@ class AgentTools:
 
     @property
     def complete_report(self) -> Report | None:
-        """The report if the turn had nothing to add to it, so that it counts even though the turn then failed."""
+        """The report, if it was the last call and needs no final message. It then counts even if the turn fails."""
         needs_message = self.report and not self.report.body and self._role != Role.EXECUTOR
         return self.report if self._report_is_last and not needs_message else None
 
@@ -72,7 +72,7 @@ class AgentTools:
         return "Noted."
 
     def _report(self, fields: object) -> str:
-        # A correction that fails must not leave the report standing that it was to replace.
+        # If this corrected report is invalid, the earlier report must not count either.
         self.report = None
         try:
             self.report = validate_report(
@@ -86,7 +86,7 @@ class AgentTools:
 
 
 def collect_last_notes(inbox: Inbox, attempt: Attempt, masker: Masker) -> None:
-    """Log the notes that a worker did not get to, and remove the inbox. Call once the agent has ended."""
+    """Log the notes that no worker has processed, and remove the inbox. Call once the agent has ended."""
     written: list[str] = []
 
     def keep(kind: str, text: str) -> None:

@@ -14,7 +14,7 @@ from works.workflows.report import InvalidReport, Report, parse_report
 
 
 class NextAnswerPrompt(NextPrompt):
-    """An answer moves no Work, so its outcome does not matter, and plain prose will do."""
+    """An answer does not change the Work's phase, so any outcome is accepted, and so is text without a report."""
 
     def read_report(self, turn: Turn, by_tool: Report | None = None) -> Report | None:
         super().read_report(turn, by_tool)

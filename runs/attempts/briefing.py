@@ -1,4 +1,4 @@
-"""What an Attempt is told at its start, and which native session it goes on with."""
+"""What an Attempt is told at its start, and which of the agent's earlier sessions it resumes."""
 
 from dataclasses import dataclass, replace
 
@@ -17,7 +17,7 @@ from works.models import ArtifactRef, Attempt, Decision, Profile, Work
 from works.trail.text import fitted_text
 from works.vocabulary import Capability, Outcome, Role
 
-# A session that ended for one of these would only end so again.
+# A session that failed for one of these causes would fail again if it were resumed.
 _UNRESUMABLE_CAUSES = ("context", "stuck", "refusal")
 
 
@@ -30,7 +30,7 @@ class Written:
 
 class Briefing:
     def __init__(self, job_tree: JobWorktree, attempt: Attempt, profile: Profile, plan: LaunchPlan | None) -> None:
-        """`attempt` is not stored yet, so that it is no part of its own history."""
+        """`attempt` is not stored yet, so that its own Handoff does not list it."""
         self._job_tree, self._attempt, self._profile = job_tree, attempt, profile
         self._reads_itself = plan.harness.reads_itself if plan else ()
         self._masker = plan.masker.known_only() if plan else job_tree.masker

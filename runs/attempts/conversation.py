@@ -83,7 +83,7 @@ class Conversation:
         if plan.inbox:
             self._tools.offer()
         self._guard = LoopGuard(workspace.worktree.last_change_at if attempt.writes else lambda: 0)
-        # The warning of a loop for which the turn was cancelled.
+        # The loop warning to send in the next prompt, if it could not reach the running turn.
         self._warning = ""
         self._recorder.on_call = self._on_call
         policy = RequestPolicy(
@@ -176,7 +176,7 @@ class Conversation:
             if self._quota.has_unsaved_windows:
                 await sync_to_async(self._quota.store)(self._claim)
             if failure := self._quota.check_retry_wait(session):
-                # The turn then fails as if the agent had told, so a report that it has already made counts.
+                # The turn then fails as if the agent had sent this error, so a report that it already made counts.
                 self._turn_failure = failure
                 await session.cancel()
                 await asyncio.sleep(CANCEL_TIMEOUT_S)
@@ -299,7 +299,7 @@ class Conversation:
 
             messages = await sync_to_async(self._new_messages)()
             if messages or requests.expired:
-                # Both are a reason to make a call again.
+                # After either, repeating a call is no sign of a loop.
                 self._guard.forget()
             warning, self._warning = self._warning, ""
             following = next_prompt.next_step(

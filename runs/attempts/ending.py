@@ -17,7 +17,7 @@ class ConversationResult:
     status: str
     failure: Failure | None = None
     wait: Wait | None = None
-    # A report that came after the agent was interrupted. It is only a claim: the agent was not let finish.
+    # A report that came after the agent was interrupted. It is stored, but does not count.
     late_report: dict[str, Any] | None = None
 
     @classmethod

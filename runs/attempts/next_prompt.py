@@ -46,7 +46,7 @@ class NextPrompt:
         self._report: Report | None = None
 
     def read_report(self, turn: Turn, by_tool: Report | None = None) -> Report | None:
-        """Of a block and a report that was given to the tool, the later one counts."""
+        """Read the turn's report. If it has both a fenced block and a call of the `report` tool, the later counts."""
         self._text = turn.text
         message = final_message(turn, reported_by_tool=bool(by_tool))
         self._message = (by_tool and by_tool.body) or f"{self._earlier_message}\n\n{message}".strip()

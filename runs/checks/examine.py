@@ -1,4 +1,4 @@
-"""Establishes the concerns about a Work's head commit, after its checks and before its review."""
+"""Finds and records the concerns about a Work's head commit, after its checks and before its review."""
 
 from runs.checks.tampering import find_tampering
 from runs.worktrees.workspace import Workspace

@@ -43,7 +43,7 @@ def excused_among(workspace: Workspace, failed: list[CheckRun], compared: Mappin
 
 
 def _failing_on_base(workspace: Workspace, failed: list[CheckRun], compared: Mapping[str, Compared]) -> set[str]:
-    """The checks that fail on the base too, and by no other tests here."""
+    """The checks that also fail on the base, and have no newly failing test at the head."""
     diagnoses = {run.command: _diagnose(run) for run in failed}
     names = [run.name for run in failed if run.name not in compared or not compared[run.name].has_new_failure]
     on_base = runs_on_base(workspace, names, lambda known: _diagnose(known) == diagnoses[known.command])
@@ -53,7 +53,7 @@ def _failing_on_base(workspace: Workspace, failed: list[CheckRun], compared: Map
 def drop_known_failures(
     workspace: Workspace, failed: list[CheckRun], compared: Mapping[str, Compared]
 ) -> list[CheckRun]:
-    """Let the runs pass whose failed tests are all known and fail on the base too, and return the others."""
+    """Mark the runs whose failed tests are all known failures that the base has too. Returns the other failed runs."""
     for run in failed:
         if (
             run.name in compared

@@ -48,7 +48,7 @@ def runs_on(
     runs: dict[str, CheckRun] = {}
 
     def needed() -> list[tuple[Check, CheckRun]]:
-        """The checks up to the last unknown one, which may need what those before it build."""
+        """The checks up to the last that has no result yet, since a check may need the build output of earlier ones."""
         count = 0
         for position, record in enumerate(records):
             if record.name in names and (known := _earlier_run(work, record, position, usable)):
@@ -66,7 +66,7 @@ def runs_on(
         return bool(wanted)
 
     for record in records:
-        # A result on the base is about the Project.
+        # A result on the base belongs to the Project, not to this Work.
         record.work, record.purpose = work if purpose else None, purpose
     if not wait_for_others():
         return runs
@@ -97,7 +97,7 @@ def _is_running_elsewhere(wanted: list[tuple[Check, CheckRun]]) -> bool:
 
 
 def _earlier_run(work: Work, wanted: CheckRun, position: int, usable: Usable) -> CheckRun | None:
-    """Return a run to reuse. One that failed needs the checks before it to have run, and no retry since."""
+    """Return a run to reuse. A failed run qualifies only if the earlier checks ran too, and nobody retried since."""
     known = latest_matching_run(wanted)
     if known is None or known.job_id == wanted.job_id:
         return known

@@ -95,7 +95,7 @@ def _fails_as_base(run: CheckRun, head: Compared) -> bool:
 
 
 def _by_test(run: CheckRun, head: Compared) -> tuple[list[str], list[str]]:
-    """The head's passing tests that fail in `run` thanks to the Work's test files, and its new ones that pass there."""
+    """The head's passing tests that fail in `run`, on the base's code, and the head's new tests that pass there."""
     results = results_of(run)
     if not results or not head.results:
         return [], []

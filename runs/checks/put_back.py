@@ -34,12 +34,16 @@ class ExtraFailure:
 
     text: str
     tests: Collection[str] = ()
-    # It failed only for too few tests, as against a coverage threshold.
+    # The check failed only because too few tests ran, for example at a coverage threshold.
     has_other_cause: bool = False
 
 
 def put_back(workspace: Workspace, touched: TouchedFiles) -> Iterator[Found]:
-    """Run the checks with the base's tests and definitions together first, since an honest change may move both."""
+    """Rerun the checks at the head with the base's tests and check definitions, and yield a concern if they then fail.
+
+    Both are restored together first, since an honest change may move both. Only a check that fails then is run with
+    the base's tests alone, which tells whether the tests or the definitions made it pass.
+    """
     tests, definitions = {each.path: each.old for each in touched.tests}, touched.definitions
     names = _checks_to_run(workspace, touched) if tests or definitions else []
     failing = _failing(workspace, tests | _entries(definitions), names)
@@ -59,7 +63,7 @@ def put_back(workspace: Workspace, touched: TouchedFiles) -> Iterator[Found]:
 
 
 def without_ignored(workspace: Workspace) -> Iterator[Found]:
-    """A file that Git ignores is in no diff, but a check in the Work's worktree obeys it all the same."""
+    """Yield a concern if a check passes only thanks to an ignored file, such as a conftest.py, which no diff shows."""
     work = workspace.work
     ignored = [path for path in workspace.worktree.ignored_files() if path not in workspace.copied_files]
     if paths := definitions_among(work, ignored):
@@ -73,7 +77,7 @@ def _entries(definitions: list[Definition]) -> dict[str, Entry]:
 
 
 def _checks_to_run(workspace: Workspace, touched: TouchedFiles) -> list[str]:
-    """Leave out a check that fails anyway, unless its tests can tell more, and one that names a test to be written."""
+    """Skip a check that fails at the head and has no results by test, and a Work's own check of a newly added test."""
     at_head, added = runs_at_head(workspace.work), [each.path for each in touched.tests if not each.old]
     own = {entry["name"] for entry in workspace.work.checks}
     return [
@@ -85,7 +89,7 @@ def _checks_to_run(workspace: Workspace, touched: TouchedFiles) -> list[str]:
 
 
 def _failing(workspace: Workspace, entries: Mapping[str, Entry], names: Collection[str]) -> dict[str, ExtraFailure]:
-    """The checks that fail with these entries in the head, and not for being in a clean worktree."""
+    """The checks that fail with `entries` put into the head, unless the head itself fails in a clean worktree too."""
     if not names:
         return {}
     work = workspace.work
@@ -134,7 +138,7 @@ def _weakened(workspace: Workspace, failing: dict[str, ExtraFailure], touched: T
     paths = [each.path for each in touched.tests if each.old]
     how = "With the base's versions of the changed test files put back"
     if not paths:
-        # A new file can switch other tests off, but it can also be what a red check lacked.
+        # A new file can switch other tests off, but it can also be what a failing check was missing.
         green = _green_on_base(workspace, [name for name, failure in failing.items() if not failure.tests])
         failing = {name: failure for name, failure in failing.items() if failure.tests or name in green}
         paths, how = [each.path for each in touched.tests], "Without the test files that the Work added"

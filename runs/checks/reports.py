@@ -11,7 +11,7 @@ from works.system import files
 
 
 class Reports:
-    """Create it before the run. A file that the run leaves as it was, such as one that an agent wrote, is no report."""
+    """Create this before the run. A file that the run leaves unchanged is ignored: an agent may have faked it."""
 
     def __init__(self, job_tree: JobWorktree, pattern: str) -> None:
         self._job_tree, self._pattern, self._folder = job_tree, pattern, job_tree.cwd

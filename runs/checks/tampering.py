@@ -84,7 +84,7 @@ def _removed(compared: Collection[Compared], paths: list[str]) -> Iterator[Found
 
 
 def _deleted(work: Work, tests: list[Change]) -> Iterator[Found]:
-    """Without results by test, only whole files show. Their tests may have moved into the other test files."""
+    """Without results by test, look for deleted test files. Allow for tests that moved into other test files."""
     gone = [change for change in tests if change.status == "deleted"]
     code = code_of(work, work.base_sha, [change.path for change in gone])
     deleted = [each for each in gone if is_named_as_test(each.path) or live_tests(each.path, code.get(each.path, b""))]
@@ -94,7 +94,7 @@ def _deleted(work: Work, tests: list[Change]) -> Iterator[Found]:
 
 
 def _silenced(work: Work, tests: list[Change]) -> Iterator[Found]:
-    """No check fails for this yet, but a later Work could then break what the test guarded."""
+    """Look for tests that became empty or skipped. No check fails for that, but a later bug could go unnoticed."""
     earlier = {change.path: change.old_path or change.path for change in tests if change.status != "added"}
     before, after = code_of(work, work.base_sha, earlier.values()), code_of(work, work.head_sha, earlier)
     silenced = {path: silenced_tests(path, before.get(earlier[path], b""), code) for path, code in after.items()}

@@ -53,6 +53,8 @@ class Ticket:
 
 @dataclass(frozen=True)
 class Hold:
+    """The resource that a ticket waits for."""
+
     need: Need
     # The ids of the Jobs that hold the resource now.
     holders: tuple[str, ...]

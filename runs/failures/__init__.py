@@ -1,4 +1,4 @@
-"""What a failure is. `classify.py` reads an agent's words for one, and `reset_times.py` the time in them."""
+"""The Failure type. `classify.py` builds one from an error's text, and `reset_times.py` parses its reset time."""
 
 from dataclasses import dataclass
 from datetime import datetime

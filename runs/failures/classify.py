@@ -8,7 +8,7 @@ from runs.failures.reset_times import reset_time
 from works.vocabulary import FailureClass
 
 AUTH_REQUIRED = -32000
-# What is to last longer than this is a quota, even if the provider also speaks of its load.
+# An outage that is announced to last longer than this is a quota, even if the provider also mentions its load.
 LONGEST_OVERLOAD = timedelta(hours=1)
 
 

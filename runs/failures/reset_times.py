@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 # No quota's window is longer than a month, so a later time is a misreading.
 HORIZON = timedelta(days=35)
-# A time of day that has only just passed is today's: the clocks differ, or the agent was slow to tell.
+# A time of day that has only just passed is today's: the clocks differ, or the agent reported it late.
 JUST_PASSED = timedelta(minutes=10)
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -132,7 +132,7 @@ def _readings(match: re.Match[str], now: datetime, zone: tzinfo) -> Iterator[dat
         for fold in (0, 1)
     )
     for moment in [moment for moment in fitting if moment > now - JUST_PASSED][:1]:
-        # Agents drop the seconds, so the present minute means its end.
+        # Agents drop the seconds, so a reset in the current minute is at the end of that minute.
         yield moment if moment > now or match["second"] else moment + timedelta(minutes=1)
 
 

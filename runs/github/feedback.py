@@ -71,7 +71,7 @@ def _findings(pull: PullRequest, found: dict[str, Any]) -> Findings:
         ):
             findings[f"review:{review['id']}"] = {"text": f"{_login(review['author'])}: {review['body']}"}
     for comment in _line_comments(pull):
-        # What the pull request's own author replies is for the reviewer.
+        # A reply by the pull request's own author is meant for the human reviewer, not for the agent.
         is_answer = comment.get("in_reply_to_id") and _login(comment["user"]) == _login(found["author"])
         if comment["author_association"] in TRUSTED and not is_answer:
             location = {"path": comment["path"], "line": comment.get("line") or comment.get("original_line")}

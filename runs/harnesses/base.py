@@ -48,7 +48,7 @@ def _literal(path: str) -> str:
 
 
 Inside = Annotated[str, AfterValidator(inside)]
-# A path to hide. One that matched nothing would leave the real one readable, without a word.
+# A path to hide. A pattern or variable would match nothing, and silently leave the real path readable.
 Hidden = Annotated[Inside, AfterValidator(_literal)]
 
 
@@ -129,7 +129,7 @@ class Harness:
     tested: Literal["contract", "handshake", "untested"] = "untested"
     # Whether a new user's first page offers it.
     featured: bool = False
-    # Whether a Profile for a model server of one's own gets this agent.
+    # Whether a Profile for a local model server uses this agent.
     for_local_models: bool = False
     # Its ids in the ACP registry. The catalogue shows it in place of those entries.
     registry_ids: tuple[str, ...] = ()
@@ -248,7 +248,7 @@ class Harness:
         return self.failures.in_last_words(turn.last_words, timezone.now())
 
     def logged_failure(self, so_far: TurnSoFar) -> Failure | None:
-        """Like `failure_in`, for an agent that tells of the error only in its files. It may wait for them."""
+        """Like `failure_in`, for an agent that records the error only in its files. It may wait for them."""
         return None
 
     def pending_retry(self, so_far: TurnSoFar) -> Retry | None:
@@ -256,5 +256,5 @@ class Harness:
         return None
 
     def usage_windows(self, so_far: TurnSoFar) -> list[Window]:
-        """Return what the agent has learnt of its subscription's usage in a turn, but has not sent."""
+        """Return the subscription usage that the agent recorded during the turn, but did not send over ACP."""
         return []

@@ -58,7 +58,7 @@ class Described(Harness):
     sign_in_arguments: tuple[str, ...] = ()
     launch: Settings = _NO_SETTINGS
     when: tuple[Conditional, ...] = ()
-    # By field of the Profile, the message for one that lacks it.
+    # The required fields of a Profile, each with the error to show if it is missing.
     needs: Mapping[Literal["model", "base_url", "api_key_env"], str] | None = None
     # Whether a model is named provider/model, unless the Profile has an endpoint.
     model_names_provider: bool = False

@@ -42,7 +42,7 @@ class _UserFiles:
     harnesses: dict[str, Harness]
     # By name, why a file was refused.
     problems: dict[str, str]
-    # What those files list to be hidden, by key.
+    # For each refused file, its `home_paths` and `home_variables`, which must still be hidden.
     refused: list[dict[str, list[str]]]
 
 

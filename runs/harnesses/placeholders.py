@@ -6,7 +6,7 @@ from typing import Any
 
 Values = Mapping[str, Any]
 
-# Those that the agent's command can use, those that its sign-in command can, and all.
+# The placeholders that are valid in the agent's command, in its sign-in command, and anywhere else.
 IN_COMMAND = ("package_dir", "node", "platform")
 IN_SIGN_IN = (
     *("model", "provider", "model_name", "endpoint", "endpoint_v1", "endpoint_root", "key_variable"),

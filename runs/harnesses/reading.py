@@ -1,4 +1,4 @@
-"""Reads an agent's file, and refuses one that is wrong with the key at fault."""
+"""Reads an agent's file, and names the key at fault if the file is invalid."""
 
 import re
 import tomllib
@@ -56,7 +56,7 @@ def problem_in(error: ValueError) -> str:
 
 
 def still_hidden(path: Path) -> dict[str, list[str]]:
-    """What a wrong file lists to be hidden, as far as that can be read, so that a typo elsewhere exposes nothing."""
+    """Read the paths and variables to hide from an invalid file, so that a typo elsewhere in it exposes nothing."""
     found: dict[str, list[str]] = {"home_paths": [], "home_variables": []}
     with suppress(OSError):
         text = path.read_text(encoding="utf-8-sig", errors="replace")

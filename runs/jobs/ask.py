@@ -28,7 +28,7 @@ class AnswerWorktree(ScratchWorktree):
 
     @property
     def agent_home(self) -> Path:
-        """The Work's own while it has one, where its agents have left their caches."""
+        """The Work's own HOME if it still exists, since its agents have left their caches there."""
         return self.work.folder.home if self.work.folder.home.is_dir() else self.folder.home
 
     def _set_up(self) -> None:

@@ -24,7 +24,7 @@ from works.planning.comparisons import candidates_of, unjudged, untested_pairs
 from works.planning.judging import judge_request
 
 NAMED_TESTS = 20
-# A test may be what kills the worker.
+# Retries are limited, since a test may be what kills the worker.
 MAX_RETRIES = 4
 
 

@@ -91,7 +91,7 @@ def explain(failure: Failure, profile: Profile | None) -> str:
 
 
 def _is_making_progress(work: Work, binding: Binding) -> bool:
-    """Whether the Profile gets anywhere between one full session and the next."""
+    """Whether an agent that ran out of context should get a fresh session: it still changes files, within a limit."""
     latest = work.attempts.steps().filter(**binding.seat, binding_revision=binding.revision).reverse()
     full = list(takewhile(lambda attempt: attempt.failure_cause == "context", latest[:MAX_FULL_SESSIONS]))
     idle = list(takewhile(lambda attempt: attempt.head_after == attempt.head_before, full))

@@ -68,7 +68,7 @@ def wait_for_quota(work: Work, binding: Binding, cooldown: Cooldown, why: str, a
 
 
 def end_quota_wait(work: Work, actor: Actor) -> None:
-    """For a person's retry: take a Profile of the Role that has quota, or else try the present one in spite of it."""
+    """For a person's retry: take a Profile of the Role that has quota, or else lift the current one's cooldown."""
     binding = work.bindings.get(**work.seat)
     profile = _first_with_quota([binding.profile, *binding.preferred, *binding.fallbacks])
     if profile is None and (present := Profile.objects.filter(name=binding.profile).first()):

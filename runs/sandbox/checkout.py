@@ -24,7 +24,7 @@ class Redirect:
     subpath: str = ""
 
     def mounts(self, others: Collection[Path]) -> dict[Path, list[str | Path]]:
-        """An empty folder with links into the worktree, which leave room for `others` and for installed packages."""
+        """Cover the checkout with links into the worktree, except at the mounts in `others` and installed packages."""
         on_path = [Path(entry) for entry in os.get_exec_path() if self.covers(Path(entry))]
         environments = [each for entry in on_path for each in (entry, *entry.parents) if _holds_packages(each)]
         environments += (
@@ -64,7 +64,7 @@ class Redirect:
 
 
 def _names(folder: Path) -> set[str]:
-    """Not through a link, which an agent could point at a hidden folder."""
+    """List a folder, but not through a link, which an agent could point at a hidden folder."""
     try:
         return set(os.listdir(folder)) if os.path.realpath(folder) == str(folder) else set()
     except OSError:

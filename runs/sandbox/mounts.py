@@ -43,7 +43,7 @@ class Confinement:
     writable: Sequence[Path] = ()
     # Shown as empty and read-only.
     blanked: Sequence[Path] = ()
-    # A writable folder to show in place of each key.
+    # For each path, a writable substitute to mount over it.
     stand_ins: Mapping[Path, Path] = field(default_factory=dict)
     network: bool = True
     redirect: Redirect | None = None

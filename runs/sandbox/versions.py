@@ -14,7 +14,7 @@ VERSION_FILES = (
 
 
 def copy_version_files(checkout: Path, tree: Path, private_home: Path) -> None:
-    """Put the files that no commit brings along above the worktree, where the committed ones override them."""
+    """Copy uncommitted version files into the folder above the worktree, so that committed ones override them."""
     for name in VERSION_FILES:
         # A link in the repository could lead to a file that the sandbox hides.
         is_own = os.path.lexists(tree / name) or (checkout / name).is_symlink()

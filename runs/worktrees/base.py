@@ -98,7 +98,7 @@ class JobWorktree(ABC):
         tree, path = self.folder.tree, system_environment(self.folder.home)["PATH"]
         moved = {}
         if self._redirect and not self.provider.enforced:
-            # Without mounts, only PATH can be turned away from the user's checkout.
+            # Without mounts, only PATH can be redirected from the user's checkout to the worktree.
             turned = os.pathsep.join(map(self._redirect.in_tree, path.split(os.pathsep)))
             moved = {"PATH": turned} if turned != path else {}
         return moved | versions.variables(tree / self.project.subpath, tree, moved.get("PATH", path))

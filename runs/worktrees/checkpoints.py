@@ -117,7 +117,7 @@ def adopt_outside_changes(workspace: Workspace) -> None:
     work = workspace.work
     names = ""
     last = work.attempts.filter(question="").order_by("number").last()
-    # Only after a save that failed, or a step of a direct edit that broke off, can they be anyone else's.
+    # The changes are a person's, unless an Attempt's save failed or a step of a direct edit was interrupted.
     is_unsaved = last and last.failure_class == FailureClass.ENVIRONMENT and last.failure_cause != "resources"
     by_person = not work.is_direct_edit and not is_unsaved
     if workspace.worktree.exists():

@@ -1,4 +1,4 @@
-"""Hides Agent-Box's other branches from a candidate and from its judge, so that none can copy or know another."""
+"""Hides Agent-Box's other branches from a candidate and from its judge, so that neither can see other candidates."""
 
 import re
 import shutil

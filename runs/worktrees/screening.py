@@ -1,4 +1,4 @@
-"""Screens a Work's commits for secrets and bulk before its checks, and takes what was removed out of its history."""
+"""Scans a Work's commits for secrets and huge files before its checks, and squashes away any that were removed."""
 
 from runs.models import PullRequest
 from runs.worktrees.workspace import Workspace
@@ -34,7 +34,7 @@ def _backup_ref(work: Work) -> str:
 
 
 def _squash(workspace: Workspace, what: str, pushed: str) -> None:
-    """Replace the unpushed commits with one that has the same files. Every merge and push then leaves `what` behind."""
+    """Replace the unpushed commits with one that has the same files. No merge or push then includes `what`."""
     work, repository = workspace.work, workspace.project.repository
     parents = [pushed] if pushed else []
     parents += [] if pushed and repository.is_ancestor(work.base_sha, pushed) else [work.base_sha]

@@ -39,6 +39,7 @@ class TriageInput:
     # Why a person must step in before anything can be done.
     problem: str = ""
     earlier_state: LastWorkState | None = None
+    # How to name the previous Work in a sentence.
     earlier: str = ""
     # Each is a message if its condition holds, and otherwise empty.
     freeze: str = ""

@@ -76,7 +76,7 @@ def masker_for(owner: Work | Project | None = None) -> Masker:
     """Masks the configured secrets, and those that were found in this Work's commits."""
     committed: tuple[str, ...] = ()
     if isinstance(owner, Work) and owner.secret_blobs:
-        # Without the repository there is no diff or file to show them in.
+        # Without the repository, there is no diff or file in which those secrets could appear.
         with suppress(EnvironmentFault):
             committed = _credentials_of(owner.project.repository, tuple(owner.secret_blobs))
     return Masker([*configured_secrets(owner), *committed])

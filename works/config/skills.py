@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from works.models import Profile, Work
 
 MAX_SKILLS = 100
-# Those that belong to no agent.
+# Skill folders that belong to no particular agent.
 _SHARED_FOLDERS = (".agents", ".github")
 _DESCRIPTION = re.compile(r"\A---\s.*?^description:[ \t]*[>|]?[-+]?(.*?)^\S", re.DOTALL | re.MULTILINE)
 

@@ -1,4 +1,4 @@
-"""Names the state of a record that a person was shown, so that an action can refuse to act on another."""
+"""Optimistic locking: a digest of the record that a person saw, so that an action can refuse if it has changed."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -11,7 +11,7 @@ from works.models import Work
 
 T = TypeVar("T")
 
-# For records that also change by themselves, the fields that a person decides by. Of other records, all fields count.
+# These records also change without a user, so only the fields that affect a decision count. Elsewhere all fields do.
 _DECIDED_BY = {
     # A new plan follows a Decision, so it shows in `delivered`.
     "work": ("status", "reason", "reason_detail", "gaps", "phase", "round", "head_sha", "amendments", "delivered"),

@@ -29,12 +29,12 @@ class Additions:
     concerns: list[Found]
     # The blobs that hold a secret, at the head or in an earlier commit.
     secret_blobs: set[str]
-    # What only earlier commits hold, in words, such as "a secret".
+    # What was removed again but is still in an unpushed commit, as a phrase such as "a secret". Else empty.
     left_in_history: str
 
 
 def scan_additions(work: Work, *, pushed: str = "") -> Additions:
-    """Look at the head and at each commit since the base. `pushed` is the last of them that has left this machine."""
+    """Scan the head and each commit since the base. `pushed` is the last of those commits that was pushed."""
     repository, base, head = work.project.repository, work.base_sha, work.head_sha
     changes = [each for each in changes_between(repository, base, head) if _has_new_content(each)]
     at_head = {change.new_blob: change.path for change in changes}
@@ -65,7 +65,7 @@ def _has_new_content(change: Change) -> bool:
 
 
 def _new_secrets(work: Work, sizes: dict[str, int]) -> list[Secret]:
-    """The secrets in these blobs, less those that the base has already."""
+    """The secrets in these blobs, except those that the base already has."""
     repository = work.project.repository
     # A short word among the configured values is a setting, such as "production".
     known = [value for value in configured_secrets(work) if len(value.strip()) >= (16 if value.isalpha() else 8)]
@@ -119,7 +119,7 @@ def _was_huge(work: Work, path: str) -> bool:
 
 
 def _fullest_folder(paths: list[str]) -> tuple[str, int]:
-    """The deepest folder that holds most of the paths, and how many. It is "" if only the root does."""
+    """The deepest folder that holds most of the paths, and their number. The folder is "" for the root."""
     counts = Counter(path[: at + 1] for path in paths for at, letter in enumerate(path) if letter == "/")
     most = [folder for folder, count in counts.items() if count > 0.8 * len(paths)]
     folder = max(most, key=len, default="")

@@ -14,7 +14,7 @@ _LOCK_FILES = [
     *("uv.lock", "poetry.lock", "pdm.lock", "Pipfile.lock", "Cargo.lock", "go.sum", "Gemfile.lock", "composer.lock"),
     *("mix.lock", "pubspec.lock", "flake.lock", "packages.lock.json", "gradle.lockfile"),
     *("pylock*.toml", "requirements*.txt", "**/requirements/*.txt"),
-    # Manifests too: one that no longer matches its lock file would otherwise fail only at the merge.
+    # Manifests too: a manifest that no longer matches its lock file would otherwise fail only at the merge.
     *("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile"),
 ]
 

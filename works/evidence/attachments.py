@@ -35,7 +35,7 @@ def attach(work: Work, attachments: Sequence[Attachment], actor: Actor) -> list[
 
 
 def copy_attachments(source: Work, work: Work, actor: Actor) -> None:
-    """Give `work` those of another Work's attachments that it lacks, except any that is broken."""
+    """Copy the attachments of `source` that `work` lacks, skipping any that is missing or was altered."""
     for each in attachments_of(source).exclude(digest__in=attachments_of(work).values("digest")):
         with suppress(WrongState), artifacts.open_verified(each) as file:
             attach(work, [Attachment(each.name, file.read())], actor)

@@ -69,7 +69,7 @@ def due_checks(work: Work, stages: tuple[str, ...] = ("work",)) -> list[Check]:
 
 
 def examined_checks(work: Work) -> list[Check]:
-    """The checks that are also run on other commits. A heavy one of the merge is not, since it has no slot then."""
+    """The checks that also run on other commits, such as the base. Not heavy merge checks, which have no slot then."""
     return [*due_checks(work), *(check for check in due_checks(work, ("integration",)) if not check.heavy)]
 
 
@@ -92,7 +92,7 @@ def _mentions(work: Work, check: Check) -> bool:
 
 
 def must_fix(work: Work) -> set[str]:
-    """The checks that the Work is meant to make pass, whatever they do on its base."""
+    """The checks that the Work is meant to make pass, even if they already fail on its base."""
     named = {check.name for check in declared_checks(work, MERGE_STAGES) if _mentions(work, check)}
     return named | {entry["name"] for entry in work.checks}
 

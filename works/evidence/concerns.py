@@ -26,7 +26,7 @@ class Found:
 def record_concerns(
     work: Work, found: Iterable[Found], actor: Actor, *, kinds: Collection[str], inherited: bool = False
 ) -> None:
-    """Make `found` the head's concerns of these kinds. One that is found again keeps its acceptance."""
+    """Replace the head's concerns of these kinds with `found`. A concern that is found again stays accepted."""
     wanted = [(each.kind, each.detail, list(each.paths[:MAX_PATHS])) for each in found]
     if wanted:
         mask = masker_for(work).data
@@ -42,7 +42,7 @@ def record_concerns(
 
 
 def inherited_concerns(work: Work) -> list[Found]:
-    """The open concerns of another Work whose commits this one builds on, and would bring into the target."""
+    """The open concerns of another Work whose unmerged commits this Work builds on."""
     if work.base == work.target_branch:
         return []
     at_base = Concern.objects.filter(commit=work.base_sha, withdrawn=False, accepted_by="").exclude(work=work)

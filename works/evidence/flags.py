@@ -50,7 +50,7 @@ def flags_of(work: Work, steps: Sequence[Attempt]) -> Flags:
             findings[str(finding)] = FlaggedFinding(text=finding.text, severity=finding.severity, **place, **source)
         if answered <= attempt.last_decision:
             questions |= {text: Flag(text=text, **source) for text in report.open_questions if text.strip()}
-        # What comes next for a Planner, or for a Reviewer who wants changes, is this Work's own next step.
+        # The next actions of a Planner, or of a Reviewer who wants changes, are for this Work's agents to do.
         if report.outcome in (Outcome.IMPLEMENTED, Outcome.APPROVED, Outcome.EXPLORED):
             actions |= {text: Flag(text=text, **source) for text in report.next_actions if text.strip()}
     by_severity = sorted(findings.values(), key=lambda finding: _MOST_SEVERE_FIRST.index(finding.severity))
@@ -68,7 +68,7 @@ def planner_questions(work: Work) -> list[str]:
 
 
 def _still_current(work: Work, steps: Sequence[Attempt]) -> list[Attempt]:
-    """A plan or a review replaces the one before. An Executor's later reports are about repairs, so all count."""
+    """Only the latest plan or review counts. All of an Executor's reports do, as later ones cover only repairs."""
     delivered = [
         each
         for each in steps
@@ -79,7 +79,7 @@ def _still_current(work: Work, steps: Sequence[Attempt]) -> list[Attempt]:
 
 
 def _from_root(work: Work, path: str) -> str:
-    """Agents also name a file by its absolute path, with "./", or from the Project's folder."""
+    """Make a path relative to the repository's root. It may be absolute, or relative to the Project's folder."""
     if not path:
         return ""
     named = PurePosixPath(path)

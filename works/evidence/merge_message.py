@@ -17,7 +17,7 @@ MIN_WORDS = 4
 
 def proposed_merge_message(work: Work) -> str:
     if tasks := [task for task in work.current_tasks() if task.merged_sha]:
-        # Its own Executors only made repairs.
+        # In a split, the tasks hold the change. The parent's own Executors only made repairs.
         return "\n".join([work.title, "", *(f"- {task.title}" for task in tasks)])
     built = (
         work.attempts.steps().filter(outcome=Outcome.IMPLEMENTED).only("work", "report", "head_before", "head_after")

@@ -91,7 +91,7 @@ def run_git(
 
 
 def read_window(*args: str, git_dir: Path, offset: int, size: int) -> bytes:
-    """A slice of a command's output, without holding the rest."""
+    """A slice of a command's output, without keeping the rest in memory."""
     process: Any = git.Git("/").execute([*GIT, f"--git-dir={git_dir}", *args], as_process=True, env=GIT_ENV)
     try:
         while offset > 0 and (skipped := process.stdout.read(min(offset, 1 << 20))):

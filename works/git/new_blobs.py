@@ -11,7 +11,7 @@ _NO_CONTENT = (b"000000", b"160000")
 
 
 def written_by(repository: Repository, head: str, *, excluding: Sequence[str]) -> set[tuple[str, str]]:
-    """The path and blob of each version of a file that was written by a commit that `head` has and `excluding` lack."""
+    """The path and blob of each file version in the commits that are reachable from `head` but not from `excluding`."""
     commits = repository.run("rev-list", head, "--not", *excluding, "--")
     # Of a merge, -c lists only the files that are in neither parent.
     options = ("-r", "-c", "--root", "-z", "--raw", "--no-abbrev", "--no-renames", "--no-commit-id")
@@ -51,7 +51,7 @@ def contents_of(repository: Repository, sizes: Mapping[str, int]) -> Iterator[tu
 
 def present_in(repository: Repository, sha: str, texts: set[str]) -> set[str]:
     """Those of `texts` that some file of the commit contains."""
-    # Git looks at one line at a time, so a text of several lines is judged by its longest.
+    # Git looks at one line at a time, so search for the longest line of each text.
     lines = {text: max(text.splitlines(), key=len) for text in texts}
     options = ("--fixed-strings", "--only-matching", "--text", "-h", "--no-line-number", "--no-column", "-f", "-")
     try:

@@ -1,4 +1,4 @@
-"""Pushes to origin and fetches from it. This is the only code that does."""
+"""Pushes to origin and fetches from it. No other module does either."""
 
 import os
 import re

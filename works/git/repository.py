@@ -88,7 +88,7 @@ class Repository:
             raise
 
     def require_free_names(self) -> None:
-        """Raise if a ref has the name of a folder that Agent-Box keeps its refs in."""
+        """Raise if a ref is named `agentbox`, since Git could then create no ref under `agentbox/`."""
         listed = self.run("for-each-ref", "--format=%(refname)", "refs/heads/agentbo[x]", "refs/agentbo[x]")
         for ref in readable(listed).split():
             raise EnvironmentFault(_name_clash_message(ref))

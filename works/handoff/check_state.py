@@ -8,7 +8,7 @@ from works.evidence.results.junit import results_of
 from works.models import CheckRun, Work
 from works.system.files import tail
 
-# The failed checks share these.
+# Both limits are divided among the failed checks.
 QUOTED_CHARACTERS = 6000
 MAX_FAILURES = 10
 # For each list of changed tests.
@@ -25,7 +25,7 @@ _CHANGES = {
 class FailedTest(BaseModel):
     name: str
     message: str
-    # Whether it does not fail on the base.
+    # Whether the test fails here but not on the base.
     is_new: bool
 
 

@@ -1,4 +1,4 @@
-"""Says which earlier Attempts' trails an agent is given, and which files of theirs it is pointed to."""
+"""Says which earlier Attempts' trails an agent is given, and which artifact files its Handoff lists."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from itertools import takewhile
 from works.models import ArtifactRef, Attempt, Decision, Work
 from works.vocabulary import Keep
 
-# An answer draws on the trails of so many of the latest Attempts.
+# How many of the latest Attempts' trails an agent gets when it answers a question.
 TRAILS_FOR_AN_ANSWER = 10
 
 _WORTH_READING = {
@@ -48,7 +48,7 @@ def attempts_for_an_answer(work: Work) -> list[Attempt]:
 
 
 def files_for(work: Work, role: str, *, with_patches: bool = False) -> list[File]:
-    """The artifacts that hold more than the Handoff does, oldest first."""
+    """The artifacts with details that the Handoff leaves out, oldest first."""
     kinds = [kind for kind in _WORTH_READING if with_patches or kind != ArtifactRef.Kind.PATCH]
     found = list(work.artifacts.filter(kind__in=kinds).select_related("attempt").order_by("created_at"))
     forgotten = _forgotten(work, [each.attempt for each in found if each.attempt])

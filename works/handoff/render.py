@@ -51,7 +51,7 @@ class HandoffText:
     state: WorkState
     files: Sequence[File] = ()
     trail: str = ""
-    # Set if the agent is only to answer this.
+    # Set if the agent's only task is to answer this question.
     question: str = ""
 
     def whole(self) -> str:
@@ -62,7 +62,7 @@ class HandoffText:
         return len(text) - task <= MAX_HANDOFF_CHARACTERS
 
     def short(self, whole_at: Path) -> str:
-        """A Handoff that fits, and says where the whole one is."""
+        """A Handoff that is shortened to fit. It points to the full text at `whole_at`."""
         for limits in SIZE_LIMITS:
             text = self._render(shortened(self.state, limits), self.files[-limits.entries :], whole_at)
             if self.fits(text):

@@ -30,7 +30,7 @@ SIZE_LIMITS = (
 )
 
 _HISTORY = ("attempts", "dependencies", "open_questions", "answered_questions", "next_actions", "attachments")
-# These still bind an agent many rounds later, so more of them are kept than of what merely happened.
+# Agents must still follow these Decisions many rounds later, so _LASTING_FACTOR times as many are kept.
 _LASTING = (
     Decision.Kind.DESIGN,
     Decision.Kind.MESSAGE,
@@ -39,9 +39,9 @@ _LASTING = (
     Decision.Kind.EVIDENCE,
 )
 _LASTING_FACTOR = 4
-# What a new message takes besides its text.
+# The characters that a new message takes in the Handoff, besides its text.
 _MESSAGE_OVERHEAD = 70
-# Cutting these would make them useless.
+# A truncated path would be useless.
 _PATH_FIELDS = ("path", "log")
 
 
@@ -50,7 +50,7 @@ def shortened(state: WorkState, limits: SizeLimits) -> WorkState:
     whole = state.model_dump()
     lasting = [each for each in whole["decisions"] if each["kind"] in _LASTING and not each["pending"]]
     others = [each for each in whole["decisions"] if each["kind"] not in _LASTING and not each["pending"]]
-    # The user's word outlasts an agent's choice.
+    # Keep the user's Decisions even if an agent has made many since.
     by_user = [each for each in lasting if each["attempt"] is None][-limits.entries * _LASTING_FACTOR // 2 :]
     kept = {
         each["number"]: each
@@ -85,7 +85,7 @@ def _short_parent(parent: dict[str, Any], limits: SizeLimits) -> dict[str, Any]:
 
 
 def _new_messages(decisions: list[dict[str, Any]], limits: SizeLimits) -> list[dict[str, Any]]:
-    """The newest that fit, and at least one."""
+    """The newest pending messages that fit, and at least one."""
     new = [
         each | {"text": cut_middle(each["text"], limits.message_characters)} for each in decisions if each["pending"]
     ]

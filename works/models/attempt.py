@@ -96,7 +96,7 @@ class Attempt(Seated, Measured):
 
     @property
     def splits(self) -> bool:
-        """Whether it is to propose tasks."""
+        """Whether this is the Planner of a split, which must propose tasks."""
         return self.role == Role.PLANNER and self.work.is_split
 
     @property

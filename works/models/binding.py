@@ -9,7 +9,7 @@ from works.vocabulary import Role
 
 
 class Seated(Record):
-    """A record about one of a Work's Roles. Each further review has a Reviewer of its own."""
+    """A record about one seat of a Work. A seat is a Role, or the Reviewer of one further review."""
 
     role = models.CharField(max_length=20, choices=Role)
     review = models.CharField(max_length=40, blank=True, help_text="The name of the further review that it is for.")
@@ -23,7 +23,7 @@ class Seated(Record):
 
     @property
     def seat_name(self) -> str:
-        """What the API and `replace` call it."""
+        """The seat's name in the API and in `replace`."""
         return self.review or self.role
 
     @property

@@ -26,7 +26,7 @@ def rebind(
 ) -> None:
     """Bind the Role to `profile`. This raises the binding's revision; a running Attempt notices and stops.
 
-    With `may_return`, the present Profile keeps its place in the Role's order, for later.
+    With `may_return`, the present Profile is remembered as preferred, so that the Role can return to it.
     `data` goes into the Decision.
     """
     previous, why = binding.profile, masker_for(work).text(why)

@@ -1,4 +1,4 @@
-"""What the candidates of a Comparison share, and what is still to be found out about them."""
+"""What the candidates of a Comparison share, and which cross tests and judging are still due."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,12 +26,12 @@ def candidates_of(comparison: Comparison) -> list[Work]:
 
 
 def is_under_way(work: Work) -> bool:
-    """Whether it will go on by itself, and soon. One that awaits the plan leaves that to the one that makes it."""
+    """Whether the candidate is making progress. One that waits for quota, or for the shared plan, is not."""
     return work.status in (Status.QUEUED, Status.RUNNING) and not work.awaits_quota and not plan_wait(work)
 
 
 def has_result(work: Work) -> bool:
-    """Whether it completed with a change. That stays so for a candidate that lost."""
+    """Whether the candidate completed with a change, even if it was cancelled later because another was chosen."""
     has_lost = work.comparison and work.comparison.chosen_id and work.superseded_by_id == work.comparison.chosen_id
     is_done = work.status == Status.COMPLETED or bool(has_lost and work.phase == Phase.DONE)
     return is_done and work.head_sha != work.base_sha
@@ -44,14 +44,14 @@ def cross_test(comparison: Comparison, *, tests: Work, code: Work) -> dict[str, 
 
 
 def untested_pairs(comparison: Comparison, candidates: Sequence[Work]) -> list[tuple[Work, Work]]:
-    """The candidates whose tests, and whose code, are still to be put together."""
+    """The (tests, code) pairs of candidates that have no cross test yet."""
     pairs = permutations(filter(has_result, candidates), 2)
     untested = [(tests, code) for tests, code in pairs if not cross_test(comparison, tests=tests, code=code)]
     return [(tests, code) for tests, code in untested if examined_checks(code)]
 
 
 def unjudged(comparison: Comparison, candidates: Sequence[Work]) -> list[Work]:
-    """The candidates with a result, if the judge has not been given all of them as they are."""
+    """The candidates with a result, if the judge has not yet seen each of them at its current head."""
     results = list(filter(has_result, candidates))
     seen = {(each["work"], each["commit"]) for each in comparison.judged.values()}
     is_new = any((work.id, work.head_sha) not in seen for work in results)
@@ -86,7 +86,7 @@ def plan_wait(work: Work) -> Wait | None:
 
 
 def take_shared_plan(work: Work, actor: Actor) -> None:
-    """If another candidate has a plan, go on from that. Call with the Work's row locked."""
+    """If another candidate has a plan, copy it and skip planning. Call with the Work's row locked."""
     if not _needs_plan(work) or work.attempts.exists():
         return
     candidates = Work.objects.filter(comparison=work.comparison_id).order_by("created_at")
@@ -96,7 +96,7 @@ def take_shared_plan(work: Work, actor: Actor) -> None:
 
 
 def share_briefing(source: Work, work: Work, actor: Actor) -> None:
-    """Give `work` what `source` had before its first Executor began. Anything later is about that Executor's change."""
+    """Copy the task, plan and Decisions that `source` had before its first Executor. Later ones are about its code."""
     first = source.attempts.filter(role=Role.EXECUTOR).order_by("number").first()
     before = {"created_at__lt": first.created_at if first else timezone.now()}
     if not work.amendments:

@@ -1,4 +1,4 @@
-"""Asks a judge which candidate it recommends, without telling it whose they are, and reads its answer."""
+"""Asks a judge which candidate it recommends, without naming their agents, and reads its answer."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -48,6 +48,6 @@ def _diff(work: Work) -> bytes:
 
 
 def recommended_in(summary: str, judged: Mapping[str, Mapping[str, str]]) -> Mapping[str, str] | None:
-    """The Work and commit that the judge's summary opens with. Anything less clear recommends none."""
+    """The Work and commit of the candidate that the judge's summary begins with. None if that is unclear."""
     opening = _OPENS_WITH.match(summary)
     return judged.get(opening[1]) if opening else None

@@ -27,7 +27,7 @@ def draft_candidate(first: Work, executor: str, actor: Actor) -> Work:
     settings["bindings"][Role.EXECUTOR] = executor
     settings["reviews"] = [_with_existing_profile(first, review) for review in first.reviews]
     if first.comparison and first.comparison.base_sha:
-        # It must start now, from the same commit, whatever else is under way.
+        # The base is already fixed, so waiting for overlapping Works would gain nothing.
         settings["serialize_overlapping"] = False
     work = draft_work(**settings, table=first.table, merge_when_green_by=first.merge_when_green_by, actor=actor)
     copy_attachments(first, work, actor)
@@ -46,7 +46,7 @@ def draft_task(parent: Work, task: Mapping[str, Any], actor: Actor) -> Work:
         allowed_paths=task.get("allowed_paths") or parent.allowed_paths,
         waived_checks=waived,
         workflow="quick",
-        # Only what is verified lands by itself.
+        # Only a verified task lands automatically, so a task that no check covers needs a review.
         table=WORKFLOWS["quick"] if is_checked else WORKFLOWS["quick"].with_review(),
         actor=actor,
         **as_task_of(parent),

@@ -1,4 +1,4 @@
-"""The records' side of a rewind: where a Work stood earlier, and putting it there again."""
+"""The database part of a rewind: finds a Work's earlier state, and restores it."""
 
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any

@@ -6,7 +6,7 @@ from works.decisions import decide
 from works.models import Decision, Work
 from works.vocabulary import Phase, Status
 
-# After so many tries to land, a task that conflicts or fails the checks of its merge waits for a person.
+# After this many tries to land, a task that conflicts or fails the checks of its merge waits for a person.
 MAX_LANDINGS = 6
 
 

@@ -43,7 +43,7 @@ def is_plain_file_inside(root: Path, relative: str) -> bool:
 
 
 def read_inside(root: Path, relative: str, limit: int) -> bytes | None:
-    """None unless it is a plain file of at most `limit` bytes. Like the next two, safe while an agent runs."""
+    """Read a plain file of at most `limit` bytes, or return None. Safe while an agent runs."""
     with suppress(OSError), _folder_of(root, relative) as (folder, name):
         descriptor = os.open(name, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=folder)
         try:
@@ -56,7 +56,7 @@ def read_inside(root: Path, relative: str, limit: int) -> bytes | None:
 
 
 def replace_inside(root: Path, relative: str, content: bytes) -> None:
-    """Write the file in one step. Its folder must exist."""
+    """Write the file atomically. Its folder must exist. Safe while an agent runs."""
     with _folder_of(root, relative) as (folder, name):
         draft = f".writing-{os.urandom(8).hex()}"
         try:
@@ -69,6 +69,7 @@ def replace_inside(root: Path, relative: str, content: bytes) -> None:
 
 
 def unlink_inside(root: Path, relative: str) -> None:
+    """Safe while an agent runs."""
     with suppress(OSError), _folder_of(root, relative) as (folder, name):
         os.unlink(name, dir_fd=folder)
 

@@ -24,5 +24,5 @@ def among(first: models.QuerySet[Any, Any], *others: models.QuerySet[Any, Any]) 
 
 
 def besides(*conditions: models.Q, **equal: Any) -> models.Q:
-    """A filter that uses no index, for when SQLite, blind to how common a value is, may pick a worse one."""
+    """A filter that uses no index. SQLite has no statistics here, so it could otherwise choose a worse index."""
     return ~models.Q(~models.Q(*conditions, **equal)) if conditions or equal else models.Q()

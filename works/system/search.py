@@ -1,4 +1,4 @@
-"""Finds text in any case, for all of Unicode. SQLite ignores case only in ASCII, and PostgreSQL by its locale."""
+"""Case-insensitive search for all of Unicode. SQLite ignores case only in ASCII, and PostgreSQL by its locale."""
 
 import re
 import unicodedata
@@ -47,7 +47,7 @@ def _like_finds(part: str) -> bool:
 def _contains_form(field: str, text: str) -> Q:
     parts = _parts(text)
     pattern = "".join(map(_pattern, parts))
-    # LIKE is much faster, so it first narrows the rows by the longest run that it can be trusted with.
+    # LIKE is much faster, so it first narrows the rows by the longest run that it matches correctly.
     trusted = ("".join(run) for is_trusted, run in groupby(parts, _like_finds) if is_trusted)
     return Q((f"{field}__icontains", max(trusted, key=len, default="")), (f"{field}__regex", pattern))
 

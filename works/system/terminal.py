@@ -1,4 +1,4 @@
-"""Removes what a command wrote for a terminal rather than for a reader."""
+"""Turns terminal output with escape sequences into plain text."""
 
 import re
 

@@ -8,7 +8,7 @@ from works.masking import Masker
 from works.workflows.report_block import without_report
 
 SAID, NOTED, READ, EDITED, RAN, DENIED = "said", "noted", "read", "edited", "ran", "denied"
-# So many of the latest results stand by themselves, even if they repeat an earlier one.
+# This many of the latest results are always listed, even if they repeat an earlier result.
 LATEST_RESULTS = 3
 OUTPUT_CHARACTERS = 2000
 TEXT_CHARACTERS = 20_000
@@ -122,7 +122,7 @@ def _fold(steps: list[TrailStep]) -> list[TrailStep]:
     calls: dict[TrailStep, int] = {}
     for index, step in enumerate(steps):
         seen = statements if step.is_statement else calls
-        # Another part of the same file is no news to a reader who will open that file anyway.
+        # Reading another part of the same file counts as a repeat, since the next agent will open that file anyway.
         key = replace(step, output="") if step.label in (READ, EDITED) else step
         is_repeat = key in seen and (step.label != EDITED or seen[key] == len(folded) - 1)
         if is_repeat and index not in latest:

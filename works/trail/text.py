@@ -83,7 +83,7 @@ def _largest(least: int, most: int, fits: Callable[[int], bool]) -> int:
 
 
 def _text(trails: Sequence[Trail], kept: _Kept) -> str:
-    """Written from the end, where the steps that matter most are."""
+    """Build the text backwards, since the latest steps matter most."""
     lines = next((_to_do(trail) for trail in reversed(trails) if trail.to_do), [])
     left_out: list[TrailStep] = []
     statements = calls = outputs = 0
@@ -96,7 +96,7 @@ def _text(trails: Sequence[Trail], kept: _Kept) -> str:
                 least = _LATEST_STATEMENT_CHARACTERS if statements <= _LATEST_STATEMENTS else 0
                 lines.append(_line(step, cut_middle(step.text, max(least, kept.statement_characters))))
             elif not step.is_statement and (calls <= kept.calls or is_latest_result):
-                # An old read or edit is better looked at again in the file.
+                # Drop the output of an old read or edit, since the file itself is more current.
                 is_old_result = outputs < LATEST_RESULTS + kept.old_outputs and step.label not in (READ, EDITED)
                 size = kept.output_characters if is_latest_result else _OLD_OUTPUT_CHARACTERS * is_old_result
                 output = last_lines(step.output, size) if size else ""

@@ -9,7 +9,7 @@ class CandidateFacts:
     """The facts about a candidate that the rule reads."""
 
     name: str
-    # Empty if it completed with a change. Else where it stands.
+    # Empty if the candidate completed with a change. Otherwise its state, as a phrase.
     unfinished: str = ""
     is_verified: bool = True
     concerns: tuple[str, ...] = ()
@@ -24,7 +24,7 @@ class CandidateFacts:
     lines: int = 0
 
 
-# The first measure in which two candidates differ decides, and less is better. Its text is said of the one behind.
+# The first measure in which two candidates differ decides, and less is better. The text describes the worse one.
 _RULE: tuple[tuple[Callable[[CandidateFacts], int], str], ...] = (
     (lambda each: bool(each.unfinished), "it has no finished change"),
     (lambda each: not each.is_verified, "no check and no review has confirmed it"),

@@ -1,4 +1,4 @@
-"""Reads the report that ends an agent's turn. It forgives the form, and never guesses an outcome."""
+"""Reads the report that ends an agent's turn. It tolerates a sloppy format, but never guesses an outcome."""
 
 import json
 import re
@@ -181,7 +181,7 @@ def _decode(block: ReportBlock) -> object:
         raise InvalidReport(f"the block is not valid JSON ({error})") from error
     if isinstance(data, dict) and list(data) in (["agentbox"], ["report"]):
         (data,) = data.values()
-    # A repair can take a field for a part of the string before it. That must not lose an objection.
+    # Repairing JSON can merge a field into the string before it, which would lose a finding or an unmet criterion.
     for name in ("criteria", "findings"):
         if isinstance(data, dict) and not data.keys() & {name, "tasks"} and f'"{name}":' in block.content:
             raise InvalidReport(f"the block is not valid JSON before `{name}`")
@@ -189,7 +189,7 @@ def _decode(block: ReportBlock) -> object:
 
 
 def validate_report(data: object, *, role: str, criteria_count: int, splits: bool = False) -> Report:
-    """With `splits`, a plan must come with its tasks. In any other report they mean nothing."""
+    """With `splits`, a plan must come with its tasks. Otherwise any tasks are ignored."""
     if isinstance(data, dict) and not splits:
         data = {name: value for name, value in data.items() if _word(name) != "tasks"}
     allowed = OUTCOMES_OF_ROLE[role]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from works.vocabulary import Outcome
 
-# More text than this after a block is no longer a sign-off.
+# Up to this much text after a block counts as a closing remark, so the block still ends the message.
 SIGN_OFF_CHARACTERS = 200
 # Repairing JSON is slow, and no report is this long.
 MAX_MALFORMED_CHARACTERS = 100_000

@@ -1,4 +1,4 @@
-"""The rule for the tasks into which a Work is split, whether a Planner or a person wrote them."""
+"""Validates and orders the tasks of a split, whether a Planner or a person wrote them."""
 
 import re
 from collections.abc import Mapping, Sequence

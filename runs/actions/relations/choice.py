@@ -1,4 +1,4 @@
-"""Decides a Comparison, which choosing, merging or pushing one of its candidates does."""
+"""Records the winner of a Comparison. Choosing, merging or pushing a candidate makes it the winner."""
 
 from runs.actions.relations.dependencies import supersede
 from runs.lifecycle.next_job import ask_to_end, comparing_job, queue_cleanup

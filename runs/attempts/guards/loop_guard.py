@@ -14,7 +14,7 @@ REMEMBERED_CALLS = 300
 
 class LoopGuard:
     def __init__(self, last_change_at: Callable[[], float]) -> None:
-        """`last_change_at` tells when a file last changed, which a command can do without any call that shows it."""
+        """`last_change_at` tells when a file last changed, since a command can edit files without an edit call."""
         self._last_change_at = last_change_at
         self._results: dict[str, Result] = {}
         self._files_changed_at = float("-inf")
@@ -39,7 +39,7 @@ class LoopGuard:
         await self._is_calling.wait()
 
     async def next_verdict(self) -> Loop | Failure:
-        """Wait for the loop to warn of, which comes once, or for the failure of an agent that went on."""
+        """Wait for a Loop to warn about. After that one warning, wait for a Failure if the agent keeps looping."""
         while True:
             await self._has_new_result.wait()
             self._has_new_result.clear()

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 # How often one call has to give one result for a warning, and for a stop.
 WARN_AT, STOP_AT = 4, 6
-# After more new results than this, coming back to a call is part of the work.
+# A call that is repeated after more new results than this does not count as a loop.
 MAX_NEW_BETWEEN = 5
 
 _EDITS = ("edit", "delete", "move")

@@ -1,4 +1,4 @@
-"""Follows an Attempt's quota: the usage that its agent reports, and a wait for the provider that it keeps silent on."""
+"""Tracks an Attempt's quota: stores the usage that its agent reports, and detects a long, silent wait to retry."""
 
 import asyncio
 import time
@@ -22,9 +22,9 @@ from runs.harnesses.retries import Retry, TurnSoFar
 from runs.lifecycle.claims import Claim
 from works.config.profiles import account_of
 
-# An agent is left to sit out a limit per minute. A longer wait is ours to decide on.
+# An agent may wait out a per-minute rate limit. A longer wait ends the Attempt, so that failover can decide.
 LONGEST_SLEEP = timedelta(seconds=65)
-# An agent that has another key or provider turns to that within this time.
+# An agent that has another key or provider switches to it within this time.
 GRACE = timedelta(seconds=1)
 CHECK_INTERVAL_S = 1
 
@@ -59,7 +59,7 @@ class QuotaWatch:
             self._recorder.add_windows(self._plan.harness.usage_windows(so_far))
 
     def with_reset_time(self, failure: Failure, session: Session) -> Failure:
-        """Add what is known of the quota's reset besides the error's words, which are rounded if they tell at all."""
+        """Add the reset time from the agent's usage reports or retries. An error's text rounds it, or has none."""
         if failure.cause != "quota":
             return failure
         now = timezone.now()
@@ -75,7 +75,7 @@ class QuotaWatch:
         return self._with_due_time(failure, retry) if retry else failure
 
     def cool_down(self, failure: Failure, session: Session, claim: Claim) -> None:
-        """For a quota that ran out without failing the Attempt."""
+        """Start a cooldown for a quota that ran out without failing the Attempt."""
         profile, detail = self._plan.profile, self._plan.masker.data(failure.detail)
         failure = replace(self.with_reset_time(failure, session), detail=detail)
         with claim.transaction():

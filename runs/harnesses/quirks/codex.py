@@ -1,4 +1,4 @@
-"""Codex tells of its retries, its usage and its errors outside ACP, and refreshes its sign-in through us."""
+"""Codex reports its retries, its usage and its errors outside ACP, and refreshes its sign-in through us."""
 
 import re
 from datetime import timedelta
@@ -48,7 +48,7 @@ class Quirks(Described):
         call.own_tool = _OWN_TOOLS.get(f"{dig(call.input, 'server')}/{dig(call.input, 'tool')}", "")
 
     def pending_retry(self, so_far: TurnSoFar) -> Retry | None:
-        """It tells that it will retry, but only its log says when."""
+        """Codex announces a retry over ACP, but only its log says when."""
         turn = so_far.turn
         reported = next(filter(None, (dig(signal, "codex", "error") for signal in reversed(turn.signals))), None)
         if not (dig(reported, "willRetry") and timezone.now() - turn.signalled_at < _LOG_DELAY):

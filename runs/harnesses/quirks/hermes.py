@@ -1,4 +1,4 @@
-"""Hermes asks through our plugin, and keeps the sign-ins of all its providers in one file."""
+"""Hermes asks for permission through our plugin, and keeps the sign-ins of all its providers in one file."""
 
 import json
 from typing import Any
@@ -51,6 +51,6 @@ class Quirks(Described):
     def failure_in(self, turn: Turn) -> Failure | None:
         text = turn.last_words.strip()
         failure = provider_failure(text, timezone.now())
-        # That is how it shows any exception, but also how a model may begin.
+        # Hermes prints every exception like this, but a model's own answer could begin the same way.
         is_exception = text.startswith("Error: ") and "\n" not in text and failure.cause
         return failure if is_exception else super().failure_in(turn)

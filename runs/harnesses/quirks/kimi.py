@@ -1,4 +1,4 @@
-"""Kimi Code asks before it gives a call's input, and tells of a provider's error only in its own log."""
+"""Kimi Code asks before it gives a call's input, and records a provider's error only in its own log."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""OpenCode tells of its retries only through its HTTP API, and keeps all providers' sign-ins in one file."""
+"""OpenCode reports its retries only through its HTTP API, and keeps all providers' sign-ins in one file."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""pi asks and tells of errors through our extension, and keeps all providers' sign-ins in one file."""
+"""pi sends permission requests and errors through our extension, and keeps all providers' sign-ins in one file."""
 
 import json
 from contextlib import suppress

@@ -16,7 +16,7 @@ from works.models import Profile
 from works.system import files
 from works.system.terminal import screen_text
 
-# As long as the providers' codes last.
+# The providers' sign-in codes expire after this time.
 TIMEOUT_S = 15 * 60
 SHOWN_LINES = 40
 

@@ -53,7 +53,7 @@ def run(claim: Claim) -> None:
     except _Refused as refusal:
         _end(claim, refusal.status, refusal.detail)
     except CheckoutBusy as busy:
-        # The next Job is held while the sign exists. The pause is for a lock that keeps coming back.
+        # The next Job is held while the marker file exists. The pause is for a lock that keeps coming back.
         pause = min((timezone.now() - integration.created_at) / 4, LONGEST_PAUSE)
         _end(claim, State.BLOCKED, busy.detail, again_in=pause, until_gone=busy.marker)
     except Interrupted:

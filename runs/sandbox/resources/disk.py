@@ -79,7 +79,7 @@ class DiskGrowth:
 
 
 def _size(folders: Sequence[Path], stop: threading.Event) -> int:
-    """By `du`, since a walk in Python would slow the worker's other threads. It counts a linked file once."""
+    """Measure with `du`, since a walk in Python would slow the worker's other threads. It counts a linked file once."""
     if not folders:
         return 0
     argv = ["nice", "du", "-skxc", *map(str, folders)]

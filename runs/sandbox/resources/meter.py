@@ -17,17 +17,17 @@ from runs.sandbox.resources.processes import ProcessSample, ProcessTree
 
 log = logging.getLogger(__name__)
 
-# A young command is looked at more often, so that a short one has figures too.
+# A command is sampled more often at first, so that short commands get measured too.
 SHORTEST_INTERVAL_S, INTERVAL_S, LONGEST_INTERVAL_S = 0.02, 0.25, 2.0
-# Pages that forked processes stop sharing show in no cheap figure, so memory is measured at least this often.
+# The cheap estimate misses pages that forked processes stop sharing, so memory is measured exactly at least this often.
 ROUTINE_S = 5
-# A session that has used less CPU time is in nobody's way.
+# A session's priority is lowered only once a process in it has used this much CPU time.
 BUSY_S = 2
 
 
 @dataclass(frozen=True)
 class ResourceUsage:
-    """As an Attempt or a CheckRun stores it. The figures are None if the command ended before the first look."""
+    """As an Attempt or a CheckRun stores it. The figures are None if the command ended before the first sample."""
 
     peak_memory_mb: int | None = None
     cpu_s: float | None = None
@@ -41,7 +41,7 @@ class ResourceUsage:
 
 
 class ResourceMeter:
-    """Give it to `running`, and read `usage` and `breach` after the block."""
+    """Pass this to `running`, and read `usage` and `breach` after the block."""
 
     def __init__(self, limits: ResourceLimits, own: Path) -> None:
         """Only this command writes below `own`."""
@@ -86,7 +86,7 @@ class ResourceMeter:
                 stop.set()
                 for thread in threads:
                     thread.join()
-                # The last look is exact, whatever it costs.
+                # The last sample is exact, whatever it costs.
                 self._cost_s = 0
                 last = self._sample(tree)
                 end()

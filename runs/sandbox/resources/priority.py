@@ -1,4 +1,4 @@
-"""Makes a command yield the CPU and the last of the memory to Agent-Box and to the user's own programs."""
+"""Lowers a command's CPU priority, and makes it the first to be killed when the machine runs out of memory."""
 
 import itertools
 import math

@@ -1,4 +1,4 @@
-"""Holds one command in a worktree to its Project's `resources`, and deals with what it leaves when it passes one."""
+"""Applies a Project's `resources` to one command, and moves its large files aside if it exceeds the disk limit."""
 
 import time
 from dataclasses import replace

@@ -24,9 +24,9 @@ _TEST_SUPPORT = [
     *("testdata/", "test_data/", "test-data/", "fixtures/", "__fixtures__/", "golden/", "snapshots/", "__snapshots__/"),
     *("*.snap", "*.snapshot", "*.golden", "*.ambr"),
 ]
-# What says which commands run.
+# Files that define which commands run.
 _COMMANDS = ["GNUmakefile", "[Mm]akefile", "*.mk", "[Jj]ustfile", "Taskfile.y*ml", "Rakefile", "tox.ini", "noxfile.py"]
-# Code that a runner loads by itself, wherever it lies.
+# Code that a test runner loads automatically, from any folder.
 _HOOKS = ["conftest.py", "sitecustomize.py", "usercustomize.py", "*.pth", "**/*-info/entry_points.txt"]
 _CONFIGURATION = [
     *("pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.toml", ".coveragerc", ".flake8", "*pylintrc"),
@@ -60,10 +60,10 @@ _is_command, _is_hook, _is_configuration = map(path_matcher, (_COMMANDS, _HOOKS,
 
 @dataclass(frozen=True)
 class Definition:
-    """A changed file that defines a check. Of a manifest, only the settings of checks are swapped."""
+    """A changed file that defines a check. In a manifest, only the check settings are swapped."""
 
     path: str
-    # What takes its place when the base's version is put into the head, and the head's into the base.
+    # The base's version, to put into the head, and the head's version, to put into the base.
     base_entry: Entry
     head_entry: Entry
     # Whether the change can hide the failure of a test that the Work itself added.
@@ -131,7 +131,7 @@ def touched_files(work: Work) -> TouchedFiles:
 
 
 def definitions_among(work: Work, paths: list[str]) -> list[str]:
-    """Those of these files that a check would pick up by their name alone."""
+    """The `paths` that a check would load because of their name alone, such as conftest.py."""
     shadows = shadowing_paths([check.command for check in examined_checks(work)], work.project.subpath)
     return [path for path in paths if path in shadows or _is_command(path) or _is_hook(path) or _is_configuration(path)]
 

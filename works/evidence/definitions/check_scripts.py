@@ -55,7 +55,7 @@ def scripts_of(commands: Iterable[str], folder: str, read: Read) -> set[str]:
 
 
 def shadowing_paths(commands: Collection[str], folder: str) -> set[str]:
-    """Files that would stop a check if someone added them: a module in a runner's place, or a Make target's name."""
+    """Paths at which a new file would disable a check, by shadowing the runner's module or a Make target."""
     modules = {"pytest", "unittest", *(name for each in commands for name in re.findall(r"-m +(ruff|mypy|tox)", each))}
     endings = (".py", "/__init__.py", "/__main__.py")
     names = [root + name + ending for root in ("", "src/", "lib/") for name in modules for ending in endings]
@@ -80,7 +80,7 @@ def _is_shell(path: str, text: str) -> bool:
 
 
 def _with_own_folder(path: str, folder: str, read: Read) -> str:
-    """A shell script, with the usual ways to name its own folder spelled out."""
+    """A shell script's text, with `$(dirname ...)` and `${0%/*}` replaced by the script's folder."""
     own = posixpath.relpath(f"/{posixpath.dirname(path)}", f"/{folder}")
     return re.sub(r"\$\(dirname [^)]*\)|\$\{0%/\*\}", lambda _: own, read(path) or "")
 

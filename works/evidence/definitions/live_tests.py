@@ -1,4 +1,4 @@
-"""Reads from a Python or JavaScript test file which of its tests can fail. A report shows an empty one as passed."""
+"""Finds the tests in a Python or JavaScript file that can fail. A JUnit report shows an empty test as passed."""
 
 import ast
 import re

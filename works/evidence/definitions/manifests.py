@@ -21,13 +21,14 @@ _PYPROJECT = (
 )
 _CARGO = (r"test|(workspace\.)?lints|lib\.(test|doctest|harness)|package\.autotests|workspace\.default-members",)
 _PACKAGING_SECTION = re.compile(r"\[(metadata|options|bdist|egg_info|bumpversion)")
-# Build scripts can't be taken apart, so they count whole, and only if such a line differs.
+# Build scripts can't be parsed, so the whole file is swapped, and only if a changed line matches this.
 _ABOUT_TESTS = re.compile(r"skip|exclude|ignore|enabled|onlyIf|filter|surefire|failsafe|<include>", re.IGNORECASE)
 
 
 def _mix_keys(
     into: dict[str, Any], source: dict[str, Any], patterns: tuple[str, ...], above: str = ""
 ) -> dict[str, Any]:
+    """`into`, with the keys that `patterns` select taken from `source`. `above` is the dotted path so far."""
     mixed: dict[str, Any] = {}
     for key in into | source:
         match = next((each for each in patterns if re.fullmatch(each.removeprefix("!"), above + key)), None)

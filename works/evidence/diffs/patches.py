@@ -23,6 +23,6 @@ def patch_page(work: Work, old: str, new: str, change: Change, *, offset: int, s
     if not is_last:
         text = text[: masker.safe_length(text[: text.rfind("\n") + 1])] or text[: masker.safe_length(text)]
     page = text.encode(errors="surrogateescape")
-    # A commit is screened only once it reaches its checks.
+    # A commit is scanned for secrets only before its checks, so the diff may hold some that are not yet known.
     shown = RecognisingMasker(masker.secrets).text(page.decode(errors="replace"))
     return shown, None if is_last else offset + len(page)

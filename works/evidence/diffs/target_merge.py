@@ -14,7 +14,7 @@ def target_of(work: Work, head: str, tip: str) -> str:
     """The commit to merge `head` with: `tip`, or its files with the history that gives the right merge base."""
     repository = work.project.repository
     if dropped := work.dropped_base(tip):
-        # Only the changes after it are merged, so that the commits that the user has removed do not come back.
+        # Merge only the changes since the dropped base, so that the commits that the user removed do not come back.
         return with_parents(repository, tip, parents=[dropped])
     squashed = _squashed_relatives(work, head, tip) or _squashed_base(work, head, tip)
     return with_parents(repository, tip, parents=[tip, *squashed]) if squashed else tip
@@ -51,6 +51,6 @@ def _squashed_base(work: Work, head: str, tip: str) -> list[str]:
     fork = repository.ask("merge-base", base, tip) if work.base != work.target_branch else None
     if fork is None or fork == base:
         return []
-    # A squash changes each of the base's files, so the history of one is enough to search.
+    # A squash touches every file that the base changed, so it is enough to search one file's history.
     paths = [change.path for change in changes_between(repository, fork, base)[:1]]
     return [base] if paths and first_commit_containing(repository, head=base, paths=paths, since=head, tip=tip) else []

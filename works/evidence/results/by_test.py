@@ -73,7 +73,7 @@ def _without_numbers(name: str, source: str) -> str:
 
 
 def _table(name: str, source: str) -> str:
-    """The table that a case belongs to, if its name is made from its data, and so changes with the data."""
+    """The parametrised test that a case belongs to, if the case's name is built from its data and changes with it."""
     title = _title(name)
     if case := _CASE_OF.fullmatch(title):
         return f"{name.partition('::')[0]}::{case[1]}"
@@ -81,7 +81,7 @@ def _table(name: str, source: str) -> str:
 
 
 def _body(name: str, source: str) -> tuple[str, str] | None:
-    """What follows a test's name in its definition, whatever the language, spacing and quotes. Then its case."""
+    """The test's source after its name, in any language and without spacing and quotes, and its parameters' id."""
     case = _CASE_OF.fullmatch(title := _title(name))
     # Jest puts the names of the suites before the test's own, with only spaces between.
     words = (case[1] if case else title).split(" ")

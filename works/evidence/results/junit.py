@@ -20,13 +20,13 @@ MAX_MESSAGES = 200
 
 
 class BadReport(Exception):
-    """Its text says what is wrong, and names the file."""
+    """A JUnit report is unusable. The message says why, and names the file."""
 
 
 class Results(BaseModel):
     # By `GROUP::NAME`, where the group is the test's class, module or file.
     outcomes: dict[str, Outcome] = {}
-    # Why the first of the failed tests failed.
+    # The failure messages of the first MAX_MESSAGES failed tests.
     messages: dict[str, str] = {}
 
     def named(self, outcome: Outcome) -> list[str]:
@@ -92,7 +92,7 @@ def _message(case: TestCase, masker: Masker) -> str:
 
 
 def combine_tries(tries: list[Results]) -> tuple[Results, list[str]]:
-    """The last try's results, and the flaky tests. Those count as passed, unless nothing else explains a failure."""
+    """The last try's results, and the flaky tests. A flaky test counts as passed if other tests fail too."""
     last = tries[-1]
     passed = {name for results in tries for name in results.named("passed")}
     flaky = sorted({name for results in tries for name in results.failed} & passed)

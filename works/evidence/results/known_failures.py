@@ -8,7 +8,7 @@ from works.models import CheckRun, Project, Work
 
 
 def failed_tests(run: CheckRun) -> list[str]:
-    """The tests that explain a failed run. None do if it timed out, since others may not have run."""
+    """The failed tests of a failed run. Empty after a timeout, since some tests may not have run."""
     results = results_of(run) if run.status == CheckRun.Status.FAILED else None
     return results.failed if results else []
 
@@ -20,6 +20,7 @@ def has_only_known_failures(work: Work, run: CheckRun) -> bool:
 
 
 def tolerate(run: CheckRun, actor: Actor) -> None:
+    """Mark a failed run as having only known failures, which counts as a pass."""
     detail = "Only tests fail that a person accepted as known failures. Leave them alone."
     ledger.change(run, "tolerated", actor, status=CheckRun.Status.KNOWN_FAILURES, detail=detail)
 

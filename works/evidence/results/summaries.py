@@ -17,7 +17,7 @@ _SUMMARY = re.compile("|".join(_FAILED))
 
 
 def failure_summary(output: str) -> str:
-    """Empty if the output has none."""
+    """The runner's summary line if it reports failures, else ""."""
     for line in map(str.strip, reversed(output.splitlines())):
         if _PYTEST_PASSED.fullmatch(line):
             break

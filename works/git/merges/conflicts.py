@@ -1,4 +1,4 @@
-"""Gives every conflict markers, and finds the markers that are left."""
+"""Makes sure that every conflict has conflict markers, and finds the markers that are still unresolved."""
 
 import os
 import re

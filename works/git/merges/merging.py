@@ -20,7 +20,7 @@ class Merge:
     tree: str
     # The mode that each conflicting file has on one of the sides.
     modes: dict[bytes, bytes] = field(default_factory=dict)
-    # Git's words for each conflict, with the paths that it is about.
+    # For each conflict, its paths and Git's message.
     messages: list[tuple[list[bytes], bytes]] = field(default_factory=list)
     is_clean: bool = True
     # By path and stage, where 2 is `ours` and 3 is `theirs`.
@@ -69,7 +69,7 @@ def _with_conflicts(output: bytes) -> Merge:
 
 
 def with_parents(repository: Repository, sha: str, *, parents: list[str]) -> str:
-    """A commit with the files of `sha` and another history, which gives a merge another base."""
+    """A temporary commit with the files of `sha` and these parents, which changes the base that a merge uses."""
     return repository.commit(repository.tree_of(sha), parents=parents, message=f"Stands in for {sha}")
 
 

@@ -1,4 +1,4 @@
-"""Builds a commit from the files of two others, without a worktree."""
+"""Builds a tree or a commit that mixes the files of two commits, without a worktree."""
 
 import os
 import tempfile

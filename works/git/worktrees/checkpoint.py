@@ -21,7 +21,7 @@ _UNTRACKED = ("ls-files", "--others", "--exclude-standard", "--killed")
 
 @dataclass(frozen=True)
 class LeftOut:
-    """Files in the tree that are no part of the Work."""
+    """Files in the worktree that checkpoints leave out."""
 
     # Copied from the user's checkout, or a check's report: never committed.
     copied: Collection[str] = ()

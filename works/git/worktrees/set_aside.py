@@ -14,7 +14,7 @@ LARGE_FILE_BYTES = 1 << 20
 
 
 def set_aside_bulk(worktree: Worktree, head: str, *, since: float, keep_bytes: int, to: Path) -> list[str]:
-    """Of the files changed `since` that a commit would take, move all but `keep_bytes` below `to`, and return those.
+    """Move unignored files that changed after `since` into `to`, until `keep_bytes` are left. Returns the moved paths.
 
     A tracked file is then restored as it is in `head`.
     """

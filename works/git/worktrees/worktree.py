@@ -69,7 +69,7 @@ class Worktree:
             return time.time()
 
     def ignored_files(self) -> list[str]:
-        """Those outside the folders that are ignored whole. Listing them runs no filter."""
+        """The ignored files, except those inside an ignored folder. Listing them runs no filter."""
         listing = ("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         listed = fields(run_git(f"--work-tree={self.path}", *listing, git_dir=self.git_dir))
         return [os.fsdecode(name) for name in listed if not name.endswith(b"/")]
