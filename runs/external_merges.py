@@ -78,13 +78,8 @@ def _record(seen: Work, sha: str, detail: str, by: str, actor: Actor) -> None:
     """Mark the Work merged, if it is still idle at the commit that was searched for. Else the next poll decides."""
     work = Work.objects.select_for_update().get(pk=seen.pk)
     may_have_merged = work.integration and work.integration.moving
-    if (
-        work.head_sha != seen.head_sha
-        or work.merged_sha
-        or work.status == Status.CANCELLED
-        or open_job(work)
-        or may_have_merged
-    ):
+    has_changed = work.head_sha != seen.head_sha or work.merged_sha or work.status == Status.CANCELLED
+    if has_changed or open_job(work) or may_have_merged:
         return
     withdraw_merge(work, actor)
     choose_candidate(work, actor)

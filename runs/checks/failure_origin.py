@@ -50,16 +50,11 @@ def _failing_on_base(workspace: Workspace, failed: list[CheckRun], compared: Map
     return {name for name, run in on_base.items() if run.status != CheckRun.Status.PASSED}
 
 
-def drop_known_failures(
-    workspace: Workspace, failed: list[CheckRun], compared: Mapping[str, Compared]
-) -> list[CheckRun]:
+def without_known(workspace: Workspace, failed: list[CheckRun], compared: Mapping[str, Compared]) -> list[CheckRun]:
     """Mark the runs whose failed tests are all known failures that the base has too. Returns the other failed runs."""
     for run in failed:
-        if (
-            run.name in compared
-            and not compared[run.name].has_new_failure
-            and has_only_known_failures(workspace.work, run)
-        ):
+        fails_as_on_base = run.name in compared and not compared[run.name].has_new_failure
+        if fails_as_on_base and has_only_known_failures(workspace.work, run):
             with workspace.claim.transaction():
                 tolerate(run, workspace.claim.actor)
     return [run for run in failed if run.status in CheckRun.RED]

@@ -33,9 +33,8 @@ def prove(workspace: Workspace, compared: Mapping[str, Compared]) -> None:
         except SetupFailed:
             proof = _proof_from(workspace, {}, compared)
         except LimitPassed:
-            proof = _proof_from(workspace, {}, compared) | {
-                "text": _UNKNOWN.format(why="they pass a resource limit there")
-            }
+            text = _UNKNOWN.format(why="they pass a resource limit there")
+            proof = _proof_from(workspace, {}, compared) | {"text": text}
     with workspace.claim.on_work() as current:
         ledger.change(current, "tests_tried", workspace.claim.actor, test_proof=proof)
 

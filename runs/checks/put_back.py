@@ -96,12 +96,8 @@ def _failing(workspace: Workspace, entries: Mapping[str, Entry], names: Collecti
     commit = commit_with(work.project.repository, work.head_sha, entries, "Put back the base's tests and checks\n")
     failing = _failing_at(workspace, commit, names, CheckRun.Purpose.PUT_BACK)
     doubtful = failing.keys() - _green_on_base(workspace, failing.keys() & passing_at_head(work))
-    failing_at_clean_head = _failing_at(workspace, work.head_sha, doubtful, CheckRun.Purpose.CONTROL)
-    return {
-        name: each
-        for name, each in failing.items()
-        if name not in failing_at_clean_head or {*each.tests} - {*failing_at_clean_head[name].tests}
-    }
+    clean = _failing_at(workspace, work.head_sha, doubtful, CheckRun.Purpose.CONTROL)
+    return {name: each for name, each in failing.items() if name not in clean or {*each.tests} - {*clean[name].tests}}
 
 
 def _green_on_base(workspace: Workspace, names: Collection[str]) -> set[str]:

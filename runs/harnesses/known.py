@@ -96,10 +96,7 @@ class KnownHarnesses(MutableMapping[str, Harness]):
     def every(self, key: str) -> list[str]:
         """The entries of one list in all files, also in the built-in ones that a user's file has replaced."""
         harnesses = (*built_in().values(), *self._all().values())
-        lists = (
-            *(getattr(harness, key) for harness in harnesses),
-            *(each.get(key, ()) for each in _user_files().refused),
-        )
+        lists = [getattr(harness, key) for harness in harnesses] + [each.get(key, ()) for each in _user_files().refused]
         return list(dict.fromkeys(entry for entries in lists for entry in entries))
 
     def __getitem__(self, name: str) -> Harness:

@@ -2,7 +2,7 @@
 
 from runs.checks.against_base import compare_with_base, record_changes
 from runs.checks.examine import examine
-from runs.checks.failure_origin import drop_known_failures, excused_among, wait_for_excused
+from runs.checks.failure_origin import excused_among, wait_for_excused, without_known
 from runs.checks.proof import prove
 from runs.checks.run import cancel_running_checks, new_check_run, run_check
 from runs.failures import Failure
@@ -30,7 +30,7 @@ def run(claim: Claim) -> None:
         failed = _run_checks(workspace)
         compared = compare_with_base(workspace)
         record_changes(workspace, compared.values())
-        failed = drop_known_failures(workspace, failed, compared)
+        failed = without_known(workspace, failed, compared)
         excused = excused_among(workspace, failed, compared)
         if len(excused) == len(failed):
             examine(workspace)

@@ -20,12 +20,12 @@ def check_key(branch: str, name: str) -> str:
     return f"check:{name}@{branch}"[:200]
 
 
-def _occurrences_with_key(occurrence: Occurrence, key: str) -> QuerySet[Occurrence]:
+def _with_key(occurrence: Occurrence, key: str) -> QuerySet[Occurrence]:
     return Occurrence.objects.filter(key=key, schedule__project=occurrence.schedule.project_id).order_by("created_at")
 
 
 def last_work(occurrence: Occurrence, key: str) -> Work | None:
-    latest = _occurrences_with_key(occurrence, key).filter(follows_work=True).last()
+    latest = _with_key(occurrence, key).filter(follows_work=True).last()
     return latest_version(latest.work) if latest and latest.work else None
 
 
@@ -59,7 +59,7 @@ def passed_since(schedule: Schedule, name: str, moment: datetime) -> bool:
 
 def proposed_in_shadow(occurrence: Occurrence, key: str, name: str) -> bool:
     """Whether shadow mode has already said that it would repair this failure."""
-    said = _occurrences_with_key(occurrence, key).filter(
+    said = _with_key(occurrence, key).filter(
         schedule=occurrence.schedule, shadow=True, decision=Decision.CREATE_BUG_WORK
     )
     last = said.last()

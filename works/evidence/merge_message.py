@@ -29,14 +29,12 @@ def proposed_merge_message(work: Work) -> str:
 def message_from(title: str, summaries: Sequence[str]) -> str:
     """The first summary describes the change, and later ones its repairs. Empty if none says anything."""
     lines = (" ".join(summary.split())[:MAX_SUMMARY_CHARACTERS] for summary in summaries)
-    informative = [line for line in dict.fromkeys(lines) if len(line.split()) >= MIN_WORDS][:MAX_SUMMARIES]
-    if not informative:
+    useful = [line for line in dict.fromkeys(lines) if len(line.split()) >= MIN_WORDS][:MAX_SUMMARIES]
+    if not useful:
         return ""
-    sentence, *rest = re.split(r"(?<=\w{2}[.!])\s+(?=[A-Z])", informative[0], maxsplit=1)
+    sentence, *rest = re.split(r"(?<=\w{2}[.!])\s+(?=[A-Z])", useful[0], maxsplit=1)
     # The summary of a repair must not become the subject.
     is_subject = len(sentence) <= MAX_SUBJECT and len(summaries[0].split()) >= MIN_WORDS
-    subject, paragraphs = (
-        (sentence.removesuffix("."), [*rest, *informative[1:]]) if is_subject else (title, informative)
-    )
+    subject, paragraphs = (sentence.removesuffix("."), [*rest, *useful[1:]]) if is_subject else (title, useful)
     wrapped = (textwrap.fill(each, MAX_SUBJECT, break_long_words=False, break_on_hyphens=False) for each in paragraphs)
     return "\n\n".join([subject, *wrapped])

@@ -18,6 +18,11 @@ class SizeLimits:
     # For the new messages together.
     message_characters: int
 
+    @property
+    def more_entries(self) -> int:
+        """For the lists that an agent must act on: Decisions, notes, findings and checks."""
+        return 4 * self.entries
+
 
 # Tried in this order, until the Handoff fits.
 SIZE_LIMITS = (
@@ -30,7 +35,7 @@ SIZE_LIMITS = (
 )
 
 _HISTORY = ("attempts", "dependencies", "open_questions", "answered_questions", "next_actions", "attachments")
-# Agents must still follow these Decisions many rounds later, so _LASTING_FACTOR times as many are kept.
+# Agents must still follow these Decisions many rounds later, so more of them are kept.
 _LASTING = (
     Decision.Kind.DESIGN,
     Decision.Kind.MESSAGE,
@@ -38,7 +43,6 @@ _LASTING = (
     Decision.Kind.REWIND,
     Decision.Kind.EVIDENCE,
 )
-_LASTING_FACTOR = 4
 # The characters that a new message takes in the Handoff, besides its text.
 _MESSAGE_OVERHEAD = 70
 # A truncated path would be useless.
@@ -51,20 +55,15 @@ def shortened(state: WorkState, limits: SizeLimits) -> WorkState:
     lasting = [each for each in whole["decisions"] if each["kind"] in _LASTING and not each["pending"]]
     others = [each for each in whole["decisions"] if each["kind"] not in _LASTING and not each["pending"]]
     # Keep the user's Decisions even if an agent has made many since.
-    by_user = [each for each in lasting if each["attempt"] is None][-limits.entries * _LASTING_FACTOR // 2 :]
-    kept = {
-        each["number"]: each
-        for each in (*by_user, *lasting[-limits.entries * _LASTING_FACTOR :], *others[-limits.entries :])
-    }
+    by_user = [each for each in lasting if each["attempt"] is None][-limits.more_entries // 2 :]
+    kept = {each["number"]: each for each in (*by_user, *lasting[-limits.more_entries :], *others[-limits.entries :])}
     decisions = [*(_cut(each, limits) for each in kept.values()), *_new_messages(whole["decisions"], limits)]
-    checks = sorted(whole["checks"], key=lambda check: bool(check["failing_output"]))[
-        -limits.entries * _LASTING_FACTOR :
-    ]
+    checks = sorted(whole["checks"], key=lambda check: bool(check["failing_output"]))[-limits.more_entries :]
     short = {
         **{name: _cut(whole[name], limits) for name in _HISTORY},
         "decisions": sorted(decisions, key=lambda each: each["number"]),
-        "notes": [_cut(each, limits) for each in whole["notes"][-limits.entries * _LASTING_FACTOR :]],
-        "open_findings": [_cut(each, limits) for each in whole["open_findings"][: limits.entries * _LASTING_FACTOR]],
+        "notes": [_cut(each, limits) for each in whole["notes"][-limits.more_entries :]],
+        "open_findings": [_cut(each, limits) for each in whole["open_findings"][: limits.more_entries]],
         "plan": state.plan and cut_middle(state.plan, limits.plan_characters),
         "parent": whole["parent"] and _short_parent(whole["parent"], limits),
         "git": _cut(whole["git"], limits),
@@ -77,20 +76,18 @@ def shortened(state: WorkState, limits: SizeLimits) -> WorkState:
 
 
 def _short_parent(parent: dict[str, Any], limits: SizeLimits) -> dict[str, Any]:
-    long = {
-        name: parent[name] and cut_middle(parent[name], limits.plan_characters // 2) for name in ("objective", "plan")
-    }
-    decisions = [_cut(each, limits) for each in parent["decisions"][-limits.entries * _LASTING_FACTOR :]]
+    size = limits.plan_characters // 2
+    long = {name: parent[name] and cut_middle(parent[name], size) for name in ("objective", "plan")}
+    decisions = [_cut(each, limits) for each in parent["decisions"][-limits.more_entries :]]
     return {**_cut(parent, limits), **long, "decisions": decisions}
 
 
 def _new_messages(decisions: list[dict[str, Any]], limits: SizeLimits) -> list[dict[str, Any]]:
     """The newest pending messages that fit, and at least one."""
-    new = [
-        each | {"text": cut_middle(each["text"], limits.message_characters)} for each in decisions if each["pending"]
-    ]
+    limit = limits.message_characters
+    new = [each | {"text": cut_middle(each["text"], limit)} for each in decisions if each["pending"]]
     sizes = accumulate(len(each["text"]) + _MESSAGE_OVERHEAD for each in reversed(new))
-    return new[-max(1, sum(size <= limits.message_characters for size in sizes)) :]
+    return new[-max(1, sum(size <= limit for size in sizes)) :]
 
 
 def _cut(value: Any, limits: SizeLimits) -> Any:

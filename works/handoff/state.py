@@ -157,9 +157,8 @@ def work_state(work: Work) -> WorkState:
     review = last_review(work, attempts)
     pending = {*undelivered_messages(work), *(open_requests(work) if work.role == Role.EXECUTOR else ())}
     last_handled = max((each.last_decision for each in attempts if each.is_step and each.has_delivered), default=0)
-    pending.update(
-        [each for each in decisions if each.kind == Decision.Kind.REWIND and each.number > last_handled][-1:]
-    )
+    new_rewinds = [each for each in decisions if each.kind == Decision.Kind.REWIND and each.number > last_handled]
+    pending.update(new_rewinds[-1:])
     needed, tasks = work.depends_on.order_by("created_at"), work.current_tasks()
     forgotten = forgotten_attempts(attempts, decisions)
     return WorkState(

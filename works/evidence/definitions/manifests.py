@@ -25,16 +25,14 @@ _PACKAGING_SECTION = re.compile(r"\[(metadata|options|bdist|egg_info|bumpversion
 _ABOUT_TESTS = re.compile(r"skip|exclude|ignore|enabled|onlyIf|filter|surefire|failsafe|<include>", re.IGNORECASE)
 
 
-def _mix_keys(
-    into: dict[str, Any], source: dict[str, Any], patterns: tuple[str, ...], above: str = ""
-) -> dict[str, Any]:
+def _mix(into: dict[str, Any], source: dict[str, Any], patterns: tuple[str, ...], above: str = "") -> dict[str, Any]:
     """`into`, with the keys that `patterns` select taken from `source`. `above` is the dotted path so far."""
     mixed: dict[str, Any] = {}
     for key in into | source:
         match = next((each for each in patterns if re.fullmatch(each.removeprefix("!"), above + key)), None)
         chosen = source if match and not match.startswith("!") else into
         if not match and isinstance(into.get(key, {}), dict) and isinstance(source.get(key, {}), dict):
-            inner = _mix_keys(into.get(key, {}), source.get(key, {}), patterns, f"{above}{key}.")
+            inner = _mix(into.get(key, {}), source.get(key, {}), patterns, f"{above}{key}.")
             mixed |= {key: inner} if inner or into.get(key) == {} else {}
         elif key in chosen:
             mixed[key] = chosen[key]
@@ -45,7 +43,7 @@ def _mix_structured(
     load: Callable[[str], Any], dump: Callable[[Any], str], patterns: tuple[str, ...], into: str, source: str
 ) -> str:
     own, other = (dict(load(text)) if text else {} for text in (into, source))
-    mixed = _mix_keys(own, other, patterns)
+    mixed = _mix(own, other, patterns)
     # Where possible a file stays as it was written, since a check may look at its format.
     return into if mixed == own else source if mixed == other else dump(mixed)
 
