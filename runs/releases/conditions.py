@@ -185,7 +185,7 @@ def runtime() -> Condition:
 def checks_digest(project: Project) -> str:
     sandbox = [project.subpath, project.read_paths, project.write_paths, project.accepted_gaps]
     # Added only if there are any, so that the digests in older records still match.
-    sandbox += project.allowed_domains
+    sandbox += [*project.allowed_domains, *project.sockets]
     return digest_of([project.checks, project.setup_command, project.env, project.copy_files, sandbox])
 
 

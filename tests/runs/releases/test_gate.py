@@ -25,6 +25,19 @@ def test_a_new_commit_makes_the_evidence_stale(box, repo, remote, outside):
     assert (repo.git("tag"), remote.git("rev-parse", "main")) == ("", old["revision"])
 
 
+@pytest.mark.parametrize("setting", ["read_paths", "write_paths", "sockets"])
+def test_a_change_of_what_the_sandbox_shows_has_the_checks_run_again(box, repo, remote, outside, setting):
+    project = box.project(repo, checks=[{"name": "audit", "command": "true", "stage": "release"}])
+    release = ReleaseHandle(box, project)
+    (old,) = release.reaches("ready")["evidence"]
+
+    box.patch(f"projects/{project}/", **{setting: [str(outside)]})
+
+    eventually(lambda: old["id"] not in [run["id"] for run in release["evidence"]])
+    (new,) = release.reaches("ready")["evidence"]
+    assert (new["status"], new["reused_from"]) == ("passed", None)
+
+
 def test_each_condition_blocks_in_turn_and_nothing_leaves(box, repo, remote, outside):
     checks = [
         {"name": "merge", "command": f"while test -e {outside}/hold; do sleep 0.1; done", "stage": "integration"},
