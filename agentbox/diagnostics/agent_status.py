@@ -9,7 +9,7 @@ from django.utils import timezone
 from runs.actions.agents.catalogue import UNTESTED_WARNING
 from runs.actions.agents.signing_in import Screen, screen_of, sign_ins_of
 from runs.agents import accounts
-from runs.agents.launch import sign_in_store
+from runs.agents.sign_ins.store import sign_in_store
 from runs.agents.sign_ins.ways import how_to_sign_in, is_left_to_handshake, methods_of
 from runs.harnesses import HARNESSES
 from runs.harnesses.base import TESTED

@@ -15,7 +15,8 @@ from runs.acp.tools import ToolCall
 from runs.agents.launch import LaunchContext, LaunchPlan, plan_launch
 from runs.agents.launch_record import offered_capabilities
 from runs.agents.session import Session
-from runs.agents.sign_ins.ways import how_to_sign_in, is_left_to_handshake, terminal_methods
+from runs.agents.sign_ins.offered import terminal_methods
+from runs.agents.sign_ins.ways import how_to_sign_in, is_left_to_handshake
 from runs.failures import AgentFailed
 from runs.harnesses import HARNESSES
 from runs.sandbox.mounts import Confinement

@@ -15,7 +15,7 @@ from runs.agents.inbox import PYTHON_FILES, Inbox
 from runs.agents.sign_ins.loan import Loan, LoanMasker
 from runs.agents.sign_ins.refresh_lock import RefreshLock
 from runs.agents.sign_ins.refresh_relay import RefreshRelay, direct_to_loopback
-from runs.agents.sign_ins.store import Store, credentials_of
+from runs.agents.sign_ins.store import credentials_of, sign_in_store
 from runs.agents.sign_ins.ways import how_to_give_a_key, is_left_to_handshake
 from runs.harnesses import HARNESSES
 from runs.harnesses.base import Harness, Launch, LaunchRequest
@@ -27,7 +27,6 @@ from works import home
 from works.config import secrets
 from works.config.domains import entry_for
 from works.config.environment import Environment, digest_of, resolve_values
-from works.config.profiles import account_of
 from works.credentials import RecognisingMasker
 from works.errors import EnvironmentFault
 from works.masking import Masker
@@ -120,10 +119,6 @@ class LaunchPlan:
 
 class NotSignedIn(EnvironmentFault):
     pass
-
-
-def sign_in_store(profile: Profile) -> Store:
-    return Store.of(account_of(profile), HARNESSES[profile.harness].sign_in_files)
 
 
 def is_lent_in_home(profile: Profile) -> bool:

@@ -22,7 +22,7 @@ from runs.acp.recorder import Recorder
 from runs.acp.transport import PipeTransport
 from runs.acp.turn import Turn
 from runs.agents.launch import LaunchPlan
-from runs.agents.sign_ins.ways import is_terminal
+from runs.agents.sign_ins.offered import is_terminal
 from runs.failures import AgentFailed, Failure
 from works.config.capabilities import Support
 from works.models import ArtifactRef

@@ -14,14 +14,13 @@ from pathlib import Path
 from typing import Protocol
 
 from runs.agents.handshake import empty_context
-from runs.agents.launch import LaunchPlan, plan_launch, sign_in_store
+from runs.agents.launch import LaunchPlan, plan_launch
 from runs.agents.sign_ins import tokens
-from runs.agents.sign_ins.store import LARGEST_FILE, credentials_of
-from runs.agents.sign_ins.ways import how_to_give_a_key, is_left_to_handshake, methods_of
+from runs.agents.sign_ins.store import LARGEST_FILE, credentials_of, sign_in_store
 from runs.harnesses.sign_in import SignInMethod
 from runs.sandbox.process import running
 from runs.sandbox.provider import probe
-from works.errors import EnvironmentFault, Invalid
+from works.errors import EnvironmentFault
 from works.models import Profile
 from works.system import files
 from works.system.terminal import screen_text
@@ -47,24 +46,6 @@ class Person(Protocol):
 
     def typed(self) -> str:
         """What was typed since the last call. Raises to end the sign-in."""
-
-
-def method_of(profile: Profile, name: str = "") -> SignInMethod:
-    """The method of that name, or the first."""
-    methods = methods_of(profile)
-    if not methods:
-        test = " A test of the Profile shows whether the agent offers one." if is_left_to_handshake(profile) else ""
-        raise Invalid(
-            "harness", f"A {profile.harness} Profile has no sign-in of its own.{test} {how_to_give_a_key(profile)}"
-        )
-    if profile.api_key_env:
-        raise Invalid(
-            "name", f"{profile.name} uses the key in {profile.api_key_env}. Clear its api_key_env to sign in instead."
-        )
-    for method in methods:
-        if name in ("", method.name):
-            return method
-    raise Invalid("method", f"The ways to sign {profile.name} in are: {', '.join(each.name for each in methods)}.")
 
 
 def sign_in(profile: Profile, method: SignInMethod, person: Person) -> None:

@@ -99,8 +99,8 @@ def login(
     """Run the agent's own sign-in for a Profile's account."""
     load()
     from runs.actions.agents.signing_in import note_signed_in
-    from runs.agents.sign_ins.ways import methods_of
-    from runs.agents.signing_in import method_of, sign_in
+    from runs.agents.sign_ins.ways import method_of, methods_of
+    from runs.agents.signing_in import sign_in
     from works.actor import Actor, Scope
     from works.config.profiles import require_profiles
     from works.models import Profile

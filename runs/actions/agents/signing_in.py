@@ -13,9 +13,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from runs.actions.work import retry_work
-from runs.agents.launch import sign_in_store
-from runs.agents.sign_ins.ways import methods_of
-from runs.agents.signing_in import method_of
+from runs.agents.sign_ins.store import sign_in_store
+from runs.agents.sign_ins.ways import method_of, methods_of
 from runs.lifecycle.next_job import queue_job
 from runs.models import Job
 from works import home, ledger

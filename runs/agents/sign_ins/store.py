@@ -17,7 +17,10 @@ from pydantic import BaseModel, ValidationError
 
 from runs.agents.accounts import folder_name
 from runs.agents.sign_ins import tokens
+from runs.harnesses import HARNESSES
 from works import home
+from works.config.profiles import account_of
+from works.models import Profile
 from works.system import files
 
 LARGEST_FILE = 1 << 20
@@ -147,6 +150,10 @@ class Store:
                     break
                 time.sleep(0.01)
             yield
+
+
+def sign_in_store(profile: Profile) -> Store:
+    return Store.of(account_of(profile), HARNESSES[profile.harness].sign_in_files)
 
 
 def note_lent(record: SignInRecord, credentials: set[str]) -> None:

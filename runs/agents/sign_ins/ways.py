@@ -1,19 +1,12 @@
 """The ways in which a Profile's agent can be signed in: those in its file, or those that its handshake offered."""
 
-import re
-from collections.abc import Iterable
-from typing import Any
-
-from acp import schema
-
 from runs.harnesses import HARNESSES
 from runs.harnesses.described import Described
 from runs.harnesses.sign_in import SignInMethod
 from runs.models import Job
 from works import home
+from works.errors import Invalid
 from works.models import Profile
-
-MOST_OFFERED = 8
 
 
 def is_left_to_handshake(profile: Profile) -> bool:
@@ -24,25 +17,6 @@ def is_left_to_handshake(profile: Profile) -> bool:
         and harness.tested == "untested"
         and not (harness.sign_in_methods or profile.command)
     )
-
-
-def is_terminal(method: object) -> bool:
-    # The SDK reads a method without a type as a terminal one, though ACP's default is `agent`.
-    return isinstance(method, schema.AuthMethodTerminal) and "type" in method.model_fields_set
-
-
-def terminal_methods(offered: Iterable[Any]) -> list[dict[str, Any]]:
-    """ACP's terminal methods, except those that name a file: the sandbox would make that file readable."""
-    return [
-        {
-            "name": re.sub(r"[^\w.-]", "-", method.id)[:40] or "terminal",
-            "label": "".join(filter(str.isprintable, method.name))[:60] or "Sign in",
-            "arguments": method.args or [],
-            "env": {name: value for name, value in (method.env or {}).items() if name.isidentifier()},
-        }
-        for method in offered
-        if is_terminal(method) and not any(word.startswith("/") for word in method.args or ())
-    ][:MOST_OFFERED]
 
 
 def methods_of(profile: Profile) -> tuple[SignInMethod, ...]:
@@ -58,6 +32,24 @@ def methods_of(profile: Profile) -> tuple[SignInMethod, ...]:
     result = probes.order_by("created_at").values_list("result", flat=True).last() or {}
     hint = "If it goes on to its chat afterwards, quit that."
     return tuple(SignInMethod(**each, hint=hint) for each in result.get("sign_in_methods", ()))
+
+
+def method_of(profile: Profile, name: str = "") -> SignInMethod:
+    """The method of that name, or the first."""
+    methods = methods_of(profile)
+    if not methods:
+        test = " A test of the Profile shows whether the agent offers one." if is_left_to_handshake(profile) else ""
+        raise Invalid(
+            "harness", f"A {profile.harness} Profile has no sign-in of its own.{test} {how_to_give_a_key(profile)}"
+        )
+    if profile.api_key_env:
+        raise Invalid(
+            "name", f"{profile.name} uses the key in {profile.api_key_env}. Clear its api_key_env to sign in instead."
+        )
+    for method in methods:
+        if name in ("", method.name):
+            return method
+    raise Invalid("method", f"The ways to sign {profile.name} in are: {', '.join(each.name for each in methods)}.")
 
 
 def how_to_give_a_key(profile: Profile) -> str:

@@ -5,7 +5,8 @@ import time
 
 from runs.actions.agents.agent_setup import request_probe
 from runs.actions.agents.signing_in import folder_of, note_signed_in
-from runs.agents.signing_in import KEPT_OUTPUT, POLL_S, method_of, sign_in
+from runs.agents.sign_ins.ways import method_of
+from runs.agents.signing_in import KEPT_OUTPUT, POLL_S, sign_in
 from runs.failures import Failure
 from runs.lifecycle.claims import Claim, Interrupted
 from runs.models import Job

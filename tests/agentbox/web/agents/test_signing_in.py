@@ -3,7 +3,7 @@
 import pytest
 
 from runs.actions.agents.signing_in import Screen, note_signed_in
-from runs.agents.launch import sign_in_store
+from runs.agents.sign_ins.store import sign_in_store
 from tests.support.clients.page import Page
 from tests.support.needs import need_agent
 from works.actor import Actor, Scope
