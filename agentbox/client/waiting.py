@@ -30,9 +30,7 @@ def ending_of(work: Json) -> Ending | None:
         return None
     if work["status"] in ("stopped", "cancelled"):
         return Ending.GIVEN_UP
-    if work["merge_when_green"] and work["concerns"] and not work["merged_sha"]:
-        return Ending.NEEDS_A_PERSON
-    return Ending.DONE if step in _STEPS_WHEN_DONE else Ending.NEEDS_A_PERSON
+    return Ending.DONE if step in _STEPS_WHEN_DONE and not work["standing"]["needs_you"] else Ending.NEEDS_A_PERSON
 
 
 def patiently(ask: Callable[[], T]) -> T:

@@ -10,7 +10,7 @@ from django.db.models.functions import Coalesce, Greatest
 
 from agentbox.insights.period import Period
 from agentbox.status.groups import NEEDS_YOU, needing_you
-from agentbox.status.reading import Reading, read_work
+from agentbox.status.reading import Reading, prefetch_for_reading, read_work
 from agentbox.status.usage import Spend, spend_by_work
 from works.models import Decision, LedgerEntry, Work
 from works.models.history import FAILOVERS
@@ -54,7 +54,7 @@ def happenings_in(period: Period, *, most: int) -> Happenings:
     # A task is merged as part of its split, and a judge has nothing to merge.
     whole = touched.filter(besides(parent=None), judging=None)
     finished = whole.filter(besides(status=Status.COMPLETED), ~NEEDS_YOU, merged_sha="")
-    waiting = needing_you().filter(period.in_project(), project__removed_at=None).exclude(reason=Reason.EDIT)
+    waiting = needing_you().filter(period.in_project()).exclude(reason=Reason.EDIT)
     stuck = _rows(waiting.annotate(at=_stuck_at()))
     failovers = Decision.objects.filter(FAILOVERS, period.covers(), period.in_project("work__project"))
     found = {
@@ -68,7 +68,7 @@ def happenings_in(period: Period, *, most: int) -> Happenings:
         for kind, rows in found.items()
     }
     shown = {kind: rows[:most] for kind, rows in within.items()}
-    works = _load({row[1] for rows in shown.values() for row in rows})
+    works = prefetch_for_reading(Work.objects.all()).in_bulk({row[1] for rows in shown.values() for row in rows})
     spends = spend_by_work(list(works.values()))
     return Happenings(
         counts={kind: len(rows) for kind, rows in within.items()},
@@ -97,8 +97,3 @@ def _stuck_at() -> Greatest:
 
 def _rows(works: QuerySet[Any]) -> Sequence[tuple[datetime, str, str]]:
     return [(at, key, "") for at, key in works.values_list("at", "pk")]
-
-
-def _load(keys: set[str]) -> dict[str, Work]:
-    loaded = Work.objects.select_related("project", "pull_request", "comparison")
-    return {work.id: work for work in loaded.prefetch_related("integrations", "concerns").filter(pk__in=keys)}

@@ -8,7 +8,8 @@ from django.db.models import Exists, OuterRef, Q
 from django.urls import reverse
 
 from agentbox.status.comparison import READY, status_of
-from agentbox.status.groups import needing_you, paused_schedules, ready_to_merge, what_it_needs
+from agentbox.status.groups import needing_you, paused_schedules, ready_to_merge
+from agentbox.status.reading import notification_title, prefetch_for_reading
 from runs.models import Approval, Job, Release
 from schedules.models import Occurrence, Schedule
 from schedules.occurrences.last_work import FAILURES
@@ -37,9 +38,8 @@ def _of_works(moment: datetime) -> Iterator[Notice]:
     merges = Integration.objects.filter(work=OuterRef("pk"), created_at__gt=moment)
     for works in (needing_you(), ready_to_merge()):
         fresh = works.filter(Q(updated_at__gt=moment) | Exists(merges)).exclude(reason=Reason.EDIT)
-        loaded = fresh.select_related("project", "pull_request", "comparison")
-        for work in loaded.prefetch_related("integrations", "concerns"):
-            title, path = what_it_needs(work), reverse("work", args=[work.id])
+        for work in prefetch_for_reading(fresh):
+            title, path = notification_title(work), reverse("work", args=[work.id])
             notice = Notice(f"{work.id} {title} {_cause(work)}", title, f"{work.title}, in {work.project.name}", path)
             if work.comparison and work.awaits_choice and work.has_ended:
                 if status_of(work.comparison) != READY:

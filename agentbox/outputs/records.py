@@ -118,6 +118,7 @@ class StandingOutput(s.Serializer[Any]):
     code = s.CharField(help_text="The Work's status, or its merge's once a merge was asked for.")
     text = s.CharField()
     detail = s.CharField(allow_null=True)
+    needs_you = s.BooleanField(help_text="Whether the Work is under “Needs you” on the board.")
 
 
 class NextStepOutput(s.Serializer[Any]):
@@ -218,9 +219,14 @@ class WorkOutput(Versioned):
         )
 
     @extend_schema_field(StandingOutput)
-    def get_standing(self, work: Work) -> dict[str, str | None]:
+    def get_standing(self, work: Work) -> dict[str, Any]:
         reading = read_work(work)
-        return {"code": reading.code, "text": reading.text, "detail": reading.detail or None}
+        return {
+            "code": reading.code,
+            "text": reading.text,
+            "detail": reading.detail or None,
+            "needs_you": reading.needs_you,
+        }
 
     @extend_schema_field(SpendOutput)
     def get_usage(self, work: Work) -> dict[str, Any]:

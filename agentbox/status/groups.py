@@ -4,7 +4,6 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
-from agentbox.status.reading import read_work
 from runs.models import PullRequest
 from schedules.models import Schedule
 from works.models import Comparison, Concern, Integration, Work
@@ -13,7 +12,7 @@ from works.system.lookups import among, besides
 from works.vocabulary import Status
 
 _UNDER_WAY = (Integration.Status.QUEUED, Integration.Status.CHECKING)
-_UNMERGED = Work.objects.filter(pk=OuterRef("work"), status=Status.COMPLETED, merged_sha="")
+_UNMERGED = Work.objects.filter(pk=OuterRef("work"), status=Status.COMPLETED, merged_sha="", project__removed_at=None)
 _LAST_MERGE = Subquery(Integration.objects.filter(work=OuterRef("pk")).order_by("-created_at").values("status")[:1])
 
 
@@ -30,14 +29,15 @@ _CONFLICTS_ON_GITHUB = PullRequest.objects.filter(status=PullRequest.Status.OPEN
 _OPEN_CONCERNS = Concern.objects.filter(
     work=OuterRef("pk"), commit=OuterRef("head_sha"), withdrawn=False, accepted_by=""
 )
-# Whoever asked for "merge when green", or split a task, is not waiting to press Merge.
+# With "merge when green", and for a split's task, nobody expects to press Merge, so they must be told of a concern.
 _HELD_BY_A_CONCERN = (
-    Work.objects.filter(CURRENT, besides(status=Status.COMPLETED), Exists(_OPEN_CONCERNS))
+    Work.objects.filter(CURRENT, besides(status=Status.COMPLETED), Exists(_OPEN_CONCERNS), project__removed_at=None)
     .exclude(merge_when_green_by="", parent=None)
     .exclude(Exists(Comparison.objects.filter(pk=OuterRef("comparison"), chosen=None)))
 )
+# The query for `Reading.needs_you`. A Work with an intent is being stopped or rewound.
 NEEDS_YOU = among(
-    Work.objects.filter(status=Status.WAITING).values("pk"),
+    Work.objects.filter(status=Status.WAITING, intent="").values("pk"),
     whose_merge_is(*Integration.STUCK),
     _CONFLICTS_ON_GITHUB.exclude(work__in=whose_merge_is(*_UNDER_WAY)).values("work"),
     _HELD_BY_A_CONCERN.values("pk"),
@@ -50,7 +50,7 @@ FINISHED = HISTORY & ~Q(pk__in=_REVIVED)
 # An unfinished Work is in the first of these that it matches.
 COLUMNS = {
     "needs-you": NEEDS_YOU,
-    "working": Q(status=Status.RUNNING) | Q(pk__in=whose_merge_is(*_UNDER_WAY)),
+    "working": Q(status__in=(Status.RUNNING, Status.WAITING)) | Q(pk__in=whose_merge_is(*_UNDER_WAY)),
     "queued": Q(status=Status.QUEUED),
     "paused": Q(status__in=(Status.STOPPED, Status.DRAFT)),
     "ready": Q(status=Status.COMPLETED),
@@ -69,14 +69,3 @@ def ready_to_merge() -> QuerySet[Work]:
 def paused_schedules() -> QuerySet[Schedule]:
     """The Schedules that paused themselves."""
     return Schedule.objects.present().filter(status=Schedule.Status.PAUSED).exclude(pause_reason="")
-
-
-def what_it_needs(work: Work) -> str:
-    reading = read_work(work)
-    return (
-        reading.text
-        if reading.needs_you or work.open_concerns
-        else "Ready to compare"
-        if work.awaits_choice
-        else "Ready to merge"
-    )

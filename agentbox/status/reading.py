@@ -1,8 +1,9 @@
 """Derives where a Work stands and what a person can do next. The pages, the API and its clients all show this."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import models
+from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 
 from runs.models import PullRequest
@@ -45,6 +46,8 @@ class NextStep:
 
 @dataclass(frozen=True)
 class Reading:
+    """A Work's standing and its next step."""
+
     # The Work's status, or its merge's once a merge was asked for.
     code: str
     text: str
@@ -52,10 +55,8 @@ class Reading:
     detail: str = ""
     # The CSS class that gives `text` its colour.
     tone: str = ""
-
-    @property
-    def needs_you(self) -> bool:
-        return self.tone in (Status.WAITING, *Integration.STUCK)
+    # `groups.NEEDS_YOU` is the same condition as a query.
+    needs_you: bool = False
 
 
 _ACTIVITY: dict[str, str] = {
@@ -87,12 +88,18 @@ _STEP_FOR_REASON: dict[str, StepCode] = {
 }
 
 
+def prefetch_for_reading(works: QuerySet[Work]) -> QuerySet[Work]:
+    """Load the related records with the Works, so that `read_work` makes no query for each."""
+    return works.select_related("project", "pull_request", "comparison").prefetch_related("integrations", "concerns")
+
+
 def read_work(work: Work) -> Reading:
-    """A Work's status and next step. For a list, prefetch `integrations`, `concerns` and `pull_request`."""
     if work.merged_sha:
         return Reading("merged", "Landed" if work.parent_id else "Merged", _next(StepCode.NONE), tone="merged")
     if work.status == Status.COMPLETED:
-        return _of_merge(work, merge) if (merge := work.integration) else _of_result(work)
+        reading = _of_merge(work, merge) if (merge := work.integration) else _of_result(work)
+        # Nobody can merge the Works of a removed Project.
+        return replace(reading, needs_you=False) if reading.needs_you and work.project.removed_at else reading
     if work.intent or (work.pending_rewind and work.status in (Status.QUEUED, Status.RUNNING)):
         is_stopping = work.intent in (Intent.STOP, Intent.CANCEL)
         return Reading(work.status, "Stopping" if is_stopping else "Rewinding", _next(StepCode.WAIT))
@@ -110,8 +117,17 @@ def read_work(work: Work) -> Reading:
     if work.is_split and step.code == StepCode.ACCEPT_PLAN:
         step = _next(StepCode.ACCEPT_PLAN, "Read the tasks")
     if work.reason:
-        return Reading(work.status, work.get_reason_display(), step, work.reason_detail, work.status)
+        is_waiting = work.status == Status.WAITING
+        return Reading(work.status, work.get_reason_display(), step, work.reason_detail, work.status, is_waiting)
     return Reading(work.status, "Superseded" if work.superseded_by_id else work.get_status_display(), step)
+
+
+def notification_title(work: Work) -> str:
+    """For a Work that needs a person or is ready to merge."""
+    reading = read_work(work)
+    if reading.needs_you or work.open_concerns:
+        return reading.text
+    return "Ready to compare" if reading.next_step.code == StepCode.CHOOSE else "Ready to merge"
 
 
 def merge_step(work: Work) -> NextStep:
@@ -137,11 +153,12 @@ def _of_merge(work: Work, merge: Integration) -> Reading:
     step = _next(StepCode.RETRY_MERGE if merge.status == Integration.Status.BLOCKED else StepCode.WAIT)
     if merge.status in (Integration.Status.CONFLICT, Integration.Status.CHECKS_FAILED):
         step = _next(StepCode.SEND_BACK, "Reopen to fix it" if work.is_direct_edit else "")
-    return Reading(merge.status, merge.get_status_display(), step, merge.detail, merge.status)
+    is_stuck = merge.status in Integration.STUCK
+    return Reading(merge.status, merge.get_status_display(), step, merge.detail, merge.status, is_stuck)
 
 
 def _of_result(work: Work) -> Reading:
-    """The status of a completed Work that nobody has asked to merge."""
+    """The reading of a completed Work that nobody has asked to merge."""
     if work.head_sha == work.base_sha:
         return Reading(work.status, "Completed", _next(StepCode.NONE), tone=work.status)
     pull = _open_pull_request(work)
@@ -152,7 +169,7 @@ def _of_result(work: Work) -> Reading:
 def _of_pull_request(work: Work, pull: PullRequest) -> Reading:
     if pull.pushed_sha == work.head_sha and pull.conflicts:
         step = _next(StepCode.SEND_BACK, "Resolve its conflicts")
-        return Reading(work.status, "Its pull request has conflicts", step, tone="conflict")
+        return Reading(work.status, "Its pull request has conflicts", step, tone="conflict", needs_you=True)
     if pull.pushed_sha != work.head_sha or pull.detail:
         return Reading(work.status, "Ready to push again", push_step(work), pull.detail, "stale")
     if work.open_concerns:
@@ -163,9 +180,9 @@ def _of_pull_request(work: Work, pull: PullRequest) -> Reading:
 def _with_concerns(work: Work, text: str, step: NextStep) -> Reading:
     concerns = work.open_concerns
     kinds = " ".join(dict.fromkeys(f"{concern.get_kind_display()}." for concern in concerns))
-    return Reading(
-        work.status, f"{text}, with {len(concerns)} concern{pluralize(len(concerns))}", step, kinds, "unverified"
-    )
+    text = f"{text}, with {len(concerns)} concern{pluralize(len(concerns))}"
+    would_merge_by_itself = bool(work.merge_when_green_by or work.parent_id) and not work.awaits_choice
+    return Reading(work.status, text, step, kinds, "unverified", needs_you=would_merge_by_itself)
 
 
 def _of_evidence(work: Work) -> Reading:

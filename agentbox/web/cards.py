@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from django.db.models import Prefetch
 
-from agentbox.status.reading import Reading, read_work
+from agentbox.status.reading import Reading, prefetch_for_reading, read_work
 from agentbox.status.size import lines_of
 from agentbox.status.usage import Total, total_of
 from runs.models import Approval
@@ -28,10 +28,10 @@ def cards_of(ids: list[str]) -> dict[str, Card]:
         "number"
     )
     pending = Approval.objects.filter(status=Approval.Status.PENDING).order_by("created_at")
-    loaded = Work.objects.select_related("project", "pull_request", "comparison").prefetch_related(
-        "integrations", "concerns", "bindings", Prefetch("attempts", attempts), Prefetch("approvals", pending)
+    loaded = prefetch_for_reading(Work.objects.filter(pk__in=ids)).prefetch_related(
+        "bindings", Prefetch("attempts", attempts), Prefetch("approvals", pending)
     )
-    return {work.id: _card(work) for work in loaded.filter(pk__in=ids)}
+    return {work.id: _card(work) for work in loaded}
 
 
 def _card(work: Work) -> Card:

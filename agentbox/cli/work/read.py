@@ -75,10 +75,11 @@ def show(work: WorkId, as_json: AsJson = False) -> None:
         "Where": [entry for entry in places.items() if entry[1]],
     }
     say(found["objective"])
-    if state["plan"] and found["reason"] == "plan_approval":
+    awaits_acceptance = found["next_step"]["code"] == "accept_plan"
+    if state["plan"] and awaits_acceptance:
         say("\nPlan", bold=True)
         say(state["plan"].strip())
-    if found["tasks"] and found["reason"] == "plan_approval":
+    if found["tasks"] and awaits_acceptance:
         say("\nProposed tasks", bold=True)
         say(task_list(found))
     for title, rows in sections.items():

@@ -93,9 +93,10 @@ def wait_for_outcome(work_id: str, timeout: float | None) -> Json:
     for work in readings(api, route("works", work_id), timeout):
         if ending_of(work) is not None:
             break
-        if work["reason"] == "approval" and not told:
+        awaits_approval = work["next_step"]["code"] == "approve"
+        if awaits_approval and not told:
             say(
                 f"It waits for an approval. Answer in the browser, or with `agentbox work watch {work_id}`.", aside=True
             )
-        told = work["reason"] == "approval"
+        told = awaits_approval
     return work

@@ -168,7 +168,7 @@ def accept(
     if found["gaps"]:
         say(found["reason_detail"], aside=True)
         confirm(f"Go without {', '.join(found['gaps'])}?")
-    elif found["reason"] == "plan_approval" and not version and sys.stdin.isatty():
+    elif found["next_step"]["code"] == "accept_plan" and not version and sys.stdin.isatty():
         # The plan may have been redone since the user read it.
         state = api.get(route("works", found["id"], "state"))
         say("\n".join([state["plan"] or "", *(f"It asks: {each}" for each in state["open_questions"])]), aside=True)

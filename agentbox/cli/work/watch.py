@@ -29,7 +29,7 @@ def follow(work_id: str, *, as_json: bool, timeout: float | None) -> None:
         patiently(timeline.catch_up)
         if ending_of(work) is not None:
             break
-        if work["reason"] == "approval":
+        if work["next_step"]["code"] == "approve":
             timeline.end_line()
             prompter.ask()
     timeline.end_line()

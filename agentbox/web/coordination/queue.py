@@ -14,7 +14,7 @@ from runs.dispatch.queue_state import queue_entries
 from runs.dispatch.resources import HEAVY_CHECKS, resource_of
 from runs.lifecycle.liveness import live_workers
 from runs.models import Job, Lease, Worker
-from works.vocabulary import Status
+from works.vocabulary import Reason, Status
 
 SHOWN = 200
 
@@ -32,10 +32,12 @@ _DOING: dict[str, str] = {
 }
 
 
-def _doing(job: Job) -> str:
-    if job.admitted_at and job.work and job.work.status == Status.RUNNING:
-        return read_work(job.work).text
-    return _DOING.get(job.kind, job.get_kind_display())
+def _doing(job: Job) -> dict[str, str]:
+    """The text and the CSS class of a Job's badge. A running step of a Work shows that Work's standing."""
+    if job.admitted_at and (work := job.work) and (work.status == Status.RUNNING or work.reason == Reason.APPROVAL):
+        reading = read_work(work)
+        return {"text": reading.text, "tone": reading.tone}
+    return {"text": _DOING.get(job.kind, job.get_kind_display()), "tone": "running" if job.admitted_at else ""}
 
 
 def _workers(live: list[Worker]) -> list[dict[str, Any]]:

@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-from agentbox.status.reading import read_work
+from agentbox.status.reading import prefetch_for_reading, read_work
 from agentbox.text import unmistakable
 from agentbox.web.coordination.commands import recent_runs
 from agentbox.web.coordination.dependencies import open_works
@@ -61,10 +61,7 @@ def related_works(work: Work) -> dict[str, Any]:
     place, needs = queue_entry_of(work), list(work.depends_on.order_by("created_at"))
     behind = place.why.behind if place and place.hold and place.why else ()
     overlaps = overlaps_of(work)[:SHOWN_OVERLAPS]
-    linked = Work.objects.select_related("project", "pull_request", "comparison").prefetch_related(
-        "integrations", "concerns"
-    )
-    others = linked.in_bulk([*behind, *(other.id for other, _ in overlaps)])
+    others = prefetch_for_reading(Work.objects.all()).in_bulk([*behind, *(other.id for other, _ in overlaps)])
     return {
         "is_open": work.status != "cancelled" and not work.merged_sha,
         "place": place,
@@ -78,8 +75,7 @@ def related_works(work: Work) -> dict[str, Any]:
 
 @register.simple_tag
 def tasks_of(work: Work) -> list[Work]:
-    tasks = work.children.filter(superseded_by=None).select_related("pull_request").order_by("created_at")
-    return list(tasks.prefetch_related("integrations", "concerns"))
+    return list(prefetch_for_reading(work.children.filter(superseded_by=None)).order_by("created_at"))
 
 
 @register.simple_tag

@@ -86,7 +86,7 @@ def who(actor: str, user: User) -> str:
 
 
 @register.filter
-def addressed(standing: str, is_viewer: bool) -> str:
+def worded_for(standing: str, is_viewer: bool) -> str:
     """A Work's standing, such as "Needs your approval", which for a viewer is about someone else."""
     return _FOR_VIEWERS.get(standing, standing) if is_viewer else standing
 

@@ -1,18 +1,24 @@
 """The API, the board, the Work's page, the command line and MCP all show one reading of a Work."""
 
+from datetime import timedelta
+
 import pytest
+from django.contrib.auth.models import User
 from django.utils.html import escape
 
 from agentbox.auth.tokens import create_token, owner
 from agentbox.cli.work.status import describe
 from agentbox.client.waiting import Ending, ending_of
 from agentbox.mcp.summaries import work_view
+from agentbox.notifications.notices import notices_since
 from agentbox.status.groups import needing_you
 from agentbox.status.reading import StepCode, read_work
 from runs.models import Job, PullRequest
+from tests.support.clients.page import Page
 from tests.support.samples.history import ENDINGS, OPEN, History
 from works.actor import Actor, Scope
-from works.models import Integration, Work
+from works.config.projects import remove_project
+from works.models import Comparison, Concern, Integration, Portfolio, Work
 from works.vocabulary import Reason
 
 pytestmark = pytest.mark.django_db
@@ -119,11 +125,11 @@ def test_every_interface_shows_the_same_standing_and_next_step(history, get, cli
     assert (answer["standing"]["text"], answer["next_step"]["code"], ending_of(answer)) == (standing, step, ending)
     assert get("works/")["results"][0]["next_step"] == work_view(answer)["next_step"] == answer["next_step"]
     for page in ("/", f"/works/{work.id}/"):
-        html = client.get(page).content.decode()
-        assert (f">{escape(standing)}<" in html, f"{escape(text)}<" in html) == (True, True), page
+        shown = client.get(page).content.decode()
+        assert (f">{escape(standing)}<" in shown, f"{escape(text)}<" in shown) == (True, True), page
     assert (standing.lower() in printed.lower(), text in printed) == (True, True)
     assert f"Next: agentbox work {command} {work.id}" in printed if command else "agentbox work" not in printed
-    assert needing_you().exists() == read_work(Work.objects.get()).needs_you
+    assert needing_you().exists() == read_work(Work.objects.get()).needs_you == answer["standing"]["needs_you"]
 
 
 def test_a_work_that_goes_on_by_itself_or_is_over_asks_for_nothing(history, get):
@@ -147,3 +153,67 @@ def test_the_list_shows_each_work_as_its_own_route_does(history, get):
         alone = get(f"works/{listed['id']}/")
         assert listed == {name: value for name, value in alone.items() if name not in ("queue", "overlaps")}
         assert listed["next_step"]["code"] in StepCode.values
+
+
+def task_of_a_split(history, work):
+    return {"parent": history.add("queued")}
+
+
+def merging_when_green(history, work):
+    return {"merge_when_green_by": "owner"}
+
+
+def undecided_candidate(history, work):
+    return {"merge_when_green_by": "owner", "comparison": Comparison.objects.create(project=work.project)}
+
+
+@pytest.mark.parametrize(
+    ("fields_of", "needs_you"),
+    [(merging_when_green, True), (task_of_a_split, True), (undecided_candidate, False), (lambda *_: {}, False)],
+)
+def test_a_concern_needs_you_only_where_it_holds_back_an_automatic_merge(history, get, fields_of, needs_you):
+    work = history.add("ready")
+    with_fields(**fields_of(history, work))(work)
+    Concern.objects.create(work=work, commit=work.head_sha, kind="secret", detail="A key.")
+
+    answer = get(f"works/{work.id}/")
+
+    assert (needing_you().exists(), read_work(Work.objects.get(pk=work.pk)).needs_you) == (needs_you, needs_you)
+    assert ending_of(answer) == (Ending.NEEDS_A_PERSON if needs_you else Ending.DONE)
+
+
+def test_a_work_that_is_stopped_during_a_request_for_approval_no_longer_needs_you(history, get, client):
+    work = history.add("running")
+    with_fields(status="waiting", reason="approval", intent="stop")(work)
+
+    assert get(f"works/{work.id}/")["standing"]["text"] == "Stopping"
+    assert client.get("/attention/").json() == {"count": 0, "news": []}
+    assert list(notices_since(work.created_at - timedelta(hours=1))) == []
+    assert "Stopping" in Page(client, "/").texts("section[@id='working']")[0]
+    assert ">Stopping<" in client.get("/queue/").text
+
+
+def test_a_stuck_merge_in_a_removed_project_needs_nobody(history, get, client):
+    work = history.add("in conflict")
+    remove_project(project=work.project, actor=Actor("owner", Scope.OWNER))
+
+    assert client.get("/attention/").json() == {"count": 0, "news": []}
+    assert (get("works/?needs_you=true")["results"], read_work(Work.objects.get()).needs_you) == ([], False)
+
+
+def test_no_page_asks_a_viewer_for_their_approval(history, client):
+    work, portfolio = history.add("running"), Portfolio.objects.create(name="All")
+    with_fields(status="waiting", reason="approval", portfolio=portfolio)(work)
+    client.force_login(User.objects.create(username="guest"))
+
+    for page in ("/", f"/works/{work.id}/", "/queue/", "/insights/", f"/portfolios/{portfolio.id}/", "/attention/"):
+        shown = client.get(page).text
+        assert ("Needs approval" in shown, "Needs your approval" in shown) == (True, False), page
+
+
+def test_the_list_of_worktrees_shows_the_same_standing(history, client):
+    work = history.add("in conflict")
+    work.folder.tree.mkdir(parents=True)
+    client.force_login(owner())
+
+    assert "Merge conflict · " in client.get(f"/projects/{work.project_id}/disk/").text

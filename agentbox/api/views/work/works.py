@@ -19,6 +19,7 @@ from agentbox.inputs import coordination, to_action, works
 from agentbox.inputs.fields import Input, validated, with_version
 from agentbox.outputs.records import WorkOutput
 from agentbox.status.groups import NEEDS_YOU
+from agentbox.status.reading import prefetch_for_reading
 from runs import actions
 from runs.actions import direct_edit, previews
 from runs.actions.amend import amend_work
@@ -112,10 +113,10 @@ class Works(Collection, WorkRecords, DirectEdits):
     )
 
     def narrow(self, q: str = "", needs_you: bool | None = None, **equal: Any) -> QuerySet[Any]:
-        shown = self.get_queryset().select_related("pull_request__job", "comparison").filter(matching(q), **equal)
+        shown = prefetch_for_reading(self.get_queryset()).filter(matching(q), **equal)
         if needs_you is not None:
             shown = shown.filter(NEEDS_YOU if needs_you else ~NEEDS_YOU)
-        return shown.prefetch_related("bindings", "integrations", "concerns", "depends_on")
+        return shown.select_related("pull_request__job").prefetch_related("bindings", "depends_on")
 
     @creates(works.WorkInput, WorkOutput)
     def create(self, request: Request) -> Response:
