@@ -1,7 +1,7 @@
 """Base classes and decorators for the API's views."""
 
 from collections.abc import Callable
-from functools import cache, wraps
+from functools import cache, partial, wraps
 from typing import Any, ClassVar
 from urllib.parse import quote
 
@@ -115,6 +115,11 @@ class Resource(viewsets.GenericViewSet[Any]):
             return answer
 
         return self.perform(with_answer)
+
+    def run_action(self, act: Callable[..., object], argument: str, body: type[Input] = Input) -> Response:
+        """Call `act` with the actor, the validated `body`, and this record as its keyword `argument`."""
+        fields = validated(body, self.request.data)
+        return self.acknowledge(lambda record: partial(act, actor=self.actor, **{argument: record}, **fields))
 
     def query(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         return query_of(self.request, shape)

@@ -1,14 +1,11 @@
 """API routes for Comparisons."""
 
-from functools import partial
-
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agentbox.api.base import Collection, creates, post
 from agentbox.api.filters import filter_by
 from agentbox.inputs import to_action
-from agentbox.inputs.fields import validated
 from agentbox.inputs.works import ChooseInput, ComparisonInput
 from agentbox.outputs.comparisons import ComparisonOutput
 from runs.actions.comparisons import choose
@@ -28,5 +25,4 @@ class Comparisons(Collection):
     @post(ChooseInput, ComparisonOutput)
     def choose(self, request: Request, pk: str) -> Response:
         """Choose a candidate, at any time. The others are superseded and cleaned up, and their branches stay."""
-        chosen = partial(choose, actor=self.actor, **validated(ChooseInput, request.data))
-        return self.acknowledge(lambda comparison: partial(chosen, comparison=comparison))
+        return self.run_action(choose, "comparison", ChooseInput)

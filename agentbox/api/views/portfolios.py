@@ -59,17 +59,14 @@ class Portfolios(Collection):
     @post(AddWorksInput, PortfolioOutput)
     def remove(self, request: Request, pk: str) -> Response:
         """Take Works out of the Portfolio."""
-        remove = partial(portfolios.remove_works, actor=self.actor, **validated(AddWorksInput, request.data))
-        return self.acknowledge(lambda portfolio: partial(remove, portfolio=portfolio))
+        return self.run_action(portfolios.remove_works, "portfolio", AddWorksInput)
 
     @post(AddWorksInput, PortfolioOutput)
     def add(self, request: Request, pk: str) -> Response:
         """Add Works to the Portfolio."""
-        add = partial(portfolios.add_works, actor=self.actor, **validated(AddWorksInput, request.data))
-        return self.acknowledge(lambda portfolio: partial(add, portfolio=portfolio))
+        return self.run_action(portfolios.add_works, "portfolio", AddWorksInput)
 
     @post(None, PortfolioOutput)
     def revert(self, request: Request, pk: str) -> Response:
         """Prepare a Work that reverts each merged one. Merging those stays a person's call."""
-        revert = partial(portfolios.prepare_reverts, actor=self.actor)
-        return self.acknowledge(lambda portfolio: partial(revert, portfolio=portfolio))
+        return self.run_action(portfolios.prepare_reverts, "portfolio")

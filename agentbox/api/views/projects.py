@@ -87,13 +87,12 @@ class Projects(Collection):
     @post(RunInput, ProjectOutput)
     def run(self, request: Request, pk: str) -> Response:
         """Run a check or a command on the target branch, in a scratch worktree."""
-        run = partial(request_run, actor=self.actor, **validated(RunInput, request.data))
-        return self.acknowledge(lambda project: partial(run, owner=project))
+        return self.run_action(request_run, "owner", RunInput)
 
     @post(None, ProjectOutput, url_path="try")
     def try_checks(self, request: Request, pk: str) -> Response:
         """Run the Project's setup and required checks on its target branch."""
-        return self.acknowledge(lambda project: partial(request_survey, project=project, actor=self.actor))
+        return self.run_action(request_survey, "project")
 
     checks = records(
         "checks",
@@ -146,13 +145,12 @@ class Profiles(Collection):
     @post(None, ProfileOutput)
     def probe(self, request: Request, name: str) -> Response:
         """Test the agent by opening a session. The Job's result has the outcome."""
-        return self.acknowledge(lambda profile: partial(request_probe, profile=profile, actor=self.actor))
+        return self.run_action(request_probe, "profile")
 
     @post(None, ProfileOutput)
     def install(self, request: Request, name: str) -> Response:
         """Install the tested version of the Profile's harness."""
-        install = partial(request_install, actor=self.actor)
-        return self.acknowledge(lambda profile: partial(install, harness=profile.harness))
+        return self.acknowledge(lambda profile: partial(request_install, harness=profile.harness, actor=self.actor))
 
     @post(ImportInput, ImportedOutput, url_path="import")
     def import_setup(self, request: Request, name: str) -> Response:

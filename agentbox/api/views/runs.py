@@ -119,4 +119,4 @@ class Jobs(Collection):
     @post(None, records.JobOutput)
     def cancel(self, request: Request, pk: str) -> Response:
         """End a check or command that was run on demand."""
-        return self.acknowledge(lambda job: partial(cancel_job, job=job, actor=self.actor))
+        return self.run_action(cancel_job, "job")

@@ -1,6 +1,5 @@
 """API routes for Schedules, Occurrences and Findings."""
 
-from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from itertools import islice
@@ -18,10 +17,10 @@ from rest_framework.response import Response
 from agentbox.api.base import Collection, Resource, creates, post, records
 from agentbox.api.filters import filter_by
 from agentbox.auth.guard import open_to_viewers
-from agentbox.inputs import schedules as shapes
 from agentbox.inputs import to_action
-from agentbox.inputs.fields import Input, validated
+from agentbox.inputs.fields import validated
 from agentbox.inputs.idempotency import Answer
+from agentbox.inputs.schedules import DismissInput, PreviewInput, ScheduleInput
 from agentbox.outputs.records import Output, Versioned
 from schedules import findings, forecast
 from schedules.actions import remove_schedule, trigger_now
@@ -96,11 +95,11 @@ class Schedules(Collection):
     serializer_class = ScheduleOutput
     filters = filter_by(Schedule, "project", "kind", "status", "name")
 
-    @creates(shapes.ScheduleInput, ScheduleOutput)
+    @creates(ScheduleInput, ScheduleOutput)
     def create(self, request: Request) -> Response:
         return self.creating(to_action.schedule_action)
 
-    @extend_schema(request=shapes.ScheduleInput)
+    @extend_schema(request=ScheduleInput)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Change a Schedule. A `policy` changes only the keys it names; a `work` or `trigger` replaces the old one."""
         return Response(ScheduleOutput(to_action.schedule_action(request.data, self.actor, self.get_object())()).data)
@@ -133,11 +132,11 @@ class Schedules(Collection):
     )
 
     @open_to_viewers
-    @extend_schema(request=shapes.PreviewInput, responses=PreviewOutput)
+    @extend_schema(request=PreviewInput, responses=PreviewOutput)
     @action(detail=False, methods=["post"])
     def preview(self, request: Request) -> Response:
         """The times at which a trigger would fire."""
-        fields = validated(shapes.PreviewInput, request.data)
+        fields = validated(PreviewInput, request.data)
         trigger = Trigger(**fields["trigger"])
         times = trigger.times_after(fields.get("after") or timezone.now().replace(microsecond=0))
         local = (time.astimezone(ZoneInfo(trigger.timezone)) for time in islice(times, fields.get("count", 5)))
@@ -154,16 +153,12 @@ class Findings(Collection):
     serializer_class = FindingOutput
     filters = filter_by(Finding, "project", "schedule", "status")
 
-    def _decide(self, act: Callable[..., object], shape: type[Input]) -> Response:
-        fields = validated(shape, self.request.data)
-        return self.acknowledge(lambda found: partial(act, finding=found, actor=self.actor, **fields))
-
     @post(None, FindingOutput)
     def promote(self, request: Request, pk: str) -> Response:
         """Start a Work for the Finding."""
-        return self._decide(findings.promote, Input)
+        return self.run_action(findings.promote, "finding")
 
-    @post(shapes.DismissInput, FindingOutput)
+    @post(DismissInput, FindingOutput)
     def dismiss(self, request: Request, pk: str) -> Response:
         """Dismiss the Finding. Later scans do not report it again."""
-        return self._decide(findings.dismiss, shapes.DismissInput)
+        return self.run_action(findings.dismiss, "finding", DismissInput)

@@ -131,8 +131,7 @@ class Works(Collection, WorkRecords, DirectEdits):
     @post(coordination.RunInput, WorkOutput)
     def run(self, request: Request, pk: str) -> Response:
         """Run a check or a command on the Work's head, in a scratch worktree."""
-        fields = validated(coordination.RunInput, request.data)
-        return self.acknowledge(lambda work: partial(request_run, owner=work, actor=self.actor, **fields))
+        return self.run_action(request_run, "owner", coordination.RunInput)
 
     @post(None, WorkOutput)
     def refresh(self, request: Request, pk: str) -> Response:
