@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from agentbox.cli.options import AsJson, Limit, OfProject, Timeout, Wait, WorkId, api
-from agentbox.cli.output import confirm, print_json, print_list, print_table, say
+from agentbox.cli.output import confirm, print_json, print_list, print_result, print_table, say
 from agentbox.client.api import Json, route
 from agentbox.client.finding import find, find_project
 from agentbox.client.waiting import Ending, has_settled, until
@@ -92,7 +92,4 @@ def choose(work: WorkId, as_json: AsJson = False) -> None:
         raise WrongState("This Work is no candidate of a Comparison.")
     confirm(f"Choose {found['id']}, and end the other candidates?")
     decided = api.post(route("comparisons", found["comparison"], "choose"), work=found["id"])
-    if as_json:
-        print_json(decided)
-    else:
-        say(f"Chosen. `agentbox work show {found['id']}` says what is next.")
+    print_result(decided, f"Chosen. `agentbox work show {found['id']}` says what is next.", as_json)

@@ -40,6 +40,13 @@ def print_json(value: Any) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
+def print_result(record: Json, text: str, as_json: bool, *, aside: bool = False) -> None:
+    if as_json:
+        print_json(record)
+    else:
+        say(text, aside=aside)
+
+
 def _cell(value: Any) -> str:
     return " ".join(unmistakable(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)).split())
 
@@ -86,15 +93,16 @@ def print_conditions(conditions: list[Json]) -> None:
     print_table(("ok" if each["ok"] else "failed", each["name"], each["detail"]) for each in conditions)
 
 
-def finish_job(job_id: str, as_json: bool) -> Json:
+def finish_job(job_id: str, as_json: bool = False) -> Json:
     """Wait for a Job, print its log and return it. Exit with 1 unless it succeeded."""
     job = await_job(api, job_id)
+    log = (job["result"] or {}).get("log")
     if as_json:
         print_json(job)
-    elif log := (job["result"] or {}).get("log"):
+    elif log:
         say(api.send("GET", route("artifacts", log, "content")).decode(errors="replace"), nl=False)
     if job["status"] != "succeeded":
         reason = job["reason"] or f"It was {job['status']}."
-        say(reason.partition("\n")[0] if (job["result"] or {}).get("log") else reason, aside=True, fg="red")
+        say(reason.partition("\n")[0] if log else reason, aside=True, fg="red")
         raise typer.Exit(1)
     return job

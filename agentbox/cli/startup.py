@@ -1,11 +1,15 @@
-"""Loads Django for a command."""
+"""Loads Django for a command that opens the home itself, without the API."""
 
 import logging
 import os
 import shutil
 from logging.handlers import RotatingFileHandler
+from typing import TYPE_CHECKING
 
 from works.errors import EnvironmentFault
+
+if TYPE_CHECKING:
+    from works.actor import Actor
 
 
 def load(*, migrate: bool = True, log_name: str = "") -> None:
@@ -26,3 +30,10 @@ def load(*, migrate: bool = True, log_name: str = "") -> None:
         logging.getLogger().addHandler(handler)
     if migrate:
         prepare_database()
+
+
+def cli_actor() -> "Actor":
+    """Whoever can open the home is an owner. Call `load` first."""
+    from works.actor import Actor, Scope
+
+    return Actor("cli", Scope.OWNER)

@@ -2,7 +2,7 @@
 
 import fcntl
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from agentbox.bootstrap import last_address
 from works import home
@@ -19,29 +19,19 @@ def _locked(name: str, mode: int, refusal: str) -> Iterator[None]:
         yield
 
 
-@contextmanager
-def sole_supervisor() -> Iterator[None]:
+def sole_supervisor() -> AbstractContextManager[None]:
     refusal = (
         f"Agent-Box is already running on the home {home.root()}, at {last_address()}. "
         "`agentbox login` prints a new sign-in link. For a second instance, set another AGENTBOX_HOME."
     )
-    with _locked("up.lock", fcntl.LOCK_EX, refusal):
-        yield
+    return _locked("up.lock", fcntl.LOCK_EX, refusal)
 
 
-@contextmanager
-def home_in_use() -> Iterator[None]:
-    with _locked(
-        "use.lock", fcntl.LOCK_SH, f"A backup is being restored into {home.root()}. Start again when that is done."
-    ):
-        yield
+def home_in_use() -> AbstractContextManager[None]:
+    refusal = f"A backup is being restored into {home.root()}. Start again when that is done."
+    return _locked("use.lock", fcntl.LOCK_SH, refusal)
 
 
-@contextmanager
-def exclusive_home() -> Iterator[None]:
-    with _locked(
-        "use.lock",
-        fcntl.LOCK_EX,
-        f"Agent-Box is running on {home.root()}. Stop it first, or set another AGENTBOX_HOME.",
-    ):
-        yield
+def exclusive_home() -> AbstractContextManager[None]:
+    refusal = f"Agent-Box is running on {home.root()}. Stop it first, or set another AGENTBOX_HOME."
+    return _locked("use.lock", fcntl.LOCK_EX, refusal)

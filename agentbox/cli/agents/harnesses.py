@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from agentbox.cli.output import say
-from agentbox.cli.startup import load
+from agentbox.cli.startup import cli_actor, load
 from works.errors import Invalid
 
 if TYPE_CHECKING:
@@ -72,9 +72,8 @@ def fetch() -> None:
     """Fetch the ACP registry, and show its other agents."""
     load()
     from runs.actions.agents.catalogue import fetch_registry
-    from works.actor import Actor, Scope
 
-    store = fetch_registry(actor=Actor("cli", Scope.OWNER))
+    store = fetch_registry(actor=cli_actor())
     store()
     _print_registry()
 
@@ -85,8 +84,7 @@ def add(name: str) -> None:
     load()
     from runs.actions.agents.catalogue import UNTESTED_WARNING, add_from_registry
     from works import home
-    from works.actor import Actor, Scope
 
-    add_from_registry(name=name, actor=Actor("cli", Scope.OWNER))
+    add_from_registry(name=name, actor=cli_actor())
     say(f"Added {home.agent_files() / name}.toml. {UNTESTED_WARNING}")
     say(f"Next, run `agentbox harness install {name}` and `agentbox profile add {name}`.")

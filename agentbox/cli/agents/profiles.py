@@ -6,8 +6,8 @@ import typer
 
 from agentbox.cli.agents.signing_in import PersonAtTerminal, choose
 from agentbox.cli.options import AsJson, Changes, ProfileName, Settings, api, fields
-from agentbox.cli.output import finish_job, print_json, print_list, print_record, say
-from agentbox.cli.startup import load
+from agentbox.cli.output import finish_job, print_list, print_record, print_result, say
+from agentbox.cli.startup import cli_actor, load
 from agentbox.client.api import route
 
 app = typer.Typer(help="Ways to run an agent.", no_args_is_help=True)
@@ -71,10 +71,7 @@ def import_setup(
 ) -> None:
     """Add the instructions, skills and MCP servers of your own installation."""
     answer = api.post(route("profiles", name, "import"), source=source)
-    if as_json:
-        print_json(answer)
-    else:
-        say("\n".join(answer["notes"]))
+    print_result(answer, "\n".join(answer["notes"]), as_json)
 
 
 @app.command()
@@ -101,7 +98,6 @@ def login(
     from runs.actions.agents.signing_in import note_signed_in
     from runs.agents.sign_ins.ways import method_of, methods_of
     from runs.agents.signing_in import sign_in
-    from works.actor import Actor, Scope
     from works.config.profiles import require_profiles
     from works.models import Profile
 
@@ -109,5 +105,5 @@ def login(
     profile = Profile.objects.get(name=name)
     method_of(profile, method)
     sign_in(profile, method_of(profile, method or choose(methods_of(profile))), PersonAtTerminal())
-    retried = note_signed_in(profile=profile, actor=Actor("cli", Scope.OWNER))
+    retried = note_signed_in(profile=profile, actor=cli_actor())
     print(f"{name} is signed in.", *(f"{work.id} goes on." for work in retried))

@@ -6,7 +6,7 @@ import typer
 
 from agentbox.bootstrap import last_address
 from agentbox.cli.output import print_json, print_table, say
-from agentbox.cli.startup import load
+from agentbox.cli.startup import cli_actor, load
 from works.errors import EnvironmentFault
 
 app = typer.Typer(help="The people who can sign in.", no_args_is_help=True)
@@ -40,10 +40,9 @@ def invite(name: Annotated[str, typer.Argument(metavar="NAME")], scope: Role = N
     load()
     from agentbox.auth import people
     from agentbox.auth.roles import role_of
-    from works.actor import Actor, Scope
 
     address = _address(public)
-    person, path = people.invite(name=name, role=scope, actor=Actor("cli", Scope.OWNER))
+    person, path = people.invite(name=name, role=scope, actor=cli_actor())
     print(address + path)
     say(f"This signs in {person.username}, with the role {role_of(person)}. It works once, within a day.", aside=True)
 
@@ -66,9 +65,8 @@ def remove(name: Annotated[str, typer.Argument(metavar="NAME")]) -> None:
     """End a person's sessions, tokens and streams at once, or withdraw their invitation."""
     load()
     from agentbox.auth.people import remove_person
-    from works.actor import Actor, Scope
 
-    remove_person(name=name, actor=Actor("cli", Scope.OWNER))
+    remove_person(name=name, actor=cli_actor())
     print("Removed.")
 
 

@@ -12,7 +12,7 @@ from typing import Annotated
 import typer
 
 from agentbox.bootstrap import last_address, record_address
-from agentbox.cli.startup import load
+from agentbox.cli.startup import cli_actor, load
 from agentbox.monitoring.configuration import wants_traces
 from agentbox.process.children import name_this_process
 from agentbox.process.supervisor import address_of, listen, stop_request, supervise
@@ -80,9 +80,8 @@ def up(host: Host = "127.0.0.1", port: Port = 8765, browser: Browser = True) -> 
 def _start_demo() -> str:
     """Returns its page."""
     from agentbox.demo.start import demo_action
-    from works.actor import Actor, Scope
 
-    work = demo_action(Actor("cli", Scope.OWNER))()
+    work = demo_action(cli_actor())()
     print("The demo has started. Its agents are scripted, so it needs no key and no network.", flush=True)
     return f"/works/{work.id}/"
 

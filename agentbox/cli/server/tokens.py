@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 import typer
 
 from agentbox.cli.output import say
-from agentbox.cli.startup import load
+from agentbox.cli.startup import cli_actor, load
 
 app = typer.Typer(help="Tokens for scripts.", no_args_is_help=True)
 
@@ -22,9 +22,8 @@ def create(
     load()
     from agentbox.auth.tokens import create_token
     from agentbox.inputs.consequences import of_sharing_a_name
-    from works.actor import Actor, Scope
 
-    print(create_token(name=name[:100], scope=scope, actor=Actor("cli", Scope.OWNER)))
+    print(create_token(name=name[:100], scope=scope, actor=cli_actor()))
     for warning in of_sharing_a_name(name[:100]):
         say(warning, aside=True)
 
@@ -45,7 +44,6 @@ def revoke(token_id: Annotated[str, typer.Argument(metavar="ID")]) -> None:
     """Revoke a token at once."""
     load()
     from agentbox.auth.tokens import revoke_token
-    from works.actor import Actor, Scope
 
-    revoke_token(token_id=token_id, actor=Actor("cli", Scope.OWNER))
+    revoke_token(token_id=token_id, actor=cli_actor())
     print("Revoked.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import typer
 
 from agentbox.cli.options import AsJson, Timeout, Wait, WorkId, api
-from agentbox.cli.output import confirm, finish_job, print_json, say
+from agentbox.cli.output import confirm, finish_job, print_json, print_result, say
 from agentbox.cli.work.status import conclude, find_work, steer
 from agentbox.client.api import Json, route
 from agentbox.client.waiting import has_ended, until
@@ -27,6 +27,13 @@ def _deliver(work: str, action: str, question: str, **body: Any) -> Json:
         # It is refused if another concern is raised meanwhile.
         body["version"] = found["version"]
     return api.post(route("works", found["id"], action), **body)
+
+
+def _after_its_job(answer: Json) -> Json:
+    """Wait for the Job that an action started, if any, and return the Work as it is then."""
+    if answer["job"]:
+        finish_job(answer["job"])
+    return api.get(route("works", answer["id"]))
 
 
 @app.command()
@@ -52,7 +59,7 @@ def pr(
 ) -> None:
     """Push a completed Work's branch, open or update its pull request, and print the address."""
     answer = _deliver(work, "pull-request", "Push it anyway?", head_sha=head, draft=draft)
-    job = finish_job(answer["job"], as_json=False)
+    job = finish_job(answer["job"])
     if as_json:
         print_json(api.get(route("works", answer["id"])))
     else:
@@ -62,10 +69,7 @@ def pr(
 @app.command()
 def sync(work: WorkId, as_json: AsJson = False) -> None:
     """Check now for a merge made elsewhere, and for its pull request's comments and failed checks."""
-    answer = steer(work, "sync")
-    if answer["job"]:
-        finish_job(answer["job"], as_json=False)
-    conclude(api.get(route("works", answer["id"])), as_json=as_json)
+    conclude(_after_its_job(steer(work, "sync")), as_json=as_json)
 
 
 @app.command()
@@ -89,11 +93,5 @@ def cleanup(
     as_json: AsJson = False,
 ) -> None:
     """Remove its worktree, if that loses nothing."""
-    answer = steer(work, "cleanup", save=save)
-    if answer["job"]:
-        finish_job(answer["job"], as_json=False)
-    cleaned = api.get(route("works", answer["id"]))
-    if as_json:
-        print_json(cleaned)
-    else:
-        say(cleaned["cleanup_detail"] or "It has no worktree.")
+    cleaned = _after_its_job(steer(work, "cleanup", save=save))
+    print_result(cleaned, cleaned["cleanup_detail"] or "It has no worktree.", as_json)

@@ -20,7 +20,7 @@ app = typer.Typer()
 
 
 def _save(work_id: str) -> Json:
-    job = finish_job(api.post(route("works", work_id, "checkpoint"))["job"], as_json=False)["result"]
+    job = finish_job(api.post(route("works", work_id, "checkpoint"))["job"])["result"]
     say(f"Your edits are saved as {job['revision'][:12]}." if job["changed"] else "You changed nothing.", aside=True)
     return api.get(route("works", work_id))
 

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from agentbox.cli.options import AsJson, Attach, ProfileName, Timeout, Wait, WorkId, api, attached, fields, read_text
-from agentbox.cli.output import confirm, print_json, say
+from agentbox.cli.output import confirm, print_json, print_result, say
 from agentbox.cli.work.approvals import show_request
 from agentbox.cli.work.status import conclude, find_work, steer, task_list
 from agentbox.client.api import Json, route
@@ -211,12 +211,8 @@ def waive(
     as_json: AsJson = False,
 ) -> None:
     """Waive a check or the review. The waiver shows in the Work's provenance."""
-    conclude(
-        steer(work, "waive", check=check, review=review, reason=reason, version=version),
-        as_json=as_json,
-        wait=wait,
-        timeout=timeout,
-    )
+    waived = steer(work, "waive", check=check, review=review, reason=reason, version=version)
+    conclude(waived, as_json=as_json, wait=wait, timeout=timeout)
 
 
 def _pending_request(typed: str) -> Json:
@@ -250,7 +246,4 @@ def approve(
         confirm("Allow it?")
     path = route("approvals", pending["id"], "answer")
     answered = api.post(path, decision="deny" if deny else "allow", remember=always, note=note)
-    if as_json:
-        print_json(answered)
-    else:
-        say(f"{answered['status'].capitalize()}.", aside=True)
+    print_result(answered, f"{answered['status'].capitalize()}.", as_json, aside=True)
