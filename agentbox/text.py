@@ -1,4 +1,4 @@
-"""Escapes invisible characters, so that text from users, agents and commands is safe to display."""
+"""Makes text from users, agents and commands safe to display and to search for."""
 
 import re
 
@@ -23,3 +23,8 @@ def legible(text: str) -> str:
     """Like `unmistakable`, for prose and logs: drop terminal codes, normalise line ends and keep joiners."""
     plain = re.sub(r"\r\n?", "\n", without_escapes(text))
     return _INVISIBLE.sub(lambda match: match[0] if match[0] in _JOINERS else _spelled(match), plain)
+
+
+def search_text(typed: str) -> str:
+    """What a person typed into a search field, without null characters and cut to a safe length."""
+    return typed.replace("\0", "").strip()[:500]

@@ -14,11 +14,9 @@ from agentbox.audit import provenance
 from agentbox.audit.causes import chain_of, who_answered
 from agentbox.status.capabilities import capability_rows
 from agentbox.status.usage import total_of
-from runs.acp.eventlog import EventReader
+from runs.acp.eventlog import all_events
 from works.evidence import artifacts
 from works.models import Attempt
-
-EVENTS_PER_READ = 5000
 
 
 class AttemptAdmin(ReadOnly):
@@ -60,7 +58,4 @@ class AttemptAdmin(ReadOnly):
 
 def _later_prompts(attempt: Attempt) -> list[str]:
     """The prompts that the agent got after its first. Only the Attempt's event log holds them."""
-    reader, prompts = EventReader(attempt.events_path, 0), []
-    while events := reader.read(EVENTS_PER_READ):
-        prompts += [event["text"] for event in events if event["type"] == "prompt"]
-    return prompts
+    return [event["text"] for event in all_events(attempt.events_path) if event["type"] == "prompt"]

@@ -39,9 +39,14 @@ from works.workflows.definitions import WORKFLOWS
 __all__ = ["site"]
 
 
-class ByEntity(admin.SimpleListFilter):
-    """Filters the ledger by model. Django's own filter would scan the whole ledger for its choices."""
+class FixedChoicesFilter(admin.SimpleListFilter):
+    """Filters by one field. Django's own filter would scan the whole table for its choices."""
 
+    def queryset(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> models.QuerySet[Any]:
+        return queryset.filter(**{str(self.parameter_name): self.value()}) if self.value() else queryset
+
+
+class ByEntity(FixedChoicesFilter):
     title = parameter_name = "entity"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
@@ -49,20 +54,12 @@ class ByEntity(admin.SimpleListFilter):
         # The last two are kept in files.
         return [(name, name) for name in (*names, "harness", "registry")]
 
-    def queryset(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> models.QuerySet[Any]:
-        return queryset.filter(entity=self.value()) if self.value() else queryset
 
-
-class ByWorkflow(admin.SimpleListFilter):
-    """Django's own filter would scan every Work for its choices."""
-
+class ByWorkflow(FixedChoicesFilter):
     title = parameter_name = "workflow"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [(name, name) for name in sorted(WORKFLOWS)]
-
-    def queryset(self, request: HttpRequest, queryset: models.QuerySet[Any]) -> models.QuerySet[Any]:
-        return queryset.filter(workflow=self.value()) if self.value() else queryset
 
 
 class LedgerAdmin(ReadOnly):

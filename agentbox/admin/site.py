@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 from django.urls import URLPattern, URLResolver
 
 from agentbox.admin.values import address_of
+from agentbox.text import search_text
 
 MATCHES_PER_LIST = 5
 
@@ -32,7 +33,7 @@ class AuditSite(admin.AdminSite):
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
         """With `q`, show the first records that match in each list."""
-        text, matches = request.GET.get("q", "").replace("\0", "").strip()[:500], []
+        text, matches = search_text(request.GET.get("q", "")), []
         for model, options in self._registry.items() if text else ():
             found, _ = options.get_search_results(request, options.get_queryset(request), text)
             if records := [(str(each), address_of(each)) for each in found[:MATCHES_PER_LIST]]:

@@ -1,6 +1,6 @@
 """Adds up the Attempts that started in a period: in all, and by day, Project, Profile, Role or Work."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from agentbox.insights.fate import Fate, fate_of
@@ -42,9 +42,7 @@ def spending_in(period: Period, groupings: Sequence[str]) -> Spending:
         for group in (total, *(found[keys[by]] for by, found in groups.items())):
             for spend in (group, group.never_merged) if fate == Fate.DROPPED else (group,):
                 spend.add(usage, active_s, is_running=status == Attempt.Status.RUNNING)
-    return Spending(
-        total, {by: sorted(found.values(), key=_by_key if by == "day" else _by_size) for by, found in groups.items()}
-    )
+    return Spending(total, {by: _in_order(by, found.values()) for by, found in groups.items()})
 
 
 def named(by: str, groups: list[Group]) -> list[Group]:
@@ -59,9 +57,7 @@ def named(by: str, groups: list[Group]) -> list[Group]:
     return groups
 
 
-def _by_key(group: Group) -> tuple[object, ...]:
-    return (group.key,)
-
-
-def _by_size(group: Group) -> tuple[object, ...]:
-    return -(group.cost_usd or 0), -(group.tokens or 0), -group.active_s, group.key
+def _in_order(by: str, groups: Iterable[Group]) -> list[Group]:
+    if by == "day":
+        return sorted(groups, key=lambda group: group.key)
+    return sorted(groups, key=lambda group: (-(group.cost_usd or 0), -(group.tokens or 0), -group.active_s, group.key))

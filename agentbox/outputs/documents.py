@@ -10,39 +10,37 @@ from agentbox.outputs import records
 from agentbox.outputs.json_fields import described
 from works.config.capabilities import CapabilityReport
 
-Document = s.Serializer[Any]
 
-
-class ConditionOutput(Document):
+class ConditionOutput(s.Serializer[Any]):
     name = s.CharField()
     ok = s.BooleanField()
     detail = s.CharField()
 
 
-class HealthOutput(Document):
+class HealthOutput(s.Serializer[Any]):
     ok = s.BooleanField()
     conditions = ConditionOutput(many=True)
 
 
-class SuggestionOutput(Document):
+class SuggestionOutput(s.Serializer[Any]):
     sources = s.ListField(child=s.CharField(), help_text="The files that the suggestion is based on.")
     setup_command = s.CharField()
     checks = described(CheckInput(many=True))()
 
 
-class WorktreeSizeOutput(Document):
+class WorktreeSizeOutput(s.Serializer[Any]):
     work = s.CharField()
     bytes = s.IntegerField()
 
 
-class DiskOutput(Document):
+class DiskOutput(s.Serializer[Any]):
     worktrees = WorktreeSizeOutput(many=True, help_text="The largest first.")
     records_bytes = s.IntegerField()
     caches_bytes = s.IntegerField()
     complete = s.BooleanField(help_text="False if counting took too long, so that the figures are lower bounds.")
 
 
-class EventOutput(Document):
+class EventOutput(s.Serializer[Any]):
     """An Attempt's event. Its other fields depend on its type."""
 
     seq = s.IntegerField()
@@ -51,13 +49,13 @@ class EventOutput(Document):
     text = s.CharField(required=False)
 
 
-class EventPageOutput(Document):
+class EventPageOutput(s.Serializer[Any]):
     results = EventOutput(many=True)
     next = s.URLField(allow_null=True)
     pruned = s.BooleanField(required=False, help_text="Present only if the events were pruned.")
 
 
-class ChangeOutput(Document):
+class ChangeOutput(s.Serializer[Any]):
     path = s.CharField()
     old_path = s.CharField(allow_null=True)
     status = s.CharField()
@@ -65,7 +63,7 @@ class ChangeOutput(Document):
     deletions = s.IntegerField(allow_null=True)
 
 
-class _Diff(Document):
+class _Diff(s.Serializer[Any]):
     base_sha = s.CharField(allow_null=True)
     head_sha = s.CharField(allow_null=True)
     next = s.URLField(allow_null=True)
@@ -84,7 +82,7 @@ class PatchPageOutput(_Diff):
 DIFF = PolymorphicProxySerializer("Diff", [ChangePageOutput, PatchPageOutput], resource_type_field_name=None)
 
 
-class FileOutput(Document):
+class FileOutput(s.Serializer[Any]):
     path = s.CharField()
     sha256 = s.CharField()
     executable = s.BooleanField()
@@ -92,7 +90,7 @@ class FileOutput(Document):
     masked = s.BooleanField(help_text="A secret was taken out of the content, so do not write it back whole.")
 
 
-class PreviewRunOutput(Document):
+class PreviewRunOutput(s.Serializer[Any]):
     job = s.CharField()
     status = s.CharField(help_text="The status of its Job.")
     revision = s.CharField()
@@ -114,7 +112,7 @@ class ExplainedAttemptOutput(records.AttemptOutput):
     cause = s.DictField()
 
 
-class ExplanationOutput(Document):
+class ExplanationOutput(s.Serializer[Any]):
     work = records.WorkOutput()
     project = records.ProjectOutput()
     attempts = ExplainedAttemptOutput(many=True)

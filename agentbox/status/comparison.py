@@ -1,6 +1,5 @@
 """Gathers how the candidates of a Comparison stand against each other. Its page, the API and the CLI present this."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -64,10 +63,9 @@ class Overview:
 def overview_of(comparison: Comparison) -> Overview:
     status, works = status_of(comparison), candidates_of(comparison)
     candidates = [_candidate(work) for work in works]
-    seen: Counter[str] = Counter()
     for each in candidates:
-        seen[each.profile] += 1
-        each.name += f" #{seen[each.profile]}" if sum(other.profile == each.profile for other in candidates) > 1 else ""
+        if len(same := [other.work for other in candidates if other.profile == each.profile]) > 1:
+            each.name += f" #{same.index(each.work) + 1}"
     results = list(filter(has_result, works))
     cells = [cell for tests in results for code in results if (cell := cross_test(comparison, tests=tests, code=code))]
     judgement, names = _judgement(comparison, results), {each.work.id: each.name for each in candidates}

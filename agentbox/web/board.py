@@ -12,6 +12,7 @@ from agentbox.api.views.work.works import matching
 from agentbox.auth.guard import is_viewer
 from agentbox.diagnostics.doctor import sandbox_health
 from agentbox.status.groups import COLUMNS, FINISHED, UNFINISHED, paused_schedules
+from agentbox.text import search_text
 from agentbox.web.cards import Card, cards_of
 from agentbox.web.first_run import first_run, is_first_run
 from agentbox.web.user_records import active_projects
@@ -71,7 +72,7 @@ def _columns(search: str, project: str, active: set[str]) -> dict[str, Column]:
 
 
 def board(request: HttpRequest) -> HttpResponse:
-    search, project = (request.GET.get(name, "").replace("\0", "").strip()[:500] for name in ("q", "project"))
+    search, project = (search_text(request.GET.get(name, "")) for name in ("q", "project"))
     projects = list(active_projects())
     columns = _columns(search, project, {each.id for each in projects})
     context = {

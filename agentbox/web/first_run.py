@@ -9,8 +9,7 @@ from django.views.decorators.http import require_POST
 from agentbox.demo.repository import location
 from agentbox.demo.start import demo_action
 from agentbox.diagnostics.agent_status import Readiness, is_set, readiness_of
-from agentbox.web.forms.redirects import redirect_after
-from agentbox.web.forms.submit import in_place
+from agentbox.web.forms.submit import in_place, redirect_after
 from agentbox.web.user_records import own_profiles, own_projects
 from runs.harnesses import HARNESSES
 from works import home

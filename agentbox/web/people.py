@@ -15,8 +15,7 @@ from agentbox.auth import names
 from agentbox.auth.people import invite, people, remove_person, standing_of
 from agentbox.auth.roles import role_of
 from agentbox.web.forms.fields import Page
-from agentbox.web.forms.redirects import submit_button
-from agentbox.web.forms.submit import submit
+from agentbox.web.forms.submit import submit, submit_button
 from works.actor import FIRST_OWNER, Actor, Scope
 
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")

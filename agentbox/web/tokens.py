@@ -13,8 +13,7 @@ from agentbox.http.middleware import POLICY
 from agentbox.inputs.consequences import of_sharing_a_name
 from agentbox.inputs.idempotency import once
 from agentbox.web.forms.fields import Page
-from agentbox.web.forms.redirects import submit_button
-from agentbox.web.forms.submit import form_key
+from agentbox.web.forms.submit import form_key, submit_button
 from works.actor import Scope
 
 

@@ -16,3 +16,7 @@ def own_projects() -> QuerySet[Project]:
 
 def own_profiles() -> QuerySet[Profile]:
     return Profile.objects.filter(for_demo=False).order_by("name")
+
+
+def agent_choices() -> list[tuple[str, str]]:
+    return [(name, name) for name in own_profiles().values_list("name", flat=True)]

@@ -8,8 +8,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.views.decorators.http import require_POST
 
-from agentbox.web.forms.redirects import redirect_after
-from agentbox.web.forms.submit import in_place
+from agentbox.web.forms.submit import in_place, redirect_after
 from runs.actions.agents.catalogue import UNTESTED_WARNING, add_from_registry, fetch_registry
 from runs.harnesses import HARNESSES
 from runs.harnesses.acp_registry.catalogue import catalogue
@@ -51,4 +50,4 @@ def add(request: HttpRequest) -> HttpResponse:
             lambda _: f"{reverse('add-agent')}?{urlencode({'harness': name})}",
         )
 
-    return in_place(request, prepare, leads_on=True)
+    return in_place(request, prepare, leaves_page=True)

@@ -14,7 +14,7 @@ from agentbox.auth.roles import person_actor
 from agentbox.onboarding.local_models import choose_model, list_models
 from agentbox.web.agents.views import store_and_test
 from agentbox.web.forms.fields import CODE, Page, line
-from agentbox.web.forms.submit import REFUSALS, messages_of, submit
+from agentbox.web.forms.submit import REFUSALS, all_messages_of, submit
 from works.actor import Actor
 
 BUTTONS = 30
@@ -60,10 +60,6 @@ def models(request: HttpRequest) -> HttpResponse:
     try:
         found = list_models(typed, person_actor(request.user)) if typed["base_url"].strip() else []
     except REFUSALS as error:
-        return render(
-            request,
-            "agents/served.html",
-            {"problems": [text for texts in messages_of(error).values() for text in texts]},
-        )
+        return render(request, "agents/served.html", {"problems": all_messages_of(error)})
     buttons = [(model, json.dumps({"model": model.id})) for model in found[:BUTTONS]]
     return render(request, "agents/served.html", {"buttons": buttons, "more": len(found) - len(buttons)})

@@ -6,7 +6,7 @@ from django.urls import reverse
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from agentbox.web.forms.redirects import submit_button
+from agentbox.web.forms.submit import submit_button
 from runs.actions.agents.signing_in import answer_sign_in, cancel_sign_in, request_sign_in
 from works.actor import Actor
 from works.models import Profile

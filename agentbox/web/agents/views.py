@@ -23,9 +23,7 @@ from agentbox.status.capabilities import capability_rows
 from agentbox.status.profile_usage import ProfileUsage, running_by_profile, usage_by_profile
 from agentbox.web.agents.form import ProfileForm
 from agentbox.web.first_run import next_page, offers
-from agentbox.web.forms.redirects import redirect_after, submit_button
-from agentbox.web.forms.removal import submit_removal
-from agentbox.web.forms.submit import in_place, submit
+from agentbox.web.forms.submit import in_place, redirect_after, submit, submit_button, submit_removal
 from runs.actions.agents.agent_setup import request_install, request_probe
 from runs.actions.removal import retire_profile
 from runs.agents.launch_record import offered_capabilities
@@ -154,7 +152,7 @@ def import_setup(request: HttpRequest, name: str) -> HttpResponse:
         messages.info(request, " ".join(notes))
         return _page_of(profile)
 
-    return in_place(request, lambda actor: redirect_after(import_action(profile, actor), tell), leads_on=True)
+    return in_place(request, lambda actor: redirect_after(import_action(profile, actor), tell), leaves_page=True)
 
 
 @require_POST

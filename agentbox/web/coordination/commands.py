@@ -7,7 +7,7 @@ from django.views.decorators.http import require_POST
 
 from agentbox.inputs.coordination import RunInput
 from agentbox.inputs.fields import validated
-from agentbox.web.forms.redirects import submit_button
+from agentbox.web.forms.submit import submit_button
 from runs.actions.checks.commands import cancel_job, request_run
 from runs.models import Job
 from works.models import CheckRun, Project, Work

@@ -13,9 +13,9 @@ from agentbox.auth.guard import owners_only
 from agentbox.inputs.fields import validated
 from agentbox.inputs.works import ChooseInput
 from agentbox.status.comparison import DECIDED, READY, RUNNING, Overview, overview_of
-from agentbox.web.forms.comparing import CompareFields, agent_choices
-from agentbox.web.forms.redirects import redirect_after
-from agentbox.web.forms.submit import in_place, submit
+from agentbox.web.forms.comparing import CompareFields
+from agentbox.web.forms.submit import in_place, redirect_after, submit
+from agentbox.web.user_records import agent_choices
 from runs.actions import comparisons
 from runs.models import Approval
 from works.actor import Actor
@@ -71,7 +71,7 @@ def choose(request: HttpRequest, comparison_id: str) -> HttpResponse:
             lambda _: reverse("work", args=[work.id]),
         )
 
-    return in_place(request, prepare, leads_on=True)
+    return in_place(request, prepare, leaves_page=True)
 
 
 class AlsoForm(CompareFields):

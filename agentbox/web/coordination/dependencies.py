@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from agentbox.inputs.coordination import DependInput
 from agentbox.inputs.fields import validated
 from agentbox.status.groups import UNFINISHED
-from agentbox.web.forms.redirects import submit_button
+from agentbox.web.forms.submit import submit_button
 from runs.actions.relations.dependencies import depend_on
 from works.actor import Actor
 from works.models import Work

@@ -12,8 +12,7 @@ from django.urls import reverse
 from agentbox.auth.guard import owners_only
 from agentbox.inputs.coordination import EditInput
 from agentbox.inputs.fields import validated
-from agentbox.web.forms.redirects import redirect_after
-from agentbox.web.forms.submit import submit
+from agentbox.web.forms.submit import redirect_after, submit
 from agentbox.web.work.diff import rows_between
 from runs.actions.direct_edit import ShownFile, batch_action, show_file
 from works.actor import Actor

@@ -13,8 +13,7 @@ from agentbox.inputs.coordination import AddWorksInput, PortfolioInput, RenameIn
 from agentbox.inputs.fields import Input, validated
 from agentbox.web.coordination.dependencies import open_works
 from agentbox.web.coordination.graph import graph_of
-from agentbox.web.forms.redirects import redirect_after, submit_button
-from agentbox.web.forms.submit import in_place
+from agentbox.web.forms.submit import in_place, redirect_after, submit_button
 from runs.actions.relations import portfolios
 from works.actor import Actor
 from works.models import Portfolio
@@ -55,7 +54,7 @@ def index(request: HttpRequest) -> HttpResponse:
         return redirect_after(partial(portfolios.create_portfolio, actor=actor, **fields), _page_of)
 
     if request.method == "POST":
-        return in_place(request, prepare, leads_on=True)
+        return in_place(request, prepare, leaves_page=True)
     rows = [_summary(portfolio) for portfolio in Portfolio.objects.order_by("-created_at")[:SHOWN]]
     return render(request, "coordination/portfolios.html", {"rows": rows})
 

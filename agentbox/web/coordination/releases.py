@@ -10,8 +10,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from agentbox.inputs import to_action
-from agentbox.web.forms.redirects import redirect_after
-from agentbox.web.forms.submit import in_place
+from agentbox.web.forms.submit import in_place, redirect_after
 from runs.models import Release, ReleaseStep
 from runs.releases import gate
 from runs.releases.conditions import LABELS, PUSHES, latest_steps
@@ -29,7 +28,7 @@ def _page_of(release: Release) -> str:
 def create(request: HttpRequest, project_id: str) -> HttpResponse:
     typed = {"project": project_id, "name": request.POST.get("name"), "required": request.POST.getlist("required")}
     return in_place(
-        request, lambda actor: redirect_after(to_action.release_action(typed, actor), _page_of), leads_on=True
+        request, lambda actor: redirect_after(to_action.release_action(typed, actor), _page_of), leaves_page=True
     )
 
 

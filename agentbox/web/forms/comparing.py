@@ -5,11 +5,6 @@ from typing import Any
 from django import forms
 
 from agentbox.web.forms.fields import Page, Text, line
-from agentbox.web.user_records import own_profiles
-
-
-def agent_choices() -> list[tuple[str, str]]:
-    return [(name, name) for name in own_profiles().values_list("name", flat=True)]
 
 
 class CompareFields(Page):

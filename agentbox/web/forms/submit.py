@@ -1,6 +1,7 @@
-"""Passes a page's form to an action, once, and keeps what was typed when it is refused."""
+"""Runs a form's or a button's action exactly once, then redirects. A refusal keeps what was typed."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from django import forms
 from django.http import HttpRequest, HttpResponse
@@ -12,9 +13,11 @@ from agentbox.auth.roles import person_actor
 from agentbox.inputs.idempotency import Act, once
 from works.actor import Actor
 from works.config.environment import digest_of
-from works.errors import AgentBoxError, Invalid
+from works.errors import AgentBoxError, Invalid, WrongState
 
-# Checks the request, and returns the action, which returns the address to go to.
+T = TypeVar("T")
+
+# Validates the request outside a transaction, and returns the action. The action returns the address to redirect to.
 Prepare = Callable[[Actor], Callable[[], str]]
 
 REFUSALS = (ValidationError, AgentBoxError)
@@ -31,7 +34,7 @@ def form_key(request: HttpRequest) -> str:
     return f"{key}-{digest_of(_typed(request))}" if key else ""
 
 
-def perform(request: HttpRequest, prepare: Prepare) -> HttpResponse:
+def _perform(request: HttpRequest, prepare: Prepare) -> HttpResponse:
     def as_act() -> Act:
         act = prepare(person_actor(request.user))
         return lambda: (302, act())
@@ -44,23 +47,27 @@ def perform(request: HttpRequest, prepare: Prepare) -> HttpResponse:
     return response
 
 
-def messages_of(error: ValidationError | AgentBoxError) -> dict[str, list[str]]:
+def _messages_by_field(error: ValidationError | AgentBoxError) -> dict[str, list[str]]:
     return field_errors(error) if isinstance(error, ValidationError | Invalid) else {"": [error.detail]}
 
 
-def in_place(request: HttpRequest, prepare: Prepare, *, leads_on: bool = False) -> HttpResponse:
-    """Answer a `posts_to` form without leaving the page. An error is plain text; `leads_on` redirects on success."""
-    stays = "HX-Request" in request.headers
+def all_messages_of(error: ValidationError | AgentBoxError) -> list[str]:
+    return [text for texts in _messages_by_field(error).values() for text in texts]
+
+
+def in_place(request: HttpRequest, prepare: Prepare, *, leaves_page: bool = False) -> HttpResponse:
+    """Answer a `posts_to` form. The browser stays on its page, unless `leaves_page` is set and the action succeeds."""
+    is_htmx = "HX-Request" in request.headers
     try:
-        onwards = perform(request, prepare)
+        redirection = _perform(request, prepare)
     except REFUSALS as error:
-        refusal = " ".join(text for texts in messages_of(error).values() for text in texts)
-        if stays:
+        refusal = " ".join(all_messages_of(error))
+        if is_htmx:
             return HttpResponse(refusal, status=409, content_type="text/plain; charset=utf-8")
         return render(request, "error.html", {"detail": refusal}, status=409)
-    return (
-        HttpResponse(status=204, headers={"HX-Redirect": onwards["Location"]} if leads_on else {}) if stays else onwards
-    )
+    if not is_htmx:
+        return redirection
+    return HttpResponse(status=204, headers={"HX-Redirect": redirection["Location"]} if leaves_page else {})
 
 
 def submit(request: HttpRequest, form: forms.Form, prepare: Prepare) -> HttpResponse | None:
@@ -68,9 +75,32 @@ def submit(request: HttpRequest, form: forms.Form, prepare: Prepare) -> HttpResp
     if request.method != "POST" or not form.is_valid():
         return None
     try:
-        return perform(request, prepare)
+        return _perform(request, prepare)
     except REFUSALS as error:
-        for name, messages in messages_of(error).items():
+        for name, messages in _messages_by_field(error).items():
             for message in messages:
                 form.add_error(name if name in form.fields else None, message)
     return None
+
+
+def redirect_after(action: Callable[[], T], address: Callable[[T], str]) -> Callable[[], str]:
+    """The action for a `Prepare` function. `address` gets what `action` returned."""
+    return lambda: address(action())
+
+
+def submit_button(request: HttpRequest, action: Callable[[Actor], object], *, to: str) -> HttpResponse:
+    """Run the action of a button that has no form fields, then go to `to`."""
+    return in_place(request, lambda actor: redirect_after(lambda: action(actor), lambda _: to))
+
+
+def submit_removal(
+    request: HttpRequest, consequences: Callable[[], list[str]], remove: Callable[[Actor], None], *, to: str
+) -> HttpResponse:
+    """Refuse if the removal has a consequence that the page did not show."""
+
+    def checked(actor: Actor) -> None:
+        if unseen := [text for text in consequences() if text not in request.POST.getlist("warned")]:
+            raise WrongState(f"{' '.join(unseen)} Reload the page to remove it all the same.")
+        remove(actor)
+
+    return submit_button(request, checked, to=to)

@@ -9,11 +9,11 @@ from django.urls import reverse
 
 from agentbox.inputs.schedules import SavedWorkInput
 from agentbox.text import unmistakable
-from agentbox.web.forms.comparing import CompareFields, agent_choices, review_fields
+from agentbox.web.forms.comparing import CompareFields, review_fields
 from agentbox.web.forms.fields import CODE, Criteria, Lines, Text, advised_by, count, line, switch
 from agentbox.web.forms.limits import LimitFields, pop_limits
 from agentbox.web.forms.uploads import files_field
-from agentbox.web.user_records import active_projects, own_projects
+from agentbox.web.user_records import active_projects, agent_choices, own_projects
 from works.models import Portfolio, Project, Template, Work
 from works.vocabulary import ApprovalPolicy, Role, Status
 from works.workflows.definitions import WORKFLOWS

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_GET, require_POST
 from agentbox.auth.guard import owners_only
 from agentbox.inputs import to_action
 from agentbox.status.groups import UNFINISHED
-from agentbox.web.forms.redirects import submit_button
-from agentbox.web.forms.submit import submit
+from agentbox.text import search_text
+from agentbox.web.forms.submit import submit, submit_button
 from agentbox.web.forms.uploads import uploads_of
 from agentbox.web.new_work.form import WorkForm
 from agentbox.web.new_work.recommend import AssessForm
@@ -54,6 +54,6 @@ def forget_template(request: HttpRequest, template_id: str) -> HttpResponse:
 
 @require_GET
 def same_task(request: HttpRequest) -> HttpResponse:
-    reference = request.GET.get("task_ref", "").replace("\0", "").strip()[:500]
+    reference = search_text(request.GET.get("task_ref", ""))
     works = Work.objects.filter(UNFINISHED, task_ref__iexact=reference).exclude(task_ref="")
     return render(request, "same_task.html", {"works": works.order_by("-created_at")[:5]})

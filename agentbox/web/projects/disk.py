@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
 from agentbox.diagnostics.disk import clean_up_works, disk_use, finished_with_worktree
-from agentbox.web.forms.redirects import submit_button
+from agentbox.web.forms.submit import submit_button
 from agentbox.web.user_records import active_projects
 from runs.models import Job
 from works.vocabulary import Status

@@ -11,8 +11,7 @@ from agentbox.auth.guard import owners_only
 from agentbox.inputs import to_action
 from agentbox.inputs.fields import CheckInput, Input, ReviewInput, validated
 from agentbox.web.forms.editing import Editing
-from agentbox.web.forms.redirects import redirect_after, submit_button
-from agentbox.web.forms.submit import submit
+from agentbox.web.forms.submit import redirect_after, submit, submit_button
 from agentbox.web.projects.forms import CheckForm, ReviewForm
 from agentbox.web.user_records import active_projects
 from works.actor import Actor

@@ -8,11 +8,11 @@ from django import forms
 from pydantic.fields import FieldInfo
 
 from agentbox.onboarding.detect_commands import Suggestion, named_after_commands, suggest_for
-from agentbox.web.forms.comparing import agent_choices, review_fields
+from agentbox.web.forms.comparing import review_fields
 from agentbox.web.forms.editing import Editing
 from agentbox.web.forms.fields import CODE, Lines, Minutes, Page, Text, Variables, count, line, switch
 from agentbox.web.forms.limits import LimitFields, pop_limits
-from agentbox.web.user_records import own_profiles
+from agentbox.web.user_records import agent_choices, own_profiles
 from runs.sandbox.resources.limits import ResourceLimits
 from works import home
 from works.config.profiles import require_profiles

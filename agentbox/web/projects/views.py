@@ -15,9 +15,7 @@ from agentbox.inputs import consequences, to_action
 from agentbox.onboarding.detect_commands import suggest_for
 from agentbox.web.first_run import next_page
 from agentbox.web.forms.fields import advised_by
-from agentbox.web.forms.redirects import redirect_after, submit_button
-from agentbox.web.forms.removal import submit_removal
-from agentbox.web.forms.submit import submit
+from agentbox.web.forms.submit import redirect_after, submit, submit_button, submit_removal
 from agentbox.web.projects.forms import NewProjectForm, ProjectForm
 from agentbox.web.user_records import active_projects, own_profiles
 from runs.actions.checks.commands import request_survey, surveys_of
@@ -41,13 +39,12 @@ def _page_of(project: Project) -> str:
 
 
 def index(request: HttpRequest) -> HttpResponse:
-    projects = active_projects()
     unfinished = Counter(
         Work.objects.filter(CURRENT).exclude(status=Status.COMPLETED).values_list("project", flat=True)
     )
     rows = [
         (project, unfinished[project.id], all(finding.ok for finding in project_health(project)))
-        for project in projects
+        for project in active_projects()
     ]
     return render(request, "projects/index.html", {"rows": rows})
 

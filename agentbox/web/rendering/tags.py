@@ -53,10 +53,8 @@ for function in (is_scripted, unmistakable, legible, markdown, as_typed, money):
 def form_keys(context: template.RequestContext) -> str:
     """The CSRF token, and a key that makes a double click or a resent form count once."""
     return format_html(
-        (
-            '<input type="hidden" name="csrfmiddlewaretoken" value="{}"><input type="hidden" '
-            'name="idempotency_key" value="{}">'
-        ),
+        '<input type="hidden" name="csrfmiddlewaretoken" value="{}">'
+        '<input type="hidden" name="idempotency_key" value="{}">',
         get_token(context.request),
         uuid4().hex,
     )

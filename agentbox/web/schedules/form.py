@@ -13,7 +13,7 @@ from django.urls import reverse
 from agentbox.text import unmistakable
 from agentbox.web.forms.editing import Editing
 from agentbox.web.forms.fields import CODE, Criteria, Lines, Text, advised_by, count, line, switch
-from agentbox.web.user_records import active_projects, own_profiles, own_projects
+from agentbox.web.user_records import active_projects, agent_choices, own_projects
 from schedules.models import Schedule
 from schedules.policy import Policy
 from schedules.triggers import checked_timezone
@@ -107,10 +107,9 @@ class ScheduleForm(Editing):
         if not (schedule or data):
             self.fields["timezone"].widget.attrs["data-own-zone"] = True
         self.offer("project", [(project.id, unmistakable(project.name)) for project in active_projects()])
-        profiles = [(name, name) for name in own_profiles().values_list("name", flat=True)]
         has_defaults = any(project.bindings for project in active_projects())
         unnamed = [("", "Unchanged" if schedule else "The Project's defaults")] if schedule or has_defaults else []
-        self.offer("agent", [*unnamed, *profiles] or [("", "None yet")])
+        self.offer("agent", [*unnamed, *agent_choices()] or [("", "None yet")])
         for name in ("project", "kind"):
             self.fields[name].disabled = schedule is not None
 

@@ -72,15 +72,14 @@ def row_of(schedule: Schedule) -> dict[str, Any]:
         tone, words = "waiting", "Needs a fix"
     else:
         tone, words = ("", "Shadow mode") if schedule.shadow else ("passed", "Live")
+    is_scan = schedule.kind == Schedule.Kind.SCAN
     return {
         "schedule": schedule,
         "tone": tone,
         "words": words,
-        "lack": obstacle,
+        "obstacle": obstacle,
         "strip": _described(schedule.occurrences.order_by("-created_at")[:STRIP_LENGTH])[::-1],
-        "candidates": schedule.project.findings.filter(findings.OPEN).count()
-        if schedule.kind == Schedule.Kind.SCAN
-        else 0,
+        "finding_count": schedule.project.findings.filter(findings.OPEN).count() if is_scan else 0,
     }
 
 

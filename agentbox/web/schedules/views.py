@@ -13,8 +13,7 @@ from agentbox.api.views.schedules import SWITCHES
 from agentbox.auth.guard import owners_only
 from agentbox.inputs import to_action
 from agentbox.inputs.schedules import TriggerInput
-from agentbox.web.forms.redirects import redirect_after, submit_button
-from agentbox.web.forms.submit import in_place, submit
+from agentbox.web.forms.submit import in_place, redirect_after, submit, submit_button
 from agentbox.web.schedules import overview
 from agentbox.web.schedules.form import ScheduleForm, trigger_of
 from agentbox.web.schedules.presets import PRESETS

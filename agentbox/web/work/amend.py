@@ -11,8 +11,7 @@ from agentbox.api.views.work.works import steering_action
 from agentbox.auth.guard import owners_only
 from agentbox.web.forms.editing import Editing
 from agentbox.web.forms.fields import Criteria, Text, line
-from agentbox.web.forms.redirects import redirect_after
-from agentbox.web.forms.submit import in_place, submit
+from agentbox.web.forms.submit import in_place, redirect_after, submit
 from agentbox.web.work.header import find_work
 from runs.github.issues import refresh_action
 from works.actor import Actor

@@ -13,8 +13,7 @@ from rest_framework.fields import ListField
 from agentbox.api.views.work.works import STEERING, steering_action
 from agentbox.inputs.fields import Input, validated, with_version
 from agentbox.inputs.works import AnswerInput
-from agentbox.web.forms.redirects import redirect_after, submit_button
-from agentbox.web.forms.submit import in_place
+from agentbox.web.forms.submit import in_place, redirect_after, submit_button
 from agentbox.web.forms.uploads import uploads_of
 from agentbox.web.work.tasks import typed_tasks
 from runs.approvals.answers import answer_approval
