@@ -16,7 +16,7 @@ def home_path() -> Path:
 
 
 def last_address() -> str:
-    """Where the home's server listens, or last did."""
+    """The address at which this home's server listens, or last listened."""
     path = home_path() / "address"
     return path.read_text() if path.exists() else "http://127.0.0.1:8765"
 

@@ -9,7 +9,7 @@ from django.urls import URLPattern, path, reverse
 from django.utils.html import format_html
 
 from agentbox.admin import values
-from agentbox.admin.read_only import ReadOnly
+from agentbox.admin.read_only import ReadOnlyAdmin
 from agentbox.audit import provenance
 from agentbox.audit.causes import chain_of, who_answered
 from agentbox.status.capabilities import capability_rows
@@ -19,7 +19,7 @@ from works.evidence import artifacts
 from works.models import Attempt
 
 
-class AttemptAdmin(ReadOnly):
+class AttemptAdmin(ReadOnlyAdmin):
     def get_urls(self) -> list[URLPattern]:
         view = self.admin_site.admin_view(self.explain_view)
         return [path("<str:object_id>/explain/", view, name="explain"), *super().get_urls()]
@@ -39,7 +39,7 @@ class AttemptAdmin(ReadOnly):
             "opts": self.opts,
             "attempt": attempt,
             "usage": total_of([attempt.usage]),
-            "previous": self.as_shown(request, attempt.input_handoff.from_attempt),
+            "previous": self.masked(request, attempt.input_handoff.from_attempt),
             "following": attempt.work.attempts.filter(number=attempt.number + 1).first(),
             "chain": [(link, values.address_of(link.record)) for link in chain_of(attempt)],
             "differences": [
@@ -57,5 +57,5 @@ class AttemptAdmin(ReadOnly):
 
 
 def _later_prompts(attempt: Attempt) -> list[str]:
-    """The prompts that the agent got after its first. Only the Attempt's event log holds them."""
+    """The prompts that the agent got after the first prompt. Only the Attempt's event log holds them."""
     return [event["text"] for event in all_events(attempt.events_path) if event["type"] == "prompt"]

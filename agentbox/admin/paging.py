@@ -9,20 +9,20 @@ from django.core.paginator import Paginator
 COUNTED_AHEAD = 1000
 
 
-class CountingAhead(Paginator):  # type: ignore[type-arg]
+class BoundedCountPaginator(Paginator):  # type: ignore[type-arg]
     def __init__(self, records: Any, per_page: int, *, page: str) -> None:
         super().__init__(records, per_page)
         number = int(page) if page.isdecimal() and len(page) < 10 else 1
-        self._records, self._most = records, max(number - 1, 0) * per_page + COUNTED_AHEAD
+        self._records, self._limit = records, max(number - 1, 0) * per_page + COUNTED_AHEAD
 
     @cached_property
     def _found(self) -> int:
-        return int(self._records.order_by().values("pk")[: self._most + 1].count())
+        return int(self._records.order_by().values("pk")[: self._limit + 1].count())
 
     @cached_property
     def count(self) -> int:
-        return min(self._found, self._most)
+        return min(self._found, self._limit)
 
     @property
     def has_more(self) -> bool:
-        return self._found > self._most
+        return self._found > self._limit

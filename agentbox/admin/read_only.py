@@ -14,7 +14,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 
 from agentbox.admin import values
-from agentbox.admin.paging import CountingAhead
+from agentbox.admin.paging import BoundedCountPaginator
 from agentbox.auth.guard import is_viewer
 from agentbox.outputs.private_settings import without_private_settings
 from works.masking import MASK
@@ -23,15 +23,15 @@ from works.models import LedgerEntry
 NEWEST_CHANGES = 20
 
 
-class ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
+class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
     actions = None
     list_per_page = 50
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     topic: ClassVar[str]
     about: ClassVar[str]
-    hidden: ClassVar[tuple[str, ...]] = ()
-    for_owners: ClassVar[tuple[str, ...]] = ()
+    hidden_fields: ClassVar[tuple[str, ...]] = ()
+    owner_only_fields: ClassVar[tuple[str, ...]] = ()
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return True
@@ -49,20 +49,23 @@ class ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
         return False
 
     def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
-        """A filter in the address would let someone guess, letter by letter, a value that is not shown to them."""
+        """Refuse filters on hidden or masked fields, with which someone could guess a value letter by letter."""
         name = lookup.partition("__")[0]
-        if name in self.hidden or (request and is_viewer(request) and name in self._masked_fields()):
+        if name in self.hidden_fields or (request and is_viewer(request) and name in self._masked_fields()):
             return False
         return super().lookup_allowed(lookup, value, request)
 
     def _masked_fields(self) -> set[str]:
         """The fields in which something may be masked for a viewer."""
-        return {*self.for_owners, *(field.name for field in self.opts.fields if isinstance(field, models.JSONField))}
+        return {
+            *self.owner_only_fields,
+            *(field.name for field in self.opts.fields if isinstance(field, models.JSONField)),
+        }
 
-    def as_shown(self, request: HttpRequest, record: Any) -> Any:
+    def masked(self, request: HttpRequest, record: Any) -> Any:
         """Mask, in the loaded record, what a viewer must not see."""
         for name in self._masked_fields() if record and is_viewer(request) else ():
-            shown = MASK if name in self.for_owners else without_private_settings(getattr(record, name), name)
+            shown = MASK if name in self.owner_only_fields else without_private_settings(getattr(record, name), name)
             setattr(record, name, shown)
         return record
 
@@ -73,13 +76,13 @@ class ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
         return found if found and found[0].exists() else super().get_search_results(request, queryset, search_term)
 
     def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *args: Any, **kwargs: Any) -> Any:
-        return CountingAhead(queryset, per_page, page=request.GET.get(PAGE_VAR, ""))
+        return BoundedCountPaginator(queryset, per_page, page=request.GET.get(PAGE_VAR, ""))
 
     def find(self, request: HttpRequest, object_id: str) -> Any:
         record = self.get_object(request, unquote(object_id))
         if record is None:
             raise Http404
-        return self.as_shown(request, record)
+        return self.masked(request, record)
 
     def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
         if request.method not in ("GET", "HEAD"):
@@ -90,7 +93,9 @@ class ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
             "opts": self.opts,
             "record": record,
             "fields": [
-                (field, values.full(record, field.name)) for field in self.opts.fields if field.name not in self.hidden
+                (field, values.full(record, field.name))
+                for field in self.opts.fields
+                if field.name not in self.hidden_fields
             ],
             "related": list(self._related(record)),
             "changes": list(changes.order_by("-pk")[:NEWEST_CHANGES]),
@@ -100,7 +105,7 @@ class ReadOnly(admin.ModelAdmin):  # type: ignore[type-arg]
     history_view = change_view
 
     def _related(self, record: models.Model) -> Iterator[tuple[str, int, str]]:
-        """The name, count and address of each list of records that belong to this one."""
+        """The name, count and address of each list of records that belong to `record`."""
         for relation in self.opts.related_objects:
             model: Any = relation.related_model
             if self.admin_site.is_registered(model) and not relation.many_to_many:

@@ -1,4 +1,4 @@
-"""Registers each record with the columns, filters and search that an auditor needs."""
+"""Registers each model with the columns, filters and search that an auditor needs."""
 
 from functools import partial
 from typing import Any
@@ -9,7 +9,7 @@ from django.db import models
 from django.http import HttpRequest
 
 from agentbox.admin.attempts import AttemptAdmin
-from agentbox.admin.read_only import ReadOnly, column
+from agentbox.admin.read_only import ReadOnlyAdmin, column
 from agentbox.admin.site import site
 from agentbox.auth.roles import role_of
 from agentbox.models import AnsweredRequest, Notification, Token
@@ -51,7 +51,7 @@ class ByEntity(FixedChoicesFilter):
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         names = sorted(model.__name__.lower() for model in site._registry if model is not LedgerEntry)
-        # The last two are kept in files.
+        # Harnesses and the registry have ledger rows but no model: they are kept in files.
         return [(name, name) for name in (*names, "harness", "registry")]
 
 
@@ -62,7 +62,7 @@ class ByWorkflow(FixedChoicesFilter):
         return [(name, name) for name in sorted(WORKFLOWS)]
 
 
-class LedgerAdmin(ReadOnly):
+class LedgerAdmin(ReadOnlyAdmin):
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> tuple[Any, bool]:
         """A person's name also finds what their tokens did."""
         found, repeats = super().get_search_results(request, queryset, search_term)
@@ -83,7 +83,7 @@ def _register(
     columns: str,
     filters: str = "",
     search: str = "",
-    base: type[ReadOnly] = ReadOnly,
+    base: type[ReadOnlyAdmin] = ReadOnlyAdmin,
     **more: Any,
 ) -> None:
     fields = {field.name: field for field in model._meta.fields}
@@ -279,7 +279,7 @@ _register_settings(
     columns="name scope person created_at revoked_at",
     filters="scope",
     search="name",
-    hidden=("digest",),
+    hidden_fields=("digest",),
 )
 _register_settings(
     User,
@@ -287,7 +287,7 @@ _register_settings(
     columns="username last_login",
     search="username",
     list_display=[column(User, "username"), _role, column(User, "last_login")],
-    hidden=("password", "first_name", "last_name", "email", "is_staff"),
+    hidden_fields=("password", "first_name", "last_name", "email", "is_staff"),
     ordering=["pk"],
 )
 
@@ -305,5 +305,8 @@ _register_queue(Worker, "Worker processes", columns="id host pid seen_at", searc
 _register_queue(Cooldown, "Accounts that ran out of quota", columns="account model until detail", search="account")
 _register_queue(UsageWindow, "What agents report of quotas", columns="account label used resets_at", search="account")
 _register_queue(
-    AnsweredRequest, "Idempotency keys and their first answers", columns="key status created_at", for_owners=("body",)
+    AnsweredRequest,
+    "Idempotency keys and their first answers",
+    columns="key status created_at",
+    owner_only_fields=("body",),
 )

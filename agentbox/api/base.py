@@ -34,7 +34,7 @@ _BROAD_FILTERS = ("project", "status", "workflow")
 
 
 def post(body: type[serializers.Serializer[Any]] | None, answer: Any, **options: Any) -> Callable[[Any], Any]:
-    """Declares an action on one record, which answers 202. Without a `body`, it takes no fields."""
+    """Declare a POST on one record, which answers 202. Without a `body`, the request may have no fields."""
     documented = extend_schema(request=body, responses={202: with_job(answer)}, parameters=[IDEMPOTENCY_KEY])
 
     def declare(view: Callable[..., Response]) -> Any:
@@ -54,36 +54,41 @@ def creates(body: type[Input], answer: type[serializers.Serializer[Any]]) -> Cal
 
 
 @cache
-def with_job(shape: type[Output]) -> type[Output]:
-    """The serializer `shape` with a `job` field added, for an action's response."""
+def with_job(serializer: type[Output]) -> type[Output]:
+    """`serializer` with a `job` field added, for an action's response."""
     job = serializers.CharField(allow_null=True, help_text="The Job that carries the action out, if one does.")
-    return type(shape.__name__.replace("Output", "ActionOutput"), (shape,), {"job": job})
+    return type(serializer.__name__.replace("Output", "ActionOutput"), (serializer,), {"job": job})
 
 
-def records(
-    name: str, find: Callable[[Any], QuerySet[Any]], shape: type[Output], *by: str, about: str, newest: bool = False
+def nested_list(
+    name: str,
+    find: Callable[[Any], QuerySet[Any]],
+    serializer: type[Output],
+    *by: str,
+    about: str,
+    newest: bool = False,
 ) -> Any:
-    """Declares a list under one record. `by` names the fields that it can be filtered by."""
-    filters = filter_by(shape.Meta.model, *by)
+    """Declare a list under one record, such as a Work's Attempts. `by` names the fields to filter by."""
+    filters = filter_by(serializer.Meta.model, *by)
 
     def view(self: "Resource", request: Request, pk: str) -> Response:
         found = find(self.get_object()).filter(besides(**self.query(filters)))
-        return self.page_of(found, shape, NewestFirst() if newest else OldestFirst())
+        return self.page_of(found, serializer, NewestFirst() if newest else OldestFirst())
 
     view.__name__, view.__doc__ = name, f"{about}, {'newest' if newest else 'oldest'} first."
-    return extend_schema(parameters=[filters], responses=shape(many=True))(action(detail=True)(view))
+    return extend_schema(parameters=[filters], responses=serializer(many=True))(action(detail=True)(view))
 
 
-def warning(response: Response, texts: list[str]) -> Response:
-    """Add what the caller should know of a request that succeeded."""
+def with_warnings(response: Response, texts: list[str]) -> Response:
+    """Add warnings to a successful response, in the Agentbox-Warning header."""
     if texts:
         response["Agentbox-Warning"] = quote(" ".join(texts)[:1000], safe=" ,:()")
     return response
 
 
-def query_of(request: Request, shape: Filter) -> dict[str, Any]:
-    given = {name: request.query_params.get(name) for name in shape().get_fields()}
-    return validated(shape, {name: value for name, value in given.items() if value})
+def query_of(request: Request, serializer: Filter) -> dict[str, Any]:
+    given = {name: request.query_params.get(name) for name in serializer().get_fields()}
+    return validated(serializer, {name: value for name, value in given.items() if value})
 
 
 class Resource(viewsets.GenericViewSet[Any]):
@@ -93,7 +98,7 @@ class Resource(viewsets.GenericViewSet[Any]):
     def actor(self) -> Actor:
         return actor_of(self.request)
 
-    def perform(self, prepare: Callable[[], Act]) -> Response:
+    def run_once(self, prepare: Callable[[], Act]) -> Response:
         """Run a POST's action at most once per Idempotency-Key."""
         request = self.request
         status, body = once(
@@ -102,7 +107,7 @@ class Resource(viewsets.GenericViewSet[Any]):
         return Response(body, status)
 
     def acknowledge(self, prepare: Callable[[Any], Callable[[], object]]) -> Response:
-        """Answer an action on this record with the record and the Job, if the action returns one."""
+        """Run an action on this record. Answer 202 with the record, and the id of the Job that the action returns."""
 
         def with_answer() -> Act:
             record = self.get_object()
@@ -114,27 +119,29 @@ class Resource(viewsets.GenericViewSet[Any]):
 
             return answer
 
-        return self.perform(with_answer)
+        return self.run_once(with_answer)
 
     def run_action(self, act: Callable[..., object], argument: str, body: type[Input] = Input) -> Response:
         """Call `act` with the actor, the validated `body`, and this record as its keyword `argument`."""
         fields = validated(body, self.request.data)
         return self.acknowledge(lambda record: partial(act, actor=self.actor, **{argument: record}, **fields))
 
-    def query(self, shape: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-        return query_of(self.request, shape)
+    def query(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+        return query_of(self.request, serializer)
 
-    def page_of(self, found: QuerySet[Any], shape: Any, paginator: NewestFirst) -> Response:
-        return paginator.get_paginated_response(shape(paginator.paginate_queryset(found, self.request), many=True).data)
+    def page_of(self, found: QuerySet[Any], serializer: Any, paginator: NewestFirst) -> Response:
+        return paginator.get_paginated_response(
+            serializer(paginator.paginate_queryset(found, self.request), many=True).data
+        )
 
-    def creating(self, prepare: Callable[[Any, Actor], Callable[[], object]]) -> Response:
+    def run_creation(self, prepare: Callable[[Any, Actor], Callable[[], object]]) -> Response:
         """Create a record and answer 201. `prepare` is a function like those in `inputs.to_action`."""
 
         def with_answer() -> Act:
             create = prepare(self.request.data, self.actor)
             return lambda: (201, self.get_serializer(create()).data)
 
-        return self.perform(with_answer)
+        return self.run_once(with_answer)
 
 
 class IdFilter(serializers.Serializer[Any]):
@@ -146,14 +153,14 @@ class Collection(mixins.RetrieveModelMixin, Resource):
 
     filters: ClassVar[Filter]
 
-    def narrow(self, **equal: Any) -> QuerySet[Any]:
+    def filtered(self, **equal: Any) -> QuerySet[Any]:
         return self.get_queryset().filter(**equal)
 
     def listed(self) -> QuerySet[Any]:
         wanted, start = self.query(self.filters), self.query(IdFilter).get("id")
         is_narrow = start or wanted.keys() & _SELECTIVE_FILTERS
         broad = {name: wanted.pop(name) for name in _BROAD_FILTERS if is_narrow and name in wanted}
-        found = self.narrow(**wanted).filter(besides(**broad))
+        found = self.filtered(**wanted).filter(besides(**broad))
         if start:
             # Unlike LIKE, a range uses the index.
             found = found.filter(pk__range=(start, start + "z" * 12))

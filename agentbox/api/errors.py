@@ -1,4 +1,4 @@
-"""Gives every error the one shape: `code`, `detail`, and `fields` where fields are at fault."""
+"""Gives every error the same body: `code`, `detail`, and `fields` where fields are at fault."""
 
 import sys
 from collections.abc import Iterator
@@ -67,7 +67,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
     return None
 
 
-def _outside_a_view(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
+def _error_response(request: HttpRequest, status: int, code: str, detail: str) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"code": code, "detail": detail}, status=status)
     return render(None, "error.html", {"detail": detail}, status=status)
@@ -75,27 +75,27 @@ def _outside_a_view(request: HttpRequest, status: int, code: str, detail: str) -
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
     if isinstance(exception, DisallowedHost):
-        return _outside_a_view(
+        return _error_response(
             request, 400, "invalid", "This host name is not allowed. Add it to AGENTBOX_ALLOWED_HOSTS."
         )
-    return _outside_a_view(request, 400, "invalid", "The request is malformed.")
+    return _error_response(request, 400, "invalid", "The request is malformed.")
 
 
 def forbidden(request: HttpRequest, exception: Exception) -> HttpResponse:
-    return _outside_a_view(request, 403, "forbidden", str(exception) or "Nothing can be changed here.")
+    return _error_response(request, 403, "forbidden", str(exception) or "Nothing can be changed here.")
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
     hint = "" if request.path.endswith("/") else " Addresses end with a slash."
-    return _outside_a_view(request, 404, "not_found", f"There is nothing at this address.{hint}")
+    return _error_response(request, 404, "not_found", f"There is nothing at this address.{hint}")
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
     error = sys.exception()
     if full := full_disk_message(error) or disk_problem():
-        return _outside_a_view(request, 503, "disk_full", full)
+        return _error_response(request, 503, "disk_full", full)
     if outage := error and outage_message(error):
-        return _outside_a_view(request, 503, "busy", f"{outage} Try again.")
-    return _outside_a_view(
+        return _error_response(request, 503, "busy", f"{outage} Try again.")
+    return _error_response(
         request, 500, "error", "Agent-Box itself failed. The details are in logs/web.log in its home."
     )

@@ -1,4 +1,4 @@
-"""The request bodies that the API's reference starts from. The first four work together, in this order."""
+"""The introduction and the example request bodies of the API's reference."""
 
 from typing import Any
 

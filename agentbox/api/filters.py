@@ -1,4 +1,4 @@
-"""The query parameters that narrow a list."""
+"""The query parameters that filter a list."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Names the query parameters that a route did not read, so that a misspelt filter does not pass for a result."""
+"""Reports the query parameters that a route did not read, so that a misspelt filter does not go unnoticed."""
 
 import logging
 from collections.abc import Iterator
@@ -41,7 +41,7 @@ def name_ignored_parameters(get_response: View) -> View:
         query = _WatchedQuery(request.META["QUERY_STRING"])
         request.GET = query  # type: ignore[assignment]
         response = get_response(request)
-        # A refused request may not have got as far as reading them.
+        # A view that refused the request may not have read its parameters yet.
         if response.status_code < 300 and (ignored := list(query.ignored())[:MOST_NAMED]):
             response[HEADER] = ", ".join(quote(name.encode()[:NAME_BYTES], safe="=") for name in ignored)
             log.warning("%s %s ignored the query parameters %s.", request.method, request.path, response[HEADER])

@@ -1,4 +1,4 @@
-"""Renders the API's answers as JSON. A viewer's have no value of a variable or a header."""
+"""Renders the API's responses as JSON. For a viewer, it masks the settings that may hold a key."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -35,7 +35,7 @@ def origin_of(attempt: Attempt) -> LedgerEntry:
 def chain_of(attempt: Attempt, *, since: Attempt | None = None) -> list[Link]:
     """The causes of an Attempt, oldest first: the Work's creation, the request, and what followed that request.
 
-    `since` leaves out what followed before that earlier Attempt started, which its own chain has.
+    `since` is an earlier Attempt. What happened before it started is left out, since that Attempt's chain shows it.
     """
     work, job, origin = attempt.work, attempt.job, origin_of(attempt)
     creation = work.ledger.earliest("pk")

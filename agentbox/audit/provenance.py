@@ -66,7 +66,7 @@ def _explain_attempt(attempt: Attempt, artifacts: list[Any]) -> dict[str, Any]:
 
 
 def settings_of(attempt: Attempt) -> dict[str, Any]:
-    """The resolution, flattened. The evidence for capabilities is left out, as it is prose and no setting."""
+    """The Attempt's `resolution` as a flat mapping, without the evidence for capabilities, which is prose."""
     variables = attempt.resolution.get("environment", ())
     by_name = {each["name"]: f"from the {each['source']}, digest {each['digest'][:12]}" for each in variables}
     settings = _flat(attempt.resolution | {"environment": by_name})

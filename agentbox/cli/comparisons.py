@@ -17,17 +17,17 @@ app = typer.Typer(
 
 
 def conclude_comparison(
-    comparison: Json, *, as_json: bool, wait: bool, timeout: float | None, aside: bool = True
+    comparison: Json, *, as_json: bool, wait: bool, timeout: float | None, err: bool = True
 ) -> None:
     """Print a Comparison after a command. With `wait`, first wait until it is ready, then exit accordingly."""
     if wait:
         comparison = until(api, route("comparisons", comparison["id"]), has_settled, timeout)
     if as_json:
         print_json(comparison)
-    elif wait or not aside:
+    elif wait or not err:
         _describe(comparison)
     else:
-        say(f"Follow it with `agentbox comparison show {comparison['id']} --wait`.", aside=True)
+        say(f"Follow it with `agentbox comparison show {comparison['id']} --wait`.", err=True)
     if wait:
         is_open = not has_settled(comparison)
         has_result = any(each["has_result"] for each in comparison["candidates"])
@@ -81,7 +81,7 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show the candidates, best first, with the reasons."""
-    conclude_comparison(find(api, "comparisons", comparison), as_json=as_json, wait=wait, timeout=timeout, aside=False)
+    conclude_comparison(find(api, "comparisons", comparison), as_json=as_json, wait=wait, timeout=timeout, err=False)
 
 
 @app.command()
@@ -89,7 +89,7 @@ def choose(work: WorkId, as_json: AsJson = False) -> None:
     """Choose a candidate. The others end, and their branches stay."""
     found = find(api, "works", work)
     if not found["comparison"]:
-        raise WrongState("This Work is no candidate of a Comparison.")
+        raise WrongState("This Work is not a candidate of a Comparison.")
     confirm(f"Choose {found['id']}, and end the other candidates?")
     decided = api.post(route("comparisons", found["comparison"], "choose"), work=found["id"])
     print_result(decided, f"Chosen. `agentbox work show {found['id']}` says what is next.", as_json)

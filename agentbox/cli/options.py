@@ -51,7 +51,7 @@ ProjectName = Annotated[
 ]
 InProject = Annotated[str | None, typer.Option("--project", "-p", help=_PROJECT, autocompletion=_complete_project)]
 OfProject = Annotated[
-    str | None, typer.Option("--project", "-p", help="Only this Project's.", autocompletion=_complete_project)
+    str | None, typer.Option("--project", "-p", help="Only those of this Project.", autocompletion=_complete_project)
 ]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the API's answer.")]
 Limit = Annotated[int, typer.Option(min=1, help="At most this many.")]

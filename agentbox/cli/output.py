@@ -21,9 +21,9 @@ _COLOURS = {
 }
 
 
-def say(text: str = "", *, aside: bool = False, nl: bool = True, **style: Any) -> None:
-    """Print escaped text. With `aside` it goes to standard error, so that a script's output stays clean."""
-    typer.secho(legible(text), err=aside, nl=nl, **style)
+def say(text: str = "", *, err: bool = False, nl: bool = True, **style: Any) -> None:
+    """Print escaped text. `err` sends it to standard error, so that a script's output stays clean."""
+    typer.secho(legible(text), err=err, nl=nl, **style)
 
 
 def confirm(question: str) -> None:
@@ -40,11 +40,11 @@ def print_json(value: Any) -> None:
     typer.echo(json.dumps(value, indent=2))
 
 
-def print_result(record: Json, text: str, as_json: bool, *, aside: bool = False) -> None:
+def print_result(record: Json, text: str, as_json: bool, *, err: bool = False) -> None:
     if as_json:
         print_json(record)
     else:
-        say(text, aside=aside)
+        say(text, err=err)
 
 
 def _cell(value: Any) -> str:
@@ -70,7 +70,7 @@ def print_list(
     elif found:
         print_table(([row[name] for name in columns.split()] for row in map(extend, found)), columns.split())
     else:
-        say("There are none.", aside=True)
+        say("There are none.", err=True)
 
 
 def print_record(record: Mapping[str, Any], as_json: bool, *, only: str = "") -> None:
@@ -103,6 +103,6 @@ def finish_job(job_id: str, as_json: bool = False) -> Json:
         say(api.send("GET", route("artifacts", log, "content")).decode(errors="replace"), nl=False)
     if job["status"] != "succeeded":
         reason = job["reason"] or f"It was {job['status']}."
-        say(reason.partition("\n")[0] if log else reason, aside=True, fg="red")
+        say(reason.partition("\n")[0] if log else reason, err=True, fg="red")
         raise typer.Exit(1)
     return job

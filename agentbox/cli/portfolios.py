@@ -48,7 +48,7 @@ def list_portfolios(limit: Limit = 30, as_json: AsJson = False) -> None:
 
 @app.command()
 def show(portfolio: Name, as_json: AsJson = False) -> None:
-    """Show its Works, each after those that it depends on."""
+    """Show a Portfolio's Works, each after those that it depends on."""
     _print(find(api, "portfolios", portfolio), as_json)
 
 
@@ -66,13 +66,13 @@ def remove(portfolio: Name, works: Works, as_json: AsJson = False) -> None:
 
 @app.command()
 def rename(portfolio: Name, name: str, as_json: AsJson = False) -> None:
-    """Give it another name."""
+    """Rename a Portfolio."""
     _print(api.call("PATCH", _route(portfolio), {"name": name}), as_json)
 
 
 @app.command()
 def revert(portfolio: Name, as_json: AsJson = False) -> None:
-    """Prepare a Work that reverts each merged one. You still decide whether to merge them."""
+    """For each merged Work, create a Work that reverts it. You still decide whether to merge these."""
     _print(api.post(_route(portfolio, "revert")), as_json)
 
 

@@ -48,12 +48,12 @@ def add(
     project = api.call("POST", "projects/", body)
     print_record(project, as_json, only="id name path target_branch setup_command checks")
     if (project["checks"] or project["setup_command"]) and body.get("try_checks", True):
-        say("Its setup and checks are being tried. `agentbox project try` shows how that goes.", aside=True)
+        say("Its setup and checks are being tried. `agentbox project try` shows how that goes.", err=True)
     if guess["checks"] and not project["checks"]:
         commands = ", ".join(each["name"] for each in guess["checks"])
         say(
             f"It has no checks, so only a review verifies its Works. Its files suggest: {commands}",
-            aside=True,
+            err=True,
         )
 
 
@@ -88,14 +88,14 @@ def health(project: ProjectName = None, as_json: AsJson = False) -> None:
 
 @app.command("try")
 def try_checks(project: ProjectName = None, as_json: AsJson = False) -> None:
-    """Try its setup and checks on its target branch. Exits with 1 if any fails."""
+    """Try a Project's setup and checks on its target branch. Exits with 1 if any fails."""
     finish_job(api.post(_route(project, "try"))["job"], as_json)
-    say("All have passed.", aside=True)
+    say("All have passed.", err=True)
 
 
 @app.command()
 def run(check: str, project: InProject = None, as_json: AsJson = False) -> None:
-    """Run one of its checks on its target branch, and print the output. Exits with 1 if it fails."""
+    """Run one of a Project's checks on its target branch, and print the output. Exits with 1 if it fails."""
     finish_job(api.post(_route(project, "run"), check=check)["job"], as_json)
 
 

@@ -35,6 +35,6 @@ def mcp() -> None:
 
 def smoke(first: ProfileName, second: ProfileName) -> None:
     """Try provider replacement with two of your Profiles. It uses their real models, and so their quota."""
-    from agentbox.cli.agents.smoke import Smoke
+    from agentbox.cli.agents.smoke import SmokeTest
 
-    raise typer.Exit(0 if Smoke(api, first, second).run() else 1)
+    raise typer.Exit(0 if SmokeTest(api, first, second).run() else 1)

@@ -45,7 +45,7 @@ def summary(
 
 
 def _with_local_zone(typed: str) -> str:
-    """The server may be in another time zone. It explains what is no time at all."""
+    """Add this machine's time zone, since the server's may differ. Other text is left for the server to validate."""
     with suppress(ValueError, OverflowError, OSError):
         if re.match(r"\d{4}-", typed):
             return datetime.fromisoformat(typed).astimezone().isoformat()

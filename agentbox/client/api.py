@@ -1,4 +1,4 @@
-"""Sends requests to a running Agent-Box: the one at AGENTBOX_URL, or else the one of this machine's home."""
+"""Sends requests to a running Agent-Box: at AGENTBOX_URL, or else the server of this machine's home."""
 
 import json
 import os
@@ -45,7 +45,7 @@ def http_client(address: str) -> httpx.Client:
 
 class Api:
     def __init__(self, name: str = "cli", *, as_controller: bool = False) -> None:
-        """`name` is the actor in the audit, unless AGENTBOX_TOKEN has one of its own."""
+        """`name` is the actor in the audit, unless AGENTBOX_TOKEN is set, whose name then applies."""
         self._name = name
         self._as_controller = as_controller
 
@@ -76,7 +76,7 @@ class Api:
         try:
             return dict(json.loads(self.send(method, path, body, key=key) or "{}"))
         except (ValueError, TypeError) as error:
-            raise Unreachable(f"What answers at {self.address} is not Agent-Box.") from error
+            raise Unreachable(f"The server at {self.address} is not Agent-Box.") from error
 
     def send(self, method: str, path: str, body: Any = None, *, key: str = "") -> bytes:
         return self.request(method, path, body, key=key).content
@@ -101,14 +101,14 @@ class Api:
         if response.is_success:
             return response
         if not response.headers.get("Content-Type", "").startswith("application/json"):
-            raise Unreachable(f"What answers at {address} is not Agent-Box (HTTP {response.status_code}).")
+            raise Unreachable(f"The server at {address} is not Agent-Box (HTTP {response.status_code}).")
         refusal = response.json()
         raise Refused(refusal.get("detail", f"HTTP {response.status_code}"), code=refusal.get("code"))
 
     def _authorize(self, request: httpx.Request) -> httpx.Request:
         token = os.environ.get("AGENTBOX_TOKEN", "").strip()
         if not (token.isascii() and token.isprintable()):
-            raise Unreachable("AGENTBOX_TOKEN has characters that no token has. Copy it again.")
+            raise Unreachable("AGENTBOX_TOKEN has characters that are invalid in a token. Copy it again.")
         request.headers["Authorization"] = f"Bearer {token}" if token else f"Pass {self._signature(request)}"
         return request
 

@@ -75,7 +75,7 @@ def needs_someone(work: Json) -> bool:
 
 
 def has_settled(comparison: Json) -> bool:
-    """Whether its candidates have ended, or wait for a person to start them or to accept their plan."""
+    """Whether a Comparison's candidates have ended, or wait for a person to start them or to accept their plan."""
     steps = {each["next_step"] for each in comparison["candidates"]}
     return comparison["status"] != "running" or "accept_plan" in steps or steps == {"start"}
 

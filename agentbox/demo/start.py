@@ -26,7 +26,7 @@ from works.vocabulary import ApprovalPolicy, Role
 AGENT_MODULE = "agentbox.demo.agent"
 # Only the folder is resolved: the link in it is what makes Python use its virtual environment.
 PYTHON = Path(sys.executable).parent.resolve() / Path(sys.executable).name
-# The sandbox hides some places, such as /tmp, where these may lie.
+# The demo's agents must be able to read these folders, even under /tmp, which the sandbox hides.
 INSTALLATION = sorted({os.path.realpath(path) for path in (sys.prefix, sys.base_prefix, Path(__file__).parents[1])})
 
 

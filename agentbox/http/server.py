@@ -54,7 +54,7 @@ class BoundedRequest(http_protocol.WebRequest):  # type: ignore[misc]
         loop.callLater(5, self.channel.transport.loseConnection)
 
 
-class WholeMessages(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
+class UnlimitedSendProtocol(ws_protocol.WebSocketProtocol):  # type: ignore[misc]
     """Daphne's limit on a message applies in both directions. Here it applies only to what a client sends."""
 
     maxMessagePayloadSize: int  # noqa: N815
@@ -74,15 +74,15 @@ class _Drained(asyncio.Event):
     pauseProducing = asyncio.Event.clear  # noqa: N815
 
 
-class PacedServer(Server):  # type: ignore[misc]
+class BackpressureServer(Server):  # type: ignore[misc]
     """Daphne buffers whatever a client has not read yet. Here a stream or a download waits for its client instead."""
 
     async def handle_reply(self, protocol: Any, message: dict[str, Any]) -> None:
         await super().handle_reply(protocol, message)
-        goes_on = message["type"] == "websocket.send" or message.get("more_body")
+        has_more = message["type"] == "websocket.send" or message.get("more_body")
         # The transport's producer is the connection's HTTP channel, also after an upgrade to a WebSocket.
         channel = getattr(protocol.transport, "producer", None)
-        if goes_on and channel and protocol.transport.producerPaused:
+        if has_more and channel and protocol.transport.producerPaused:
             channel.registerProducer(drained := _Drained(), True)
             try:
                 await drained.wait()
@@ -92,8 +92,8 @@ class PacedServer(Server):  # type: ignore[misc]
 
 def serve(application: Any, listener: socket.socket, should_stop: Callable[[], bool]) -> None:
     http_protocol.WebRequest = BoundedRequest
-    ws_protocol.WebSocketFactory.protocol = WholeMessages
-    # Twisted hangs up on a longer address without a word, and its default is less than our longest query.
+    ws_protocol.WebSocketFactory.protocol = UnlimitedSendProtocol
+    # Twisted silently closes the connection on a longer request line, and its default is below our longest query.
     HTTPChannel.MAX_LENGTH = HTTPChannel.totalHeadersSize = 256 << 10
 
     def stop_when_asked() -> None:
@@ -107,7 +107,7 @@ def serve(application: Any, listener: socket.socket, should_stop: Callable[[], b
         watch.start(0.2, now=False)
 
     watch = task.LoopingCall(stop_when_asked)
-    # Daphne insists on an endpoint, but its own kind for open sockets knows only IPv4.
-    server = PacedServer(application, endpoints=["adopted"], signal_handlers=False, ready_callable=adopt)
+    # Daphne requires an endpoint, but its endpoint type for open sockets supports only IPv4.
+    server = BackpressureServer(application, endpoints=["adopted"], signal_handlers=False, ready_callable=adopt)
     server.endpoints = []
     server.run()

@@ -1,4 +1,4 @@
-"""Says what a request that is allowed would also do, which its author may not expect."""
+"""Warnings about the side effects of a request, which its author may not expect."""
 
 from django.contrib.auth.models import User
 from django.db.models import Q
@@ -44,7 +44,7 @@ def of_sharing_a_folder(*, git_dir: str, subpath: str, besides: str = "") -> lis
 
 
 def of_sharing_a_name(token_name: str, person: User | None = None) -> list[str]:
-    """Call this once the token is made."""
+    """Call this after creating the token."""
     shared = Token.objects.filter(name=token_name, person=person, revoked_at=None).count() > 1
     return [f"Another token is named “{token_name}” too, so the audit cannot tell them apart."] if shared else []
 

@@ -104,9 +104,9 @@ def version() -> s.CharField:
 
 
 @cache
-def with_version(shape: type[Input]) -> type[Input]:
-    """The serializer `shape` with a `version` field added."""
-    return type("VersionInput" if shape is Input else shape.__name__, (shape,), {"version": version()})
+def with_version(serializer: type[Input]) -> type[Input]:
+    """`serializer` with a `version` field added."""
+    return type("VersionInput" if serializer is Input else serializer.__name__, (serializer,), {"version": version()})
 
 
 def number(low: int, high: int, **options: Any) -> s.IntegerField:
@@ -227,7 +227,7 @@ class CheckInput(Input):
         return attrs
 
 
-def _is_an_amount(number: float) -> None:
+def _positive_amount(number: float) -> None:
     if not 0 < number <= 1e9:
         raise s.ValidationError("Give more than 0, and at most a billion. For no limit, leave it out.")
 
@@ -235,9 +235,9 @@ def _is_an_amount(number: float) -> None:
 class SpendingInput(Input):
     """What agents may spend. A key that is left out is not limited."""
 
-    cost_usd = s.FloatField(required=False, allow_null=True, validators=[_is_an_amount])
+    cost_usd = s.FloatField(required=False, allow_null=True, validators=[_positive_amount])
     tokens = number(1, 10**15, allow_null=True)
-    agent_minutes = s.FloatField(required=False, allow_null=True, validators=[_is_an_amount])
+    agent_minutes = s.FloatField(required=False, allow_null=True, validators=[_positive_amount])
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         return {name: limit for name, limit in attrs.items() if limit is not None}
@@ -272,7 +272,7 @@ class ReviewInput(Input):
 
 
 class Defaults(Input):
-    """What a Project sets for all of its Works, and a Work for itself."""
+    """The settings that a Project has as defaults for its Works, and that a Work can also set."""
 
     checks = s.ListField(child=CheckInput(), required=False, max_length=100, validators=[distinct_names])
     env = environment()
@@ -290,7 +290,7 @@ class Defaults(Input):
     target_branch = text(255)
 
 
-def validated(shape: type[s.Serializer[Any]], data: Any, *, partial: bool = False) -> dict[str, Any]:
-    serializer = shape(data=data, partial=partial)
+def validated(serializer_class: type[s.Serializer[Any]], data: Any, *, partial: bool = False) -> dict[str, Any]:
+    serializer = serializer_class(data=data, partial=partial)
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)

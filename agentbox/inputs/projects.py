@@ -50,7 +50,7 @@ def _endpoint(url: str) -> None:
         raise s.ValidationError("The address holds a password, which would be stored. Name a key variable instead.")
 
 
-def _is_a_share(cpus: float) -> None:
+def _core_count(cpus: float) -> None:
     if not 0.01 <= cpus <= 4096:
         raise s.ValidationError("Give from 0.01 to 4096 cores. For all of them, leave it out.")
 
@@ -60,7 +60,7 @@ class ResourcesInput(Input):
 
     memory_mb = number(16, 10**8, allow_null=True)
     processes = number(1, 10**6, allow_null=True)
-    cpus = s.FloatField(required=False, allow_null=True, validators=[_is_a_share], help_text="It only slows a command.")
+    cpus = s.FloatField(required=False, allow_null=True, validators=[_core_count], help_text="It only slows a command.")
     disk_mb = number(1, 10**9, allow_null=True, help_text="How much one run may add to the disk.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

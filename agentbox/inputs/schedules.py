@@ -59,7 +59,7 @@ class TriggerInput(ReplacedWhole):
 
 
 class SavedWorkInput(ReplacedWhole, WorkInput):
-    """The fields of a Work that can be kept for later ones."""
+    """The fields of a Work that a template or a Schedule can store."""
 
     project = start = depends_on = portfolio = supersedes = None  # type: ignore[assignment]
     issue = attachments = template = None  # type: ignore[assignment]

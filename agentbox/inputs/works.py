@@ -43,13 +43,13 @@ class AttachmentInput(Input):
             raise s.ValidationError(f"The content of {attrs['name']} is not base64.") from error
 
 
-def _small_enough(attachments: list[Attachment]) -> None:
+def _within_size_limit(attachments: list[Attachment]) -> None:
     if problem := size_limit_error([(each.name, len(each.content)) for each in attachments]):
         raise s.ValidationError(problem)
 
 
 def attachments() -> s.ListField:
-    return s.ListField(child=AttachmentInput(), required=False, max_length=20, validators=[_small_enough])
+    return s.ListField(child=AttachmentInput(), required=False, max_length=20, validators=[_within_size_limit])
 
 
 class WorkInput(Defaults):
@@ -90,7 +90,7 @@ class CompareInput(Input):
         error_messages={"empty": "Name the agents to try."},
         help_text="A Profile for each new candidate.",
     )
-    judge = s.CharField(required=False, allow_blank=True, help_text="A Profile that recommends one of them.")
+    judge = s.CharField(required=False, allow_blank=True, help_text="A Profile that recommends a candidate.")
 
 
 class ComparisonInput(CompareInput, WorkInput):
@@ -131,12 +131,14 @@ class RestoreInput(Input):
 
 
 class SetLimitsInput(Input):
-    limits = SpendingInput(help_text="In place of its present ones.")
+    limits = SpendingInput(help_text="They replace the Work's present limits.")
 
 
 class AskInput(Input):
     text = Prose(max_length=10_000, error_messages={"blank": "Write the question first."})
-    profile = s.CharField(required=False, allow_blank=True, help_text="Who answers. By default, the Executor's.")
+    profile = s.CharField(
+        required=False, allow_blank=True, help_text="The Profile that answers. By default, the Executor."
+    )
 
 
 class MessageInput(Input):

@@ -12,23 +12,23 @@ from works.models import Profile, Work
 
 # A number of Works rather than of days suits a busy user and an occasional one alike.
 LATEST_WORKS = 200
-FEWEST_RESULTS = 5
+MIN_RESULTS = 5
 # Shares that are closer than this are a tie.
 TIE = 0.05
-# In standard deviations. With this, 5 of 5 ranks as about 16 of 18 does.
-_CAUTION = 1.28
+# The z-score of Wilson's interval. With this value, 5 of 5 ranks about as high as 16 of 18.
+_CONFIDENCE = 1.28
 
 
 @dataclass(frozen=True)
 class Advice:
-    # None if there is too little to go on, or no Profile did well.
+    # None if there is too little data, or no Profile did well.
     profile: str | None
     reasons: list[str]
     scores: list[Score]
 
 
 def advice_for(project: str = "") -> Advice:
-    """It goes by the Project's own Works if they are enough, else by those of all Projects."""
+    """Base the advice on the Project's own Works if there are enough, else on those of all Projects."""
     profiles = {profile.name: profile for profile in Profile.objects.filter(for_demo=False)}
     for only in [{"project": project}, {}] if project else [{}]:
         latest = Work.objects.filter(**only).order_by("-created_at").values_list("pk", flat=True)[:LATEST_WORKS]
@@ -42,9 +42,9 @@ def advice_for(project: str = "") -> Advice:
 
 
 def recommend(scores: list[Score], where: str) -> Advice:
-    known = sorted(filter(_has_enough, scores), key=lambda each: (-_at_least(each.went_well), each.profile))
+    known = sorted(filter(_has_enough, scores), key=lambda each: (-_lower_bound(each.went_well), each.profile))
     if not known:
-        return Advice(None, [f"There is too little to go on: no agent has {FEWEST_RESULTS} results yet."], scores)
+        return Advice(None, [f"There is too little to go on: no agent has {MIN_RESULTS} results yet."], scores)
     if not (good := [each for each in known if each.went_well.count * 2 >= each.went_well.of]):
         tally = ", ".join(f"{_text(each.went_well)} for {each.profile}" for each in known)
         return Advice(
@@ -56,13 +56,13 @@ def recommend(scores: list[Score], where: str) -> Advice:
 
     at_once = f"{_text(best.first_round)} passed at the first round"
     reasons = [f"With {best.profile}, {_text(best.went_well)} Works went well {where}, and {at_once}."]
-    reasons += [_against(other, best, leading, quickest) for other in known if other is not best][:3]
+    reasons += [_compared_with_best(other, best, leading, quickest) for other in known if other is not best][:3]
     if untried := [each.profile for each in scores if not _has_enough(each)]:
         reasons.append(f"There is too little to go on for {', '.join(untried[:5])}{' and others' * bool(untried[5:])}.")
     return Advice(best.profile, reasons, scores)
 
 
-def _against(other: Score, best: Score, leading: list[Score], quickest: list[Score]) -> str:
+def _compared_with_best(other: Score, best: Score, leading: list[Score], quickest: list[Score]) -> str:
     if other not in leading:
         is_lucky = (other.went_well.value or 0) >= (best.went_well.value or 0)
         return f"For {other.profile}, {_text(other.went_well)} went well{', which is less to go on' * is_lucky}."
@@ -75,19 +75,19 @@ def _against(other: Score, best: Score, leading: list[Score], quickest: list[Sco
 
 
 def _has_enough(score: Score) -> bool:
-    return score.went_well.of >= FEWEST_RESULTS
+    return score.went_well.of >= MIN_RESULTS
 
 
 def _best(scores: list[Score], share_of: Callable[[Score], Share]) -> list[Score]:
-    top = max(_at_least(share_of(each)) for each in scores)
-    return [each for each in scores if _at_least(share_of(each)) >= top - TIE]
+    top = max(_lower_bound(share_of(each)) for each in scores)
+    return [each for each in scores if _lower_bound(share_of(each)) >= top - TIE]
 
 
-def _at_least(share: Share) -> float:
+def _lower_bound(share: Share) -> float:
     """The lower end of Wilson's interval, so that a short lucky run doesn't beat a long good one."""
     if (value := share.value) is None:
         return 0
-    spread = _CAUTION**2 / share.of
+    spread = _CONFIDENCE**2 / share.of
     return (value + spread / 2 - sqrt(spread * (value * (1 - value) + spread / 4))) / (1 + spread)
 
 

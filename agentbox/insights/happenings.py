@@ -28,7 +28,7 @@ class Happening:
     # Where the Work stands now.
     reading: Reading
     spend: Spend
-    # Of a failover: from which Profile to which, and why.
+    # For a failover: from which Profile to which, and why.
     detail: str
 
 
@@ -37,7 +37,7 @@ class Happenings:
     # By kind: how many there were, and the latest of them.
     counts: dict[str, int]
     latest: dict[str, list[Happening]]
-    # The Works that still need a person, and did so before the period.
+    # How many Works have needed a person since before the period.
     stuck_before: int
 
     @property
@@ -81,13 +81,13 @@ def happenings_in(period: Period, *, most: int) -> Happenings:
 
 
 def _last_change(**how: str) -> Coalesce:
-    """When the ledger last recorded such a change of the Work. A later one, such as its cleanup, doesn't count."""
+    """The time of the Work's last ledger row that matches `how`. Unlike `updated_at`, it ignores later changes."""
     entries = LedgerEntry.objects.filter(entity_id=OuterRef("pk"), **how).order_by("-id")
     return Coalesce(Subquery(entries.values("created_at")[:1]), "updated_at")
 
 
 def _stuck_at() -> Greatest:
-    """A merge that gets stuck, like a pull request that comes to conflict, changes only its own record."""
+    """When the Work got stuck. A stuck merge or a conflicting pull request changes its own record, not the Work."""
     of_merge = Q(entity="integration") | Q(entity="pullrequest", new__conflicts=True)
     merges = LedgerEntry.objects.filter(of_merge, work=OuterRef("pk")).order_by("-id")
     return Greatest(

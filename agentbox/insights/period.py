@@ -23,20 +23,20 @@ class Period:
 
     since: datetime | None = None
     until: datetime | None = None
-    # It decides where a day ends.
+    # The time zone in which days end.
     zone: tzinfo = UTC
     project: str = ""
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.until < self.since:
-            raise Invalid("until", "It lies before `since`.")
+            raise Invalid("until", "The period ends before it begins.")
 
     def covers(self, field: str = "created_at") -> Q:
         bounds = {f"{field}__gte": self.since, f"{field}__lt": self.until}
         return Q(**{name: bound for name, bound in bounds.items() if bound})
 
     def in_project(self, field: str = "project") -> Q:
-        """It uses no index, since a period narrows a long history further than a Project does."""
+        """Avoids the Project's index, since in a long history the period is the more selective condition."""
         return besides(**{field: self.project}) if self.project else Q()
 
 

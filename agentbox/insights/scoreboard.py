@@ -4,7 +4,7 @@ from django.db.models import QuerySet
 
 from agentbox.insights.fate import fate_of
 from agentbox.insights.period import Period
-from agentbox.insights.scoring import ExecutorAttempt, Score, Story, scores_of
+from agentbox.insights.scoring import ExecutorAttempt, Score, WorkFacts, scores_of
 from works.models import Attempt, Concern, Decision, Profile, Work
 from works.models.history import FAILOVERS
 from works.system.lookups import besides
@@ -18,30 +18,32 @@ def scoreboard_in(period: Period) -> list[Score]:
 
 def scoreboard_of(works: QuerySet[Work]) -> list[Score]:
     """Each of the user's Profiles has a row, also one that took part in none of the Works."""
-    stories, undone = {}, {}
+    facts_by_work, undone = {}, {}
     columns = ("pk", "status", "round", "comparison", "comparison__chosen", "undone_attempts")
     for key, status, round_, comparison, chosen, numbers, fate in works.values_list(*columns, fate_of()):
-        stories[key] = Story(fate, status == Status.COMPLETED, round_, chosen and comparison, is_chosen=chosen == key)
+        facts_by_work[key] = WorkFacts(
+            fate, status == Status.COMPLETED, round_, chosen and comparison, is_chosen=chosen == key
+        )
         undone[key] = numbers
     keys = works.values("pk")
 
-    # A Work that was created since the first query has no story.
+    # A Work that was created since the first query has no facts.
     attempts = Attempt.objects.filter(work__in=keys, question="").order_by("work", "number")
-    for key, number, role, *turn in attempts.values_list(
+    for key, number, role, *values in attempts.values_list(
         "work", "number", "role", *ExecutorAttempt._fields[:-1]
     ).iterator():
-        if story := stories.get(key):
-            story.profiles.add(turn[0])
+        if facts := facts_by_work.get(key):
+            facts.profiles.add(values[0])
             if role == Role.EXECUTOR:
-                story.turns.append(ExecutorAttempt._make([*turn, number in undone[key]]))
+                facts.attempts.append(ExecutorAttempt._make([*values, number in undone[key]]))
     # A criterion that was not judged is the Reviewer's fault.
     concerns = Concern.objects.filter(work__in=keys, inherited=False, withdrawn=False).exclude(
         kind=Concern.Kind.NOT_JUDGED
     )
     for key, at in concerns.values_list("work", "created_at"):
-        if story := stories.get(key):
-            story.concerns_at.append(at)
+        if facts := facts_by_work.get(key):
+            facts.concerns_at.append(at)
     for key, data in Decision.objects.filter(besides(FAILOVERS), work__in=keys).values_list("work", "data"):
-        if story := stories.get(key):
-            story.failed_over.add(data["previous"])
-    return scores_of(stories.values(), Profile.objects.filter(for_demo=False).values_list("name", flat=True))
+        if facts := facts_by_work.get(key):
+            facts.failed_over.add(data["previous"])
+    return scores_of(facts_by_work.values(), Profile.objects.filter(for_demo=False).values_list("name", flat=True))

@@ -29,7 +29,7 @@ class ExecutorAttempt(NamedTuple):
 
 
 @dataclass
-class Story:
+class WorkFacts:
     """What the scoreboard needs to know of one Work."""
 
     fate: str
@@ -39,7 +39,7 @@ class Story:
     comparison: str | None = None
     is_chosen: bool = False
     # Oldest first.
-    turns: list[ExecutorAttempt] = field(default_factory=list)
+    attempts: list[ExecutorAttempt] = field(default_factory=list)
     concerns_at: list[datetime] = field(default_factory=list)
     # The Profiles that ran in any Role, and those that a failover replaced.
     profiles: set[str] = field(default_factory=set)
@@ -82,7 +82,7 @@ class Mean(Median):
 @dataclass
 class Score:
     profile: str
-    # How many it was the Executor of.
+    # How many Works this Profile was an Executor of.
     works: int = 0
     went_well: Share = field(default_factory=Share)
     merged: Share = field(default_factory=Share)
@@ -100,64 +100,64 @@ class Score:
         return Share(sum(self.wins.values()), len(self.wins))
 
 
-def scores_of(stories: Iterable[Story], profiles: Iterable[str] = ()) -> list[Score]:
+def scores_of(works: Iterable[WorkFacts], profiles: Iterable[str] = ()) -> list[Score]:
     """A Score for each Profile that took part or is in `profiles`, with the most used Executor first."""
     scores = {name: Score(name) for name in profiles}
-    for story in stories:
-        turns = defaultdict(list)
-        for turn in story.turns:
-            turns[turn.profile].append(turn)
-        for name in {*story.profiles, *story.failed_over, *turns}:
+    for work in works:
+        attempts = defaultdict(list)
+        for attempt in work.attempts:
+            attempts[attempt.profile].append(attempt)
+        for name in {*work.profiles, *work.failed_over, *attempts}:
             score = scores.get(name) or scores.setdefault(name, Score(name))
-            score.failovers.add(name in story.failed_over)
-            if name in turns:
-                _count(score, story, turns[name])
+            score.failovers.add(name in work.failed_over)
+            if name in attempts:
+                _count(score, work, attempts[name])
     return sorted(scores.values(), key=lambda score: (-score.works, score.profile))
 
 
-def _count(score: Score, story: Story, turns: list[ExecutorAttempt]) -> None:
+def _count(score: Score, work: WorkFacts, attempts: list[ExecutorAttempt]) -> None:
     score.works += 1
-    kept = [turn for turn in story.turns if not turn.is_undone]
+    kept = [attempt for attempt in work.attempts if not attempt.is_undone]
     is_last = bool(kept) and kept[-1].profile == score.profile
-    has_delivered = any(turn.outcome == Outcome.IMPLEMENTED for turn in turns)
-    has_failed = turns[-1].outcome == Outcome.FAILED or turns[-1].failure_cause in _OWN_FAULTS
-    was_sent_back = story.round > turns[0].round or turns[-1].round > turns[0].round
-    has_concern = any(_author_at(story, moment) == score.profile for moment in story.concerns_at)
+    has_delivered = any(attempt.outcome == Outcome.IMPLEMENTED for attempt in attempts)
+    has_failed = attempts[-1].outcome == Outcome.FAILED or attempts[-1].failure_cause in _OWN_FAULTS
+    was_sent_back = work.round > attempts[0].round or attempts[-1].round > attempts[0].round
+    has_concern = any(_author_at(work, moment) == score.profile for moment in work.concerns_at)
     if has_delivered:
         score.concerns.add(has_concern)
-    was_cut_off = bool(turns[-1].failure_cause) or (score.profile in story.failed_over and not is_last)
+    was_cut_off = bool(attempts[-1].failure_cause) or (score.profile in work.failed_over and not is_last)
     if was_cut_off and not has_failed:
         # Its earlier rounds still count.
         if has_delivered and was_sent_back:
             score.first_round.add(False)
         return
 
-    has_completed = is_last and story.is_completed
-    is_over = not is_last or story.fate in (Fate.MERGED, Fate.DROPPED)
-    # Of a Work that was cancelled in its first turn, nobody has seen a result.
-    has_lost = not is_last or has_failed or (story.fate == Fate.DROPPED and has_delivered)
-    rounds = len({turn.round for turn in turns})
+    has_completed = is_last and work.is_completed
+    is_over = not is_last or work.fate in (Fate.MERGED, Fate.DROPPED)
+    # A Work that was cancelled during its first Attempt is no loss, since nobody has seen a result.
+    has_lost = not is_last or has_failed or (work.fate == Fate.DROPPED and has_delivered)
+    rounds = len({attempt.round for attempt in attempts})
     if has_completed or has_lost:
-        score.went_well.add(has_completed and not has_concern and story.fate != Fate.DROPPED)
+        score.went_well.add(has_completed and not has_concern and work.fate != Fate.DROPPED)
     if has_completed or has_failed or was_sent_back or not is_last:
-        score.first_round.add(has_completed and rounds == 1 and not any(turn.is_undone for turn in turns))
+        score.first_round.add(has_completed and rounds == 1 and not any(attempt.is_undone for attempt in attempts))
     if is_over and (has_completed or has_lost):
-        score.merged.add(is_last and story.fate == Fate.MERGED)
-    if story.comparison:
-        score.wins[story.comparison] = score.wins.get(story.comparison) or (is_last and story.is_chosen)
+        score.merged.add(is_last and work.fate == Fate.MERGED)
+    if work.comparison:
+        score.wins[work.comparison] = score.wins.get(work.comparison) or (is_last and work.is_chosen)
     if has_completed:
-        _measure(score, turns, rounds)
+        _measure(score, attempts, rounds)
 
 
-def _measure(score: Score, turns: list[ExecutorAttempt], rounds: int) -> None:
+def _measure(score: Score, attempts: list[ExecutorAttempt], rounds: int) -> None:
     spend = Spend()
-    for turn in turns:
-        spend.add(turn.usage, turn.active_s)
+    for attempt in attempts:
+        spend.add(attempt.usage, attempt.active_s)
     score.rounds.values.append(rounds)
     score.median_minutes.values.append(spend.agent_minutes)
     if not spend.attempts_without_cost and set(spend.costs) == {"USD"}:
         score.median_cost_usd.values.append(spend.costs["USD"])
 
 
-def _author_at(story: Story, moment: datetime) -> str:
-    return next((turn.profile for turn in reversed(story.turns) if turn.created_at <= moment), "")
+def _author_at(work: WorkFacts, moment: datetime) -> str:
+    return next((attempt.profile for attempt in reversed(work.attempts) if attempt.created_at <= moment), "")

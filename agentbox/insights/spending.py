@@ -29,7 +29,7 @@ class Spending:
 
 
 def spending_in(period: Period, groupings: Sequence[str]) -> Spending:
-    """The groups have no names yet: pass those that are shown to `named`."""
+    """The groups have no `name` yet. Call `named` on the groups that will be shown."""
     total = Group()
     groups: dict[str, dict[str, Group]] = {by: {} for by in groupings}
     attempts = Attempt.objects.filter(period.covers(), period.in_project("work__project"))

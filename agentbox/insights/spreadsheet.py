@@ -23,7 +23,7 @@ def as_csv(by: str, groups: list[Group]) -> bytes:
         texts = [group.key, group.name] if has_ids else [group.key]
         unknown = [getattr(group, name) for name in _UNKNOWN]
         writer.writerow([*map(_as_text, texts), *_figures(group), *unknown, *_figures(group.never_merged)])
-    # Without the mark at its start, Excel does not read the file as UTF-8.
+    # Without a byte order mark, Excel does not read the file as UTF-8.
     return lines.getvalue().encode("utf-8-sig")
 
 

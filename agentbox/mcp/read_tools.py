@@ -18,7 +18,7 @@ WorkId = Annotated[str, Field(description="A Work's id, or its start.")]
 ProjectName = Annotated[
     str | None, Field(description="A Project's name or id. By default, the repository that this server runs in.")
 ]
-# Below the minute after which clients commonly give up.
+# MCP clients commonly time out after a minute.
 WaitSeconds = Annotated[float, Field(ge=0, le=50, description="Wait up to this long until it ends or needs someone.")]
 Characters = Annotated[int, Field(ge=100, le=100_000, description="The most text to return.")]
 

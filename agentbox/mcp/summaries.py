@@ -1,4 +1,4 @@
-"""Cuts the API's answers down to what a model needs, and can hold."""
+"""Shortens the API's responses to what a model needs, so that they fit its context."""
 
 from typing import Any
 

@@ -25,7 +25,7 @@ def missing_extra() -> str:
 
 
 def wants_traces() -> bool:
-    """Whether the OTEL_* variables ask for traces. Raises EnvironmentFault if they do, but can't be followed.
+    """Whether the OTEL_* variables ask for traces. Raises EnvironmentFault if they do, but are invalid.
 
     No message quotes the endpoint or the headers, which can hold keys.
     """
@@ -54,7 +54,7 @@ def wants_traces() -> bool:
 
 
 def _otlp_variable(suffix: str) -> tuple[str, str]:
-    """The name and value of the variable that applies. The one for traces goes before the general one."""
+    """The name and value of the variable that applies. The variable for traces overrides the general one."""
     names = (f"OTEL_EXPORTER_OTLP_TRACES_{suffix}", f"OTEL_EXPORTER_OTLP_{suffix}")
     return next(((name, value) for name in names if (value := os.environ.get(name, "").strip())), ("", ""))
 

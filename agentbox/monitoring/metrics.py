@@ -1,4 +1,4 @@
-"""The Prometheus metrics. They are read from the records at each scrape, so every web process gives the same."""
+"""The Prometheus metrics. They are read from the records at each scrape, so all web processes agree."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -17,7 +17,7 @@ from works.models import Attempt, Profile, Work
 from works.models.work import CURRENT
 from works.vocabulary import Reason, Status
 
-# A script may make a Profile for each task, so only this many deleted ones keep their series.
+# A script may make a Profile for each task, so only this many deleted Profiles keep their series.
 DELETED_PROFILES = 50
 # The waits that end by themselves. A person ends the others.
 QUEUE_REASONS = (

@@ -29,7 +29,7 @@ class Rejected(Undelivered):
 
 
 class Collector:
-    """For one thread at a time."""
+    """A connection to the collector. It is not thread-safe."""
 
     def __init__(self, *, timeout_s: float | None = None) -> None:
         self._ids, self._session, release = _Ids(), _Session(), version("agentbox-work")
@@ -78,7 +78,7 @@ class Collector:
         )
         if "error.type" in attributes:
             recorded.set_status(trace.StatusCode.ERROR)
-        # Its start and its end may come from two machines' clocks.
+        # A span's start and end may come from two machines' clocks.
         recorded.end(_nanoseconds(max(span.start, span.end)))
         return recorded if isinstance(recorded, ReadableSpan) else None
 

@@ -1,4 +1,4 @@
-"""Describes what a ledger row ended as spans. They hold names, ids and figures, and never any free text."""
+"""Turns a ledger row into the spans that end with it. Spans hold names, ids and figures, and never any free text."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -25,13 +25,13 @@ TRACED = _STATUS_CHANGES | Q(entity="job", action="ended") | Q(entity="decision"
 @dataclass(frozen=True)
 class Span:
     work: str
-    # Its id and its parent's are derived from these keys. The root's key is the Work's id.
+    # The span's id and its parent's id are derived from these keys. The root's key is the Work's id.
     key: str
     parent: str | None
     name: str
     start: datetime
     end: datetime
-    # One that is None or "" is left out. `error.type` makes the span a failure.
+    # An attribute that is None or "" is left out. `error.type` makes the span a failure.
     attributes: Mapping[str, str | float | None]
 
 
@@ -128,14 +128,14 @@ def _attempt_attributes(attempt: Attempt) -> dict[str, Any]:
 
 
 def _provider(resolution: Mapping[str, Any]) -> str:
-    """The record's `provider` can be an address, which stays out."""
+    """The recorded `provider` can be a URL, which must not appear in a span."""
     name: str = resolution.get("harness", "")
     fixed = HARNESSES[name].gen_ai_provider if name in HARNESSES else ""
     return fixed or _identifier(resolution.get("provider")) or name
 
 
 def input_tokens(usage: Mapping[str, Any]) -> int | None:
-    """The conventions count cached tokens as input. Some agents do too, and their total shows which."""
+    """The conventions count cached tokens as input. Some agents do too, and their total tells whether they did."""
     if (reported := usage.get("input_tokens")) is None:
         return None
     with_cached = reported + (usage.get("cached_read_tokens") or 0) + (usage.get("cached_write_tokens") or 0)

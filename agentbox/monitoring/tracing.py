@@ -69,7 +69,7 @@ class TraceSender:
                 move_to(newest)
 
     def _deliver(self, spans: list[Span]) -> bool:
-        """Returns False if they are to be sent again."""
+        """Returns False if the spans must be sent again."""
         for first in range(0, len(spans), SPANS_PER_REQUEST):
             try:
                 self._collector.send(spans[first : first + SPANS_PER_REQUEST])

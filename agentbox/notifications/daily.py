@@ -33,7 +33,7 @@ def time_of_day() -> time | None:
 
 def daily_summary(now: datetime) -> list[Notice]:
     """The summary of the last day that has ended, unless nothing happened on it."""
-    # The Insights page and `agentbox notify` explain a bad setting. It must not hold up the other notices.
+    # The Insights page and `agentbox notify` explain a bad setting. Here it must not block the other notices.
     with suppress(EnvironmentFault):
         if at := time_of_day():
             today = now.astimezone(at.tzinfo).date()

@@ -47,7 +47,7 @@ def _of_works(moment: datetime) -> Iterator[Notice]:
                 # One notice for all the candidates.
                 page = reverse("comparison", args=[work.comparison_id])
                 notice = Notice(f"{work.comparison_id} ready", "Ready to choose", notice.about, page)
-            # Last, make sure that the Work has not moved on while all that was read.
+            # Check last that the Work has not changed while its related records were read.
             if not _is_left_to_its_schedule(work) and fresh.filter(pk=work.pk, updated_at=work.updated_at).exists():
                 yield notice
 

@@ -73,7 +73,7 @@ def _record(key: str, destination: Destination, notice: Notice) -> Notification:
 def _try_sending(notification: Notification, destination: Destination) -> None:
     row, tries = Notification.objects.filter(pk=notification.pk), notification.tries + 1
     status = Status.PENDING if tries < len(DELAYS) else Status.FAILED
-    # Only the worker that raises the count sends.
+    # Only the worker whose conditional update of `tries` succeeds sends the notification.
     if row.filter(tries=tries - 1).update(tries=tries, status=status, not_before=timezone.now() + DELAYS[tries - 1]):
         problem = destination.send(notification.title, notification.body)
         row.update(detail=problem, status=status if problem else Status.SENT)

@@ -55,7 +55,7 @@ class Suggestion:
 
 
 def named_after_commands(commands: list[str], suggestion: Suggestion) -> list[dict[str, str]]:
-    """A check for each command. One that was suggested keeps its name and its report."""
+    """A check for each command. A suggested command keeps its name and its report."""
     suggested = {check["command"]: check for check in suggestion.as_fields()["checks"]}
     return [
         suggested.get(command)

@@ -20,16 +20,16 @@ from works.errors import EnvironmentFault, Invalid
 from works.models import Profile
 
 TIMEOUT_S = 10
-# The answer is read in pieces of 64 KiB, and cut off after this many.
-MOST_PIECES = 160
+# The response is read in chunks of 64 KiB, and cut off after this many.
+MAX_CHUNKS = 160
 # The agent's own instructions and tools take thousands of tokens before any file is read.
 USEFUL_CONTEXT = 16_384
-NAMED = 10
+MAX_LISTED = 10
 
 
-class Model(BaseModel):
+class ServedModel(BaseModel):
     id: str = Field(max_length=200)
-    # As llama.cpp and vLLM tell it. Ollama does not.
+    # The context size in tokens. llama.cpp and vLLM report it, and Ollama does not.
     context: int | None = Field(None, validation_alias=AliasChoices(AliasPath("meta", "n_ctx"), "max_model_len"))
 
     @property
@@ -43,29 +43,29 @@ class Model(BaseModel):
 
 
 class _Listing(BaseModel):
-    # Ollama gives null when it has none.
-    data: list[Model] | None
+    # Ollama gives null when it has no model.
+    data: list[ServedModel] | None
 
 
 @dataclass(frozen=True)
-class Choice:
+class ModelChoice:
     store: Callable[[], Profile]
     warning: str
 
 
-def list_models(data: Any, actor: Actor) -> list[Model]:
+def list_models(data: Any, actor: Actor) -> list[ServedModel]:
     actor.require_owner("ask a model server")
     return _models_at(**validated(ModelServerInput, data))
 
 
-def choose_model(data: Any, actor: Actor) -> Choice:
-    """Without a `model`, the server must have only one."""
+def choose_model(data: Any, actor: Actor) -> ModelChoice:
+    """Prepare a Profile for the requested `model`, or for the server's only model if none is named."""
     actor.require_owner("change Profiles")
     fields = validated(LocalModelInput, data)
     models, wanted = _models_at(fields["base_url"], fields.get("api_key_env", "")), fields.get("model")
     found = [each for each in models if each.id in (wanted, f"{wanted}:latest")] if wanted else models
     if len(found) != 1:
-        choice = ", ".join(each.id for each in models[:NAMED]) + " and more" * bool(models[NAMED:])
+        choice = ", ".join(each.id for each in models[:MAX_LISTED]) + " and more" * bool(models[MAX_LISTED:])
         raise Invalid(
             "model", f"The server has no model {wanted}. It has {choice}." if wanted else f"Choose one of {choice}."
         )
@@ -79,10 +79,10 @@ def choose_model(data: Any, actor: Actor) -> Choice:
         "max_agents": 1,
         "name": fields.get("name") or _free_name(found[0].id),
     }
-    return Choice(to_action.profile_action(fields | settings, actor), found[0].warning)
+    return ModelChoice(to_action.profile_action(fields | settings, actor), found[0].warning)
 
 
-def _models_at(base_url: str, api_key_env: str = "") -> list[Model]:
+def _models_at(base_url: str, api_key_env: str = "") -> list[ServedModel]:
     address = f"{versioned(base_url)}/models"
     key = secrets.look_up(api_key_env, needed_by="The model server") if api_key_env else ""
     try:
@@ -94,7 +94,7 @@ def _models_at(base_url: str, api_key_env: str = "") -> list[Model]:
             timeout=TIMEOUT_S,
             trust_env=address.startswith("https://"),
         ) as answer:
-            content = b"".join(islice(answer.iter_bytes(1 << 16), MOST_PIECES))
+            content = b"".join(islice(answer.iter_bytes(1 << 16), MAX_CHUNKS))
     except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
         cause = type(error).__name__ if key else str(error) or "it timed out"
         raise Invalid("base_url", f"Nothing answers at {address} ({cause}). Is the server running?") from error
@@ -113,7 +113,7 @@ def _models_at(base_url: str, api_key_env: str = "") -> list[Model]:
 
 
 def _free_name(model: str) -> str:
-    """llama.cpp names a model by the path of its file."""
+    """An unused Profile name for the model. llama.cpp names a model by the path of its file."""
     plain = model.rpartition("/")[2].removesuffix(".gguf").removesuffix(":latest")
     name = re.sub(r"[^\w.-]+", "-", plain).strip(".-").lower()[:90] or "local"
     taken = set(Profile.objects.values_list("name", flat=True))

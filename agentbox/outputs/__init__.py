@@ -1,1 +1,1 @@
-"""The serializers that give records and documents their shape in the API."""
+"""The serializers of the API's responses."""

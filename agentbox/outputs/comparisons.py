@@ -11,8 +11,8 @@ from works.models import Comparison
 
 class CandidateOutput(s.Serializer[Any]):
     work = s.CharField(source="work.id")
-    profile = s.CharField(help_text="The Executor that it was started for.")
-    name = s.CharField(help_text="What `reasons` calls it.")
+    profile = s.CharField(help_text="The Executor that the candidate was started with.")
+    name = s.CharField(help_text="The candidate's name in `reasons`.")
     rank = s.IntegerField()
     reasons = s.ListField(child=s.CharField())
     has_result = s.BooleanField(help_text="Whether it completed with a change.")

@@ -7,7 +7,7 @@ from rest_framework import serializers as s
 
 from agentbox.inputs.fields import CheckInput
 from agentbox.outputs import records
-from agentbox.outputs.json_fields import described
+from agentbox.outputs.json_fields import documented_as
 from works.config.capabilities import CapabilityReport
 
 
@@ -25,7 +25,7 @@ class HealthOutput(s.Serializer[Any]):
 class SuggestionOutput(s.Serializer[Any]):
     sources = s.ListField(child=s.CharField(), help_text="The files that the suggestion is based on.")
     setup_command = s.CharField()
-    checks = described(CheckInput(many=True))()
+    checks = documented_as(CheckInput(many=True))()
 
 
 class WorktreeSizeOutput(s.Serializer[Any]):
@@ -103,7 +103,7 @@ class ExplainedAttemptOutput(records.AttemptOutput):
     harness = s.CharField()
     version = s.CharField(allow_null=True)
     model = s.CharField(allow_null=True)
-    capabilities = described(CapabilityReport)()
+    capabilities = documented_as(CapabilityReport)()
     enforcement = s.DictField()
     differences = s.ListField(child=s.DictField(), help_text="The settings that differ from the Attempt before.")
     commits = s.ListField(child=s.CharField())

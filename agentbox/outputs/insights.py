@@ -13,7 +13,7 @@ class TotalOutput(SpendOutput):
 
 class UsageRowOutput(TotalOutput):
     key = s.CharField(help_text="A date, a Project's or a Work's id, a Profile's name or a Role.")
-    name = s.CharField(help_text="The same for people, such as the Work's title.")
+    name = s.CharField(help_text="A readable name for `key`, such as the Work's title.")
 
 
 class UsageReportOutput(s.Serializer[Any]):
@@ -31,7 +31,7 @@ class HappeningOutput(s.Serializer[Any]):
     project_name = s.CharField(source="work.project.name")
     standing = s.CharField(source="reading.text", help_text="Where the Work stands now.")
     next_step = NextStepOutput(source="reading.next_step")
-    detail = s.CharField(help_text="Of a failover: from which Profile to which, and why. Otherwise empty.")
+    detail = s.CharField(help_text="For a failover: from which Profile to which, and why. Otherwise empty.")
     usage = SpendOutput(source="spend", help_text="Of the whole Work.")
 
 
@@ -39,8 +39,8 @@ class SummaryOutput(s.Serializer[Any]):
     since = s.DateTimeField()
     until = s.DateTimeField(allow_null=True)
     counts = s.DictField(child=s.IntegerField(), help_text="The full length of each of the four lists.")
-    stuck = HappeningOutput(many=True, help_text="They came to need a person, and still do.")
-    finished = HappeningOutput(many=True, help_text="They completed, and are not merged.")
+    stuck = HappeningOutput(many=True, help_text="Works that began to need a person, and still do.")
+    finished = HappeningOutput(many=True, help_text="Works that completed, and are not merged.")
     merged = HappeningOutput(many=True)
     failed_over = HappeningOutput(many=True, help_text="One entry for each failover.")
     stuck_before = s.IntegerField(help_text="How many more Works have needed a person since before the period.")
@@ -48,8 +48,8 @@ class SummaryOutput(s.Serializer[Any]):
 
 
 class FigureOutput(s.Serializer[Any]):
-    value = s.FloatField(allow_null=True, help_text="Null if there is nothing to go on.")
-    of = s.IntegerField(help_text="How many cases it rests on.")
+    value = s.FloatField(allow_null=True, help_text="Null if there is no data.")
+    of = s.IntegerField(help_text="The number of cases behind `value`.")
 
 
 class ShareOutput(FigureOutput):
@@ -58,7 +58,7 @@ class ShareOutput(FigureOutput):
 
 class ScoreOutput(s.Serializer[Any]):
     profile = s.CharField()
-    works = s.IntegerField(help_text="How many it was an Executor of.")
+    works = s.IntegerField(help_text="How many Works the Profile was an Executor of.")
     went_well = ShareOutput(help_text="It completed the Work, raised no concern, and the result was not dropped.")
     merged = ShareOutput()
     first_round = ShareOutput(help_text="It completed the Work in its first round.")
@@ -67,7 +67,7 @@ class ScoreOutput(s.Serializer[Any]):
     failovers = ShareOutput(help_text="A fallback took its place, in any Role.")
     comparisons_won = ShareOutput()
     median_minutes = FigureOutput(help_text="As the Executor of a Work that it completed.")
-    median_cost_usd = FigureOutput(help_text="The same, where it reported all of its cost.")
+    median_cost_usd = FigureOutput(help_text="Like `median_minutes`, where its whole cost is known.")
 
 
 class ScoreboardOutput(s.Serializer[Any]):

@@ -18,7 +18,7 @@ from works.workflows.definitions import Step
 from works.workflows.report import Report
 
 
-def described(schema: Any) -> type[s.JSONField]:
+def documented_as(schema: Any) -> type[s.JSONField]:
     """A JSONField class that is documented as `schema` and passes its value through unchanged."""
     return extend_schema_field(schema)(type("Json", (s.JSONField,), {}))
 
@@ -36,7 +36,7 @@ class ResolutionOutput(s.Serializer[Any]):
     model = s.CharField(allow_null=True, help_text="What is known to have run.")
     transport = s.CharField()
     approval_policy = s.CharField()
-    capabilities = described(CapabilityReport)()
+    capabilities = documented_as(CapabilityReport)()
     sandbox = s.DictField()
     resumed = s.BooleanField()
 
@@ -67,4 +67,4 @@ _SCHEMAS: dict[str, Any] = {
 
 @cache
 def json_field(name: str, *, is_list: bool) -> type[s.JSONField]:
-    return described(_SCHEMAS.get(name) or (s.ListField(child=s.CharField()) if is_list else s.DictField()))
+    return documented_as(_SCHEMAS.get(name) or (s.ListField(child=s.CharField()) if is_list else s.DictField()))

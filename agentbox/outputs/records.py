@@ -49,14 +49,14 @@ class Output(s.ModelSerializer[Any]):
         return fields
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
-        values = s.ModelSerializer.to_representation(shared(type(self)), instance)
+        values = s.ModelSerializer.to_representation(cached_instance(type(self)), instance)
         return {name: None if value == "" else value for name, value in values.items()}
 
 
 @cache
-def shared(shape: type[s.Serializer[Any]]) -> Any:
+def cached_instance(serializer: type[s.Serializer[Any]]) -> Any:
     """A cached serializer instance, since building its fields costs far more than serializing a record."""
-    return shape()
+    return serializer()
 
 
 class Versioned(Output):
@@ -131,17 +131,17 @@ def _test_names(help_text: str) -> s.ListField:
 
 
 class TestChangesOutput(s.Serializer[Any]):
-    broken = _test_names("They fail, and did not on the base.")
-    fixed = _test_names("They failed on the base, and pass.")
-    added = _test_names("The base lacks them.")
-    removed = _test_names("They ran on the base, and are gone or skipped.")
-    flaky = _test_names("They both failed and passed on this commit.")
+    broken = _test_names("Tests that fail, and did not on the base.")
+    fixed = _test_names("Tests that failed on the base, and pass.")
+    added = _test_names("Tests that the base lacks.")
+    removed = _test_names("Tests that ran on the base, and are gone or skipped.")
+    flaky = _test_names("Tests that both failed and passed on this commit.")
 
 
 class ProofOutput(s.Serializer[Any]):
     verdict = s.CharField(help_text="fails_before, passes_without or unknown.")
     text = s.CharField()
-    fails_before = _test_names("They fail on the base's code, and pass at the head.")
+    fails_before = _test_names("Tests that fail on the base's code, and pass at the head.")
     passes_without = _test_names("New tests that also pass on the base's code.")
 
 
@@ -153,7 +153,7 @@ class SpendOutput(s.Serializer[Any]):
     agent_minutes = s.FloatField(help_text="How long agents ran, without waits for a person.")
     attempts_without_cost = s.IntegerField(help_text="Above 0, the cost is a lower bound.")
     attempts_without_tokens = s.IntegerField(help_text="Above 0, the tokens are a lower bound.")
-    cost_text = s.CharField(source="total.cost_text", help_text="As the pages say it.")
+    cost_text = s.CharField(source="total.cost_text", help_text="As the pages show it.")
     tokens_text = s.CharField(source="total.tokens_text")
 
 
@@ -172,13 +172,11 @@ class WorkOutput(Versioned):
     standing = s.SerializerMethodField(help_text="Where it stands, as the pages say it.")
     next_step = s.SerializerMethodField(help_text="What a person can do next.")
     title = s.CharField()
-    step = s.CharField(
-        source="step.id", allow_null=True, help_text="The id of the one of `workflow_steps` that it is at."
-    )
+    step = s.CharField(source="step.id", allow_null=True, help_text="The id of its current entry in `workflow_steps`.")
     bindings = s.SerializerMethodField()
     worktree_path = s.CharField(allow_null=True)
     verified = s.BooleanField()
-    concerns = ConcernOutput(source="open_concerns", many=True, help_text="The open ones at its head.")
+    concerns = ConcernOutput(source="open_concerns", many=True, help_text="The open concerns at its head.")
     tests = TestChangesOutput(allow_null=True, help_text="At its head, up to 200 names each. Null without JUnit.")
     test_counts = s.DictField(
         source="tests.counts",
@@ -231,7 +229,7 @@ class WorkOutput(Versioned):
     @extend_schema_field(SpendOutput)
     def get_usage(self, work: Work) -> dict[str, Any]:
         spend = getattr(work, "spend", None) or spend_by_work([work])[work.id]
-        return dict(shared(SpendOutput).to_representation(spend))
+        return dict(cached_instance(SpendOutput).to_representation(spend))
 
     @extend_schema_field(NextStepOutput)
     def get_next_step(self, work: Work) -> dict[str, str]:

@@ -40,7 +40,7 @@ def connection_parameters(url: str) -> dict[str, Any]:
 
 def database_settings(parameters: dict[str, Any]) -> dict[str, Any]:
     options = {name: value for name, value in parameters.items() if name != "dbname"}
-    # Each running Job keeps a connection. The short timeouts are for one try: the backend tries again.
+    # Each running Job keeps a connection. The short timeouts apply to each try, and the backend retries.
     pool = {"min_size": 1, "max_size": 200, "max_idle": 60, "timeout": 1, "reconnect_timeout": 1}
     return {
         "ENGINE": "agentbox.postgresql",

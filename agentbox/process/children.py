@@ -11,8 +11,8 @@ from pathlib import Path
 
 
 class Child:
-    def __init__(self, arguments: Sequence[str], *, keep_fds: Sequence[int], afresh: bool) -> None:
-        """Unless `afresh`, the child is a fork of this process, which saves loading Django again.
+    def __init__(self, arguments: Sequence[str], *, keep_fds: Sequence[int], new_interpreter: bool) -> None:
+        """Unless `new_interpreter`, the child is a fork of this process, which saves loading Django again.
 
         The caller must have no database connection open, since both processes would then use it.
         """
@@ -21,7 +21,7 @@ class Child:
         # The garbage collector would otherwise write to every object, and so copy the pages that the processes share.
         gc.freeze()
         self.process = multiprocessing.get_context("fork").Process(
-            target=_run, args=(arguments, their_end, keep_fds, afresh)
+            target=_run, args=(arguments, their_end, keep_fds, new_interpreter)
         )
         self.process.start()
         os.close(their_end)
@@ -33,7 +33,7 @@ def name_this_process(name: str) -> None:
         Path("/proc/self/comm").write_text(name)
 
 
-def _run(arguments: Sequence[str], stdin: int, keep_fds: Sequence[int], afresh: bool) -> None:
+def _run(arguments: Sequence[str], stdin: int, keep_fds: Sequence[int], new_interpreter: bool) -> None:
     # A session of its own, or Ctrl-C would also kill a command that the worker is starting at that instant.
     os.setsid()
     os.dup2(stdin, 0)
@@ -45,7 +45,7 @@ def _run(arguments: Sequence[str], stdin: int, keep_fds: Sequence[int], afresh: 
         first = kept + 1
     os.closerange(first, os.sysconf("SC_OPEN_MAX"))
     # On macOS, system libraries can crash in a forked process.
-    if afresh or sys.platform != "linux":
+    if new_interpreter or sys.platform != "linux":
         # -P: the folder that we were started in may hold a package with the name of one of ours.
         os.execv(sys.executable, [sys.executable, "-P", "-m", "agentbox", *arguments])
     sys.argv[1:] = arguments

@@ -55,7 +55,7 @@ class _Service:
     def __init__(self, *arguments: str, keep_fds: Sequence[int] = ()) -> None:
         self._name = arguments[0]
         self._start = partial(Child, [*arguments, "--supervised"], keep_fds=keep_fds)
-        self.child, self._started_at = self._start(afresh=False), time.monotonic()
+        self.child, self._started_at = self._start(new_interpreter=False), time.monotonic()
         self._delay_s = 0.0
         self._restart_at: float | None = None
 
@@ -69,13 +69,13 @@ class _Service:
             print(f"The {self._name} process ended (status {status}). Restarting it.", file=sys.stderr)
         if self._restart_at is not None and now >= self._restart_at:
             # The installed code may have changed since, and a fork of this process would mix the old with the new.
-            self.child, self._started_at, self._restart_at = self._start(afresh=True), now, None
+            self.child, self._started_at, self._restart_at = self._start(new_interpreter=True), now, None
 
 
 def supervise(listener: socket.socket, should_stop: Callable[[], bool], *, started: Callable[[], None]) -> None:
     # The socket stays open here, so that requests wait for a restarting web process instead of failing.
-    port = listener.fileno()
-    services = [_Service("web", "--fd", str(port), keep_fds=[port]), _Service("worker")]
+    fd = listener.fileno()
+    services = [_Service("web", "--fd", str(fd), keep_fds=[fd]), _Service("worker")]
     try:
         started()
         while not should_stop():

@@ -11,7 +11,7 @@ from works.config.profiles import account_of
 from works.models import Profile, Work
 from works.vocabulary import Status
 
-# How long a report is shown if it names no reset.
+# How long a usage window is shown if the agent reported no reset time.
 UNDATED_WINDOW = timedelta(days=1)
 
 
@@ -61,7 +61,7 @@ def _awaiting_quota() -> list[Work]:
 
 
 def _awaited_profiles(work: Work) -> list[str]:
-    """A queued Work has chosen the Profile that is back first. A person's retry would take any."""
+    """A queued Work waits for its bound Profile only. A waiting Work's retry can also take a fallback."""
     return [
         name
         for binding in work.bindings.all()

@@ -1,4 +1,4 @@
-"""Gathers how the candidates of a Comparison stand against each other. Its page, the API and the CLI present this."""
+"""Gathers and ranks the results of a Comparison's candidates, for its page, the API and the CLI."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -21,7 +21,7 @@ STATUSES = RUNNING, READY, DECIDED = ("running", "ready", "decided")
 @dataclass
 class Candidate:
     work: Work
-    # The Executor that it was started for. `name` tells apart two candidates with the same one.
+    # The Executor that the candidate was started with. `name` tells apart two candidates with the same Executor.
     profile: str
     name: str
     # Other Executors that took over from it.
@@ -30,7 +30,7 @@ class Candidate:
     has_result: bool
     evidence: Evidence
     lines: tuple[int, int] | None
-    # These two leave out the plan, which all share.
+    # The time and the usage leave out the plan, which all candidates share.
     active_s: float
     usage: Total
     rank: int = 0
@@ -69,14 +69,18 @@ def overview_of(comparison: Comparison) -> Overview:
     results = list(filter(has_result, works))
     cells = [cell for tests in results for code in results if (cell := cross_test(comparison, tests=tests, code=code))]
     judgement, names = _judgement(comparison, results), {each.work.id: each.name for each in candidates}
-    order = ranked([_entry(each, cells, names, judgement) for each in candidates])
+    order = ranked([_facts_of(each, cells, names, judgement) for each in candidates])
     for rank, (index, reasons) in enumerate(order, 1):
         candidates[index].rank, candidates[index].reasons = rank, reasons
     return Overview(comparison, status, [candidates[index] for index, _ in order], cells, judgement)
 
 
 def status_of(comparison: Comparison) -> str:
-    """Reloads the Comparison. Each step starts the next as it ends, so reading them in that order misses none."""
+    """Reloads the Comparison.
+
+    The candidates, the cross tests and the judge each start the next as they end. Reading them in that order ensures
+    that a step which starts meanwhile is seen.
+    """
     works = candidates_of(comparison)
     has_yet_to_begin = not any(map(has_result, works)) and any(
         work.status == Status.DRAFT or work.reason in (Reason.APPROVAL, Reason.PLAN_APPROVAL) for work in works
@@ -116,12 +120,12 @@ def _judgement(comparison: Comparison, results: Sequence[Work]) -> Judgement | N
         return None
     summary = (judge.result or {}).get("summary", "") if judge.status == Status.COMPLETED else ""
     named = recommended_in(summary, comparison.judged)
-    # It says nothing about a candidate that has changed since.
+    # The recommendation no longer counts if the candidate has changed since.
     recommends = next((work.id for work in results if named == {"work": work.id, "commit": work.head_sha}), None)
     return Judgement(judge, summary, recommends, {letter: each["work"] for letter, each in comparison.judged.items()})
 
 
-def _entry(
+def _facts_of(
     each: Candidate, cells: list[dict[str, Any]], names: dict[str, str], judgement: Judgement | None
 ) -> CandidateFacts:
     work = each.work

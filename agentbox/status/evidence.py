@@ -31,7 +31,7 @@ class CriterionEvidence(BaseModel):
 class CheckEvidence(BaseModel):
     name: str
     command: str
-    status: str | None = Field(description="Of its latest run. Null if it has not run.")
+    status: str | None = Field(description="The status of its latest run. Null if it has not run.")
     revision: str | None
     stale: bool
     flaky: bool
@@ -44,7 +44,7 @@ class CheckEvidence(BaseModel):
 
 
 class ReviewEvidence(BaseModel):
-    name: str = Field(description="Of a further review. Empty for the one that judges the criteria.")
+    name: str = Field(description="The name of a further review. Empty for the main review.")
     profile: str
     outcome: str
     commit: str
@@ -54,10 +54,10 @@ class ReviewEvidence(BaseModel):
 
 class Evidence(BaseModel):
     commit: str | None
-    concerns: list[ConcernEvidence] = Field(description="Those at the head, open or accepted.")
+    concerns: list[ConcernEvidence] = Field(description="The concerns at the head, open or accepted.")
     criteria: list[CriterionEvidence]
     review: ReviewEvidence | None
-    further_reviews: list[ReviewEvidence] = Field(description="The last verdict of each that has given one.")
+    further_reviews: list[ReviewEvidence] = Field(description="The last verdict of each further review.")
     checks: list[CheckEvidence]
     flagged: Flags
     merge_message: str | None = Field(description="What a merge would say. Null if there is nothing to merge yet.")

@@ -43,10 +43,10 @@ NEEDS_YOU = among(
     _HELD_BY_A_CONCERN.values("pk"),
 )
 # A Work that was cleaned up can still be merged, which makes it unfinished again.
-_REVIVED = whose_merge_is(*_UNDER_WAY, *Integration.STUCK)
+_MERGE_PENDING = whose_merge_is(*_UNDER_WAY, *Integration.STUCK)
 
-UNFINISHED = among(Work.objects.filter(CURRENT).values("pk"), _REVIVED)
-FINISHED = HISTORY & ~Q(pk__in=_REVIVED)
+UNFINISHED = among(Work.objects.filter(CURRENT).values("pk"), _MERGE_PENDING)
+FINISHED = HISTORY & ~Q(pk__in=_MERGE_PENDING)
 # An unfinished Work is in the first of these that it matches.
 COLUMNS = {
     "needs-you": NEEDS_YOU,

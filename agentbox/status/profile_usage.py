@@ -17,15 +17,15 @@ from works.models.history import FAILOVERS
 
 
 @dataclass
-class Ended:
-    """What ended Attempts used. No figure ever falls: they are exact, since a sum of floats depends on its order."""
+class EndedAttempts:
+    """What ended Attempts used. Prometheus counters must never fall, so these avoid floats, whose sums vary."""
 
     by_status: Counter[str] = field(default_factory=Counter)
     active_ms: int = 0
     tokens: int | None = None
     # By currency.
     costs: dict[str, Decimal] = field(default_factory=dict)
-    # The Attempts that these sums lack, wholly or in part.
+    # How many Attempts these sums lack, wholly or in part.
     unknown_tokens: int = 0
     unknown_cost: int = 0
 
@@ -46,7 +46,7 @@ class Ended:
 class ProfileUsage:
     attempts: int = 0
     total: Total = field(default_factory=lambda: total_of([]))
-    ended: Ended = field(default_factory=Ended)
+    ended: EndedAttempts = field(default_factory=EndedAttempts)
 
 
 def running_by_profile() -> Counter[str]:

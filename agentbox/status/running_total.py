@@ -15,9 +15,9 @@ Sum = TypeVar("Sum")
 
 class RunningTotal(Generic[Sum]):
     def __init__(self, records: QuerySet[Any], add: Callable[[Sum, QuerySet[Any]], Sum], empty: Sum) -> None:
-        """`add` returns a new sum, and leaves the one that it is given as it was."""
+        """`add` returns a new sum, and must not change the sum that it is given."""
         self._records, self._add, self._empty = records, add, empty
-        # The newest of the records that were added up for good, and their sum.
+        # The cache: the id of the newest record that can no longer change, and the sum up to that record.
         self._settled = ("", empty)
 
     def read(self, *, still_changing: Iterable[datetime] = ()) -> Sum:

@@ -24,7 +24,7 @@ from works.models import Project, Work
 
 SHOWN = 50
 FINISHED_SHOWN = 20
-# Counting them all would take longer with every Work that ends.
+# Counting all finished Works would take longer with every Work that ends.
 FINISHED_COUNTED = 500
 # "Needs you" is sorted by waiting time. Running Works keep their places, so that cards don't jump.
 _ORDER = {"needs-you": attrgetter("updated_at"), "queued": attrgetter("priority", "created_at")}

@@ -19,7 +19,7 @@ from works.models import Project, Work
 
 @dataclass(frozen=True)
 class Offer:
-    """An agent that could be added, and what of it was found on this machine."""
+    """An agent that could be added. `found` says whether it is installed and has a key on this machine."""
 
     harness: str
     label: str

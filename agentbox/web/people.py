@@ -14,14 +14,14 @@ from django.views.decorators.http import require_POST
 from agentbox.auth import names
 from agentbox.auth.people import invite, people, remove_person, standing_of
 from agentbox.auth.roles import role_of
-from agentbox.web.forms.fields import Page
+from agentbox.web.forms.fields import LayoutForm
 from agentbox.web.forms.submit import submit, submit_button
 from works.actor import FIRST_OWNER, Actor, Scope
 
 _THIS_MACHINE = ("127.0.0.1", "localhost", "::1")
 
 
-class InvitationForm(Page):
+class InvitationForm(LayoutForm):
     name = forms.CharField(
         max_length=names.MAX_LENGTH,
         help_text="The audit shows it as the actor.",

@@ -12,12 +12,12 @@ from agentbox.auth.tokens import active_tokens, create_token, revoke_token
 from agentbox.http.middleware import POLICY
 from agentbox.inputs.consequences import of_sharing_a_name
 from agentbox.inputs.idempotency import once
-from agentbox.web.forms.fields import Page
+from agentbox.web.forms.fields import LayoutForm
 from agentbox.web.forms.submit import form_key, submit_button
 from works.actor import Scope
 
 
-class TokenForm(Page):
+class TokenForm(LayoutForm):
     name = forms.CharField(max_length=100, help_text="The audit shows it as the actor.")
     scope = forms.ChoiceField(
         label="May",

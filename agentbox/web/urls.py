@@ -56,7 +56,7 @@ urlpatterns = [
     path("works/new/", new_work.new_work, name="new-work"),
     path("works/new/advice/", insights.advice, name="agent-advice"),
     path("works/new/same-task/", new_work.same_task, name="same-task"),
-    path("templates/<str:template_id>/remove/", new_work.forget_template, name="remove-template"),
+    path("templates/<str:template_id>/remove/", new_work.delete_template, name="remove-template"),
     path("attention/", attention.attention, name="attention"),
     path("", include("agentbox.web.work.urls")),
     path("works/<str:work_id>/<str:action>/", steering.steer, name="steer"),

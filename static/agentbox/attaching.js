@@ -1,4 +1,4 @@
-// File fields with data-most-bytes: too much is refused before it is sent, and a pasted image is attached.
+// File fields with data-most-bytes: files that are too large are refused before they are sent, and a pasted image is attached.
 
 const fieldOf = (form) => form?.querySelector("input[data-most-bytes]");
 

@@ -1,6 +1,6 @@
 // Shows how many things need the user in the tab's title and beside "Board", and sends desktop notifications.
 
-import { refuse } from "./forms.js";
+import { showError } from "./forms.js";
 import { coalesced } from "./live.js";
 
 const title = document.title;
@@ -36,5 +36,5 @@ toggle.addEventListener("click", async () => {
   const allowed = wanted && (await Notification.requestPermission()) === "granted";
   localStorage.setItem("notify", allowed ? "on" : "off");
   toggle.ariaPressed = allowed;
-  if (wanted && !allowed) refuse("The browser blocks notifications. Allow them in its settings for this site.");
+  if (wanted && !allowed) showError("The browser blocks notifications. Allow them in its settings for this site.");
 });

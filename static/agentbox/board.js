@@ -1,8 +1,8 @@
-// Narrows the board as the user types. The address keeps up, so that a reload or a bookmark shows the same.
+// Filters the board as the user types. The address is updated too, so that a reload or a bookmark shows the same.
 
 import { refresh } from "./live.js";
 
-function narrow(event) {
+function filter(event) {
   const form = event.target.closest("#board-filter");
   if (!form) return;
   event.preventDefault();
@@ -11,5 +11,5 @@ function narrow(event) {
   refresh();
 }
 
-document.addEventListener("input", narrow);
-document.addEventListener("submit", narrow);
+document.addEventListener("input", filter);
+document.addEventListener("submit", filter);

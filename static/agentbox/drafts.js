@@ -6,7 +6,7 @@
 // data-discards   on a link or a reset button: it throws the draft away
 // data-unsent     is set on a form that has a draft, and data-restored if that comes from an earlier visit
 
-import { keepFiles, keptFiles } from "./kept_files.js";
+import { storeFiles, storedFiles } from "./draft_files.js";
 
 const PREFIX = "form:";
 const forms = () => [...document.querySelectorAll("form[data-draft]")];
@@ -25,7 +25,7 @@ function isChanged(field) {
 
 function drop(name) {
   const files = read(name)?.files;
-  if (files) keepFiles([], files);
+  if (files) storeFiles([], files);
   sessionStorage.removeItem(PREFIX + name);
 }
 
@@ -81,7 +81,7 @@ async function restore(form) {
   }
   const field = form.querySelector("input[type=file]");
   if (!field || !draft.files) return;
-  field.files = await keptFiles(draft.files);
+  field.files = await storedFiles(draft.files);
   field.dispatchEvent(new Event("change", { bubbles: true }));
   reveal(field);
 }
@@ -121,7 +121,7 @@ document.addEventListener("input", ({ target: field }) => {
     // Without a record behind it, a form's defaults may differ at the next visit, so the draft keeps all its choices.
     if (base) draft.base = base.value;
     else draft.choices = Object.fromEntries([...form.querySelectorAll("select[name]")].map(({ name, value }) => [name, value]));
-    if (field.type === "file") draft.files = keepFiles([...field.files], draft.files);
+    if (field.type === "file") draft.files = storeFiles([...field.files], draft.files);
     else if (isChanged(field) || form.hasAttribute("data-refused")) draft.values[keyOf(field)] = field[property(field)];
     else delete draft.values[keyOf(field)];
   });
@@ -132,7 +132,7 @@ document.addEventListener("click", ({ target }) => {
   if (form) forget(form);
 });
 
-// A form that leaves the page has arrived once the server names its key in a cookie.
+// After a form that loads a new page, the server names its key in a cookie. Only then is its draft dropped.
 document.addEventListener("submit", ({ target: form }) => {
   if (form.id === "sign-out") names().forEach(drop);
   if (form.dataset.draft) change(form, (draft) => (draft.key = form.elements.idempotency_key.value));

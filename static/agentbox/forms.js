@@ -10,7 +10,7 @@ import { refresh } from "./live.js";
 const refusal = document.getElementById("refusal");
 const UNSENT = "You have typed a comment or a message for this Work, and not sent it. Go on without it?";
 
-export function refuse(text) {
+export function showError(text) {
   refusal.hidden = false;
   refusal.firstElementChild.textContent = text;
 }
@@ -23,7 +23,7 @@ function explain({ status, responseText }) {
 }
 
 function finish(form, sent) {
-  // What was typed while the form was on its way is not part of it.
+  // Keep what was typed while the request was in flight, since it was not sent.
   const typedOn = [...form.querySelectorAll("textarea[name]")].some((field) => field.value !== sent.get(field.name));
   if (!typedOn) {
     form.reset();
@@ -44,7 +44,7 @@ document.addEventListener("htmx:beforeSend", ({ target: form, detail: { xhr } })
   xhr.addEventListener("loadend", () => {
     form.ariaBusy = null;
     if (xhr.status === 204) finish(form, sent);
-    else refuse(explain(xhr));
+    else showError(explain(xhr));
     if (xhr.status === 409) rebase(form);
     refresh();
   });

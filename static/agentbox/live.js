@@ -6,7 +6,7 @@
 // hx-preserve   on an element with an id: it is never updated
 
 import { morph, parse } from "./morph.js";
-import { settling } from "./settling.js";
+import { guardClicks } from "./click_guard.js";
 import { follow } from "./socket.js";
 
 const region = () => document.getElementById("live");
@@ -45,7 +45,7 @@ export const refresh = coalesced(async () => {
   const page = parse(await response.text());
   const fresh = page.getElementById("live");
   if (!fresh || asked !== address()) return;
-  settling(() => {
+  guardClicks(() => {
     emit("live:updating");
     morph(region(), fresh);
     emit("live:updated");

@@ -20,7 +20,7 @@ class Comparisons(Collection):
     @creates(ComparisonInput, ComparisonOutput)
     def create(self, request: Request) -> Response:
         """Start a Work for each of `executors`, with the same task, base and plan."""
-        return self.creating(to_action.comparison_action)
+        return self.run_creation(to_action.comparison_action)
 
     @post(ChooseInput, ComparisonOutput)
     def choose(self, request: Request, pk: str) -> Response:

@@ -11,7 +11,7 @@ from agentbox.monitoring.configuration import missing_extra
 
 
 class Metrics(APIView):
-    # It is no part of the JSON API.
+    # Leaves this route out of the OpenAPI schema.
     schema = None
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:

@@ -39,7 +39,7 @@ class Portfolios(Collection):
 
     @creates(PortfolioInput, PortfolioOutput)
     def create(self, request: Request) -> Response:
-        return self.creating(
+        return self.run_creation(
             lambda data, actor: partial(portfolios.create_portfolio, actor=actor, **validated(PortfolioInput, data))
         )
 
@@ -68,5 +68,5 @@ class Portfolios(Collection):
 
     @post(None, PortfolioOutput)
     def revert(self, request: Request, pk: str) -> Response:
-        """Prepare a Work that reverts each merged one. Merging those stays a person's call."""
+        """For each merged Work, create a Work that reverts it. A person still decides whether to merge these."""
         return self.run_action(portfolios.prepare_reverts, "portfolio")

@@ -10,7 +10,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentbox.api.base import Collection, creates, post, records, warning
+from agentbox.api.base import Collection, creates, nested_list, post, with_warnings
 from agentbox.api.filters import filter_by, search
 from agentbox.auth.guard import owners_only
 from agentbox.diagnostics.disk import clean_up_works, disk_use
@@ -37,24 +37,24 @@ class PathQuery(serializers.Serializer[Any]):
     target_branch = serializers.CharField(default="", max_length=255)
 
 
-def _warned_of_saving(view: Collection, created: Response) -> Response:
-    # A replayed answer may be about a record that is gone by now.
+def _with_save_warnings(view: Collection, created: Response) -> Response:
+    # A response that is replayed for an Idempotency-Key may describe a record that has been removed since.
     record = view.get_queryset().filter(pk=created.data["id"]).first()
-    return warning(created, consequences.of_saving(record) if record else [])
+    return with_warnings(created, consequences.of_saving(record) if record else [])
 
 
 class Projects(Collection):
     queryset = Project.objects.filter(removed_at=None)
     serializer_class = ProjectOutput
-    filters = filter_by(Project, "name", path=search("Those that this folder belongs to, in any of their worktrees."))
+    filters = filter_by(Project, "name", path=search("The Projects that this folder belongs to, also as a worktree."))
 
-    def narrow(self, path: str = "", **equal: Any) -> QuerySet[Project]:
-        found = super().narrow(**equal)
+    def filtered(self, path: str = "", **equal: Any) -> QuerySet[Project]:
+        found = super().filtered(**equal)
         return projects_at(path, found) if path else found
 
     @creates(ProjectInput, ProjectOutput)
     def create(self, request: Request) -> Response:
-        return _warned_of_saving(self, self.creating(to_action.project_action))
+        return _with_save_warnings(self, self.run_creation(to_action.project_action))
 
     @owners_only
     @extend_schema(parameters=[PathQuery], responses=SuggestionOutput)
@@ -68,12 +68,12 @@ class Projects(Collection):
     @extend_schema(request=ProjectInput)
     def partial_update(self, request: Request, pk: str) -> Response:
         project = to_action.project_action(request.data, self.actor, self.get_object())()
-        return warning(Response(ProjectOutput(project).data), consequences.of_saving(project))
+        return with_warnings(Response(ProjectOutput(project).data), consequences.of_saving(project))
 
     def destroy(self, request: Request, pk: str) -> Response:
         lost = consequences.of_removing_project(project := self.get_object())
         retire_project(project=project, actor=self.actor)
-        return warning(Response(status=204), lost)
+        return with_warnings(Response(status=204), lost)
 
     @extend_schema(responses=HealthOutput)
     @action(detail=True)
@@ -94,7 +94,7 @@ class Projects(Collection):
         """Run the Project's setup and required checks on its target branch."""
         return self.run_action(request_survey, "project")
 
-    checks = records(
+    checks = nested_list(
         "checks",
         lambda project: project.check_runs.filter(work=None).select_related("log"),
         CheckRunOutput,
@@ -130,17 +130,17 @@ class Profiles(Collection):
 
     @creates(ProfileInput, ProfileOutput)
     def create(self, request: Request) -> Response:
-        return _warned_of_saving(self, self.creating(to_action.profile_action))
+        return _with_save_warnings(self, self.run_creation(to_action.profile_action))
 
     @extend_schema(request=ProfileInput)
     def partial_update(self, request: Request, name: str) -> Response:
         profile = to_action.profile_action(request.data, self.actor, self.get_object())()
-        return warning(Response(ProfileOutput(profile).data), consequences.of_saving(profile))
+        return with_warnings(Response(ProfileOutput(profile).data), consequences.of_saving(profile))
 
     def destroy(self, request: Request, name: str) -> Response:
         lost = consequences.of_removing_profile(profile := self.get_object())
         retire_profile(profile=profile, actor=self.actor)
-        return warning(Response(status=204), lost)
+        return with_warnings(Response(status=204), lost)
 
     @post(None, ProfileOutput)
     def probe(self, request: Request, name: str) -> Response:
@@ -161,4 +161,4 @@ class Profiles(Collection):
             act = import_action(profile, self.actor, **validated(ImportInput, request.data))
             return lambda: (202, {"notes": act(), **ProfileOutput(profile).data, "job": None})
 
-        return self.perform(prepare)
+        return self.run_once(prepare)

@@ -47,7 +47,7 @@ class WorkDetailOutput(WorkOutput):
 
     @extend_schema_field(PlaceOutput(allow_null=True))
     def get_queue(self, work: Work) -> Any:
-        return PlaceOutput(place).data if (place := queue_entry_of(work)) else None
+        return PlaceOutput(entry).data if (entry := queue_entry_of(work)) else None
 
     @extend_schema_field(OverlapOutput(many=True))
     def get_overlaps(self, work: Work) -> list[dict[str, Any]]:
@@ -68,12 +68,12 @@ class Queue(APIView):
     def get(self, request: Request) -> Response:
         """The Jobs that wait, in their order."""
         query = query_of(request, QueueQuery)
-        places = [place for place in queue_entries() if query.get("project") in (None, place.job.project_id)]
-        return Response(QueueOutput(page_by_offset(request, places, query)).data)
+        entries = [entry for entry in queue_entries() if query.get("project") in (None, entry.job.project_id)]
+        return Response(QueueOutput(page_by_offset(request, entries, query)).data)
 
 
 class AdviceOutput(s.Serializer[Any]):
-    profile = s.CharField(allow_null=True, help_text="Null if there is too little to go on, or none did well.")
+    profile = s.CharField(allow_null=True, help_text="Null if there is too little data, or no agent did well.")
     reasons = s.ListField(child=s.CharField())
 
 

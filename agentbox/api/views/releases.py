@@ -43,7 +43,7 @@ class Releases(Collection):
     @creates(ReleaseInput, ReleaseOutput)
     def create(self, request: Request) -> Response:
         """Begin a release, which freezes its Project."""
-        return self.creating(to_action.release_action)
+        return self.run_creation(to_action.release_action)
 
     def retrieve(self, request: Request, pk: str) -> Response:
         """One release, with its conditions evaluated again."""

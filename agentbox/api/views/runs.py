@@ -44,7 +44,7 @@ class Attempts(Collection):
     @extend_schema(parameters=[EventQuery], responses=EventPageOutput)
     @action(detail=True)
     def events(self, request: Request, pk: str) -> Response:
-        """What its agent said and did, after a sequence number."""
+        """What the Attempt's agent said and did, after a sequence number."""
         query, attempt = self.query(EventQuery), self.get_object()
         reader = EventReader(attempt.events_path, query["after"])
         events = reader.read(min(query["limit"], 200))
@@ -67,7 +67,7 @@ class Approvals(Collection):
             answered = answer_approval(approval=approval, allow=decision == "allow", actor=self.actor, **fields)
             return 200, records.ApprovalOutput(answered).data
 
-        return self.perform(lambda: partial(act, self.get_object(), **validated(AnswerInput, request.data)))
+        return self.run_once(lambda: partial(act, self.get_object(), **validated(AnswerInput, request.data)))
 
 
 class Rules(Collection):
@@ -92,18 +92,18 @@ class Artifacts(mixins.RetrieveModelMixin, Resource):
     @extend_schema(responses={(200, "text/plain"): str})
     @action(detail=True)
     def content(self, request: Request, pk: str) -> StreamingHttpResponse:
-        """Its bytes, always as plain text, or 409 if they are missing, altered or pruned."""
+        """The artifact's bytes, always as plain text, or 409 if they are missing, altered or pruned."""
         artifact = self.get_object()
-        pieces = _in_pieces(artifacts.open_verified(artifact))
+        chunks = _in_chunks(artifacts.open_verified(artifact))
         return StreamingHttpResponse(
-            pieces, content_type="text/plain; charset=utf-8", headers={"Content-Length": artifact.size}
+            chunks, content_type="text/plain; charset=utf-8", headers={"Content-Length": artifact.size}
         )
 
 
-async def _in_pieces(file: BinaryIO) -> AsyncIterator[bytes]:
+async def _in_chunks(file: BinaryIO) -> AsyncIterator[bytes]:
     with file:
-        while piece := await sync_to_async(file.read)(1 << 18):
-            yield piece
+        while chunk := await sync_to_async(file.read)(1 << 18):
+            yield chunk
 
 
 class Jobs(Collection):
@@ -111,10 +111,10 @@ class Jobs(Collection):
     serializer_class = records.JobOutput
     filters = filter_by(Job, "project", "work", "kind", "status")
 
-    def narrow(self, **equal: Any) -> QuerySet[Job]:
+    def filtered(self, **equal: Any) -> QuerySet[Job]:
         # For an ended status, avoid the status index: it would return every such Job ever, to be sorted.
         ended = {"status": equal.pop("status")} if equal.get("status") not in (None, *Job.OPEN) else {}
-        return super().narrow(**equal).filter(besides(**ended))
+        return super().filtered(**equal).filter(besides(**ended))
 
     @post(None, records.JobOutput)
     def cancel(self, request: Request, pk: str) -> Response:

@@ -14,7 +14,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentbox.api.base import Collection, Resource, creates, post, records
+from agentbox.api.base import Collection, Resource, creates, nested_list, post
 from agentbox.api.filters import filter_by
 from agentbox.auth.guard import open_to_viewers
 from agentbox.inputs import to_action
@@ -97,7 +97,7 @@ class Schedules(Collection):
 
     @creates(ScheduleInput, ScheduleOutput)
     def create(self, request: Request) -> Response:
-        return self.creating(to_action.schedule_action)
+        return self.run_creation(to_action.schedule_action)
 
     @extend_schema(request=ScheduleInput)
     def partial_update(self, request: Request, pk: str) -> Response:
@@ -116,13 +116,13 @@ class Schedules(Collection):
             occurrence = trigger_now(schedule=schedule, actor=self.actor)
             return 202, {**ScheduleOutput(schedule).data, "occurrence": occurrence.id, "job": None}
 
-        return self.perform(lambda: partial(answer, self.get_object()))
+        return self.run_once(lambda: partial(answer, self.get_object()))
 
     pause = _switch("pause", "Pause the Schedule. A Work that it has already started continues.")
     resume = _switch("resume", "Resume the Schedule from now, and reset its failure count.")
     go_live = _switch("go-live", "Leave shadow mode.")
 
-    occurrences = records(
+    occurrences = nested_list(
         "occurrences",
         lambda schedule: schedule.occurrences,
         OccurrenceOutput,

@@ -26,7 +26,7 @@ class Templates(Collection):
 
     @creates(TemplateInput, TemplateOutput)
     def create(self, request: Request) -> Response:
-        return self.creating(to_action.template_action)
+        return self.run_creation(to_action.template_action)
 
     @extend_schema(request=TemplateInput)
     def partial_update(self, request: Request, pk: str) -> Response:

@@ -54,7 +54,7 @@ def list_harnesses(
         tested = HARNESSES[name].tested if name in HARNESSES else ""
         print(f"{name:<16} {package.version:<9} {state:<14} {tested}".rstrip())
     for problem in HARNESSES.problems.values():
-        say(problem, aside=True)
+        say(problem, err=True)
 
 
 def _print_registry() -> None:
@@ -64,7 +64,7 @@ def _print_registry() -> None:
     for each in found.agents:
         if each.source == "registry":
             say(f"{each.name:<16} {each.version:<9} {each.tested}  {each.problem or each.origin}")
-    say(found.summary if found.fetched_at else "Fetch the registry first, with `agentbox harness fetch`.", aside=True)
+    say(found.summary if found.fetched_at else "Fetch the registry first, with `agentbox harness fetch`.", err=True)
 
 
 @app.command()

@@ -36,7 +36,7 @@ def add(
 @app.command("add-local")
 def add_local(
     server: Annotated[str, typer.Argument(help="Its address, such as localhost:11434.")],
-    model: Annotated[str | None, typer.Argument(help="Without it, a server with several lists them.")] = None,
+    model: Annotated[str | None, typer.Argument(help="Needed if the server has several models.")] = None,
     name: Annotated[str | None, typer.Option(help="By default, the model's.")] = None,
     key_env: Annotated[str | None, typer.Option(metavar="VARIABLE", help="The name of its key's variable.")] = None,
     as_json: AsJson = False,
@@ -78,7 +78,7 @@ def import_setup(
 def probe(name: ProfileName, as_json: AsJson = False) -> None:
     """Test the agent by opening a session. It sends no prompt. Exits with 1 if it fails."""
     job = finish_job(api.post(route("profiles", name, "probe"))["job"], as_json)
-    say(job["result"]["detail"], aside=as_json)
+    say(job["result"]["detail"], err=as_json)
 
 
 @app.command()
@@ -91,7 +91,7 @@ def remove(name: ProfileName) -> None:
 @app.command()
 def login(
     name: ProfileName,
-    method: Annotated[str, typer.Option(help="token, device or browser, as far as the agent has them.")] = "",
+    method: Annotated[str, typer.Option(help="token, device or browser, if the agent supports it.")] = "",
 ) -> None:
     """Run the agent's own sign-in for a Profile's account."""
     load()

@@ -1,4 +1,4 @@
-"""A sign-in's side of the terminal: the choice of method, and what the person sees and types."""
+"""The terminal's part in signing an agent in: choosing a method, showing output and reading answers."""
 
 import sys
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def choose(methods: Sequence["SignInMethod"]) -> str:
-    """Ask for a method. A script gets the agent's ordinary sign-in, which is the last."""
+    """Ask for a method. A script gets the agent's ordinary sign-in, which is the last method."""
     if len(methods) < 2 or not sys.stdin.isatty():
         return methods[-1].name if methods else ""
     for method in methods:

@@ -21,8 +21,8 @@ Finding: the open finding
 Next step: what you will do first"""
 
 
-class Smoke:
-    """The first agent implements, gets a finding, and is replaced while it works on that."""
+class SmokeTest:
+    """The first agent implements, gets a finding, and is replaced while it resolves that finding."""
 
     def __init__(self, api: Api, first: str, second: str) -> None:
         self._api, self._first, self._second = api, first, second

@@ -11,7 +11,7 @@ from works.errors import EnvironmentFault
 
 app = typer.Typer(help="The people who can sign in.", no_args_is_help=True)
 
-Public = Annotated[bool, typer.Option("--public", help="At AGENTBOX_PUBLIC_URL.")]
+Public = Annotated[bool, typer.Option("--public", help="Make the link with AGENTBOX_PUBLIC_URL.")]
 Role = Annotated[
     Literal["owner", "viewer"] | None,
     typer.Option(help="A viewer reads everything and changes nothing. By default, a new person is an owner."),
@@ -20,7 +20,7 @@ Role = Annotated[
 
 def login(
     public: Public = False,
-    name: Annotated[str | None, typer.Option(help="Whom it signs in, if not you. A new name is invited.")] = None,
+    name: Annotated[str | None, typer.Option(help="The person to sign in, if not you. A new name is invited.")] = None,
     scope: Role = None,
 ) -> None:
     """Print a new one-time sign-in link."""
@@ -44,7 +44,7 @@ def invite(name: Annotated[str, typer.Argument(metavar="NAME")], scope: Role = N
     address = _address(public)
     person, path = people.invite(name=name, role=scope, actor=cli_actor())
     print(address + path)
-    say(f"This signs in {person.username}, with the role {role_of(person)}. It works once, within a day.", aside=True)
+    say(f"This signs in {person.username}, with the role {role_of(person)}. It works once, within a day.", err=True)
 
 
 @app.command("list")

@@ -41,7 +41,7 @@ def _announce(address: str, page: str = "") -> str:
 
 
 def _open_in_browser(link: str) -> None:
-    # Without a display, a text browser would take over the terminal and spend the link.
+    # Without a display, a text browser would take over the terminal and use up the one-time link.
     if os.uname().sysname == "Darwin" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & set(os.environ):
         webbrowser.open(link)
 
@@ -78,7 +78,7 @@ def up(host: Host = "127.0.0.1", port: Port = 8765, browser: Browser = True) -> 
 
 
 def _start_demo() -> str:
-    """Returns its page."""
+    """Start the demo, and return the path of its Work's page."""
     from agentbox.demo.start import demo_action
 
     work = demo_action(cli_actor())()
@@ -127,7 +127,7 @@ def web(
 
 
 def _tracing() -> list[Callable[[], None]]:
-    """The task that sends traces, if they are asked for. A shell may set OTEL_* for others, so no fault is fatal."""
+    """The task that sends traces, if enabled. OTEL_* may be meant for other programs, so errors are only logged."""
     try:
         if not wants_traces():
             return []

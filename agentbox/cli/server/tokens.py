@@ -25,7 +25,7 @@ def create(
 
     print(create_token(name=name[:100], scope=scope, actor=cli_actor()))
     for warning in of_sharing_a_name(name[:100]):
-        say(warning, aside=True)
+        say(warning, err=True)
 
 
 @app.command("list")

@@ -46,14 +46,14 @@ class ApprovalPrompter:
                 try:
                     api.post(route("approvals", approval["id"], "answer"), **answer)
                 except Refused as error:
-                    say(error.detail, aside=True, fg="red")
+                    say(error.detail, err=True, fg="red")
             elif not self._can_ask:
-                say(f"Answer in the browser, or with: agentbox work approve {approval['id']}", aside=True)
+                say(f"Answer in the browser, or with: agentbox work approve {approval['id']}", err=True)
 
     def _read_answer(self, approval: Json) -> Json | None:
         """Read the user's answer. None on timeout, at the end of input, or if it was answered elsewhere."""
         always = f", [a]lways {unmistakable(', '.join(approval['patterns']))}" if approval["patterns"] else ""
-        # What was typed before the request was shown is no answer to it.
+        # What was typed before the request was shown must not count as the answer.
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
         while True:
             typer.echo(f"Allow it? [y]es{always}, or [n]o and why: ", err=True, nl=False)
@@ -61,7 +61,7 @@ class ApprovalPrompter:
                 if time.monotonic() > self._deadline:
                     return None
                 if patiently(lambda: api.get(route("approvals", approval["id"])))["status"] != "pending":
-                    say("\nIt is no longer open.", aside=True)
+                    say("\nIt is no longer open.", err=True)
                     return None
             if not (line := os.read(sys.stdin.fileno(), 4096).decode(errors="replace")):
                 self._can_ask = False

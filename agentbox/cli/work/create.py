@@ -96,7 +96,7 @@ def create(
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
-    """Create a Work, with its Project's defaults, and print its id. With several agents, that is a Comparison's."""
+    """Create a Work, with its Project's defaults, and print its id, or with several agents the Comparison's id."""
     if objective is None and not (file or issue or template):
         if sys.stdin.isatty():
             raise Invalid("objective", "Say what is to be done: as an argument, with --file, or on standard input.")
@@ -144,7 +144,7 @@ def compare(
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
-    """Also try its task with other Executors, and print the Comparison's id."""
+    """Also try a Work's task with other Executors, and print the Comparison's id."""
     comparison = api.get(route("comparisons", steer(work, "compare", executors=agent, judge=judge)["comparison"]))
     if not as_json:
         say(comparison["id"])
@@ -168,5 +168,5 @@ def amend(
 
 @app.command()
 def refresh(work: WorkId, as_json: AsJson = False) -> None:
-    """Read its GitHub issue again. If that has changed, the Work is amended."""
+    """Read a Work's GitHub issue again, and amend the Work if the issue has changed."""
     conclude(steer(work, "refresh"), as_json=as_json)

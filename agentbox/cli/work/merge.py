@@ -22,9 +22,9 @@ def _deliver(work: str, action: str, question: str, **body: Any) -> Json:
     found = find_work(work)
     if found["concerns"] and found["status"] == "completed":
         for concern in found["concerns"]:
-            say(f"{concern['kind']}: {concern['detail']}", aside=True, fg="yellow")
+            say(f"{concern['kind']}: {concern['detail']}", err=True, fg="yellow")
         confirm(question)
-        # It is refused if another concern is raised meanwhile.
+        # With the version, the request is refused if another concern is raised meanwhile.
         body["version"] = found["version"]
     return api.post(route("works", found["id"], action), **body)
 
@@ -82,7 +82,7 @@ def preview(
     if as_json:
         print_json(shown)
     elif not stop:
-        say(shown["url"] or f"{shown['log']}{shown['detail'] or 'It listens on no port.'}", aside=not shown["url"])
+        say(shown["url"] or f"{shown['log']}{shown['detail'] or 'It listens on no port.'}", err=not shown["url"])
     raise typer.Exit(0 if stop or shown["url"] else 1)
 
 
@@ -92,6 +92,6 @@ def cleanup(
     save: Annotated[bool, typer.Option("--save", help="Commit uncommitted changes first.")] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Remove its worktree, if that loses nothing."""
+    """Remove a Work's worktree, if that loses nothing."""
     cleaned = _after_its_job(steer(work, "cleanup", save=save))
     print_result(cleaned, cleaned["cleanup_detail"] or "It has no worktree.", as_json)

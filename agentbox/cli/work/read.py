@@ -87,11 +87,11 @@ def show(work: WorkId, as_json: AsJson = False) -> None:
             say(f"\n{title}", bold=True)
             print_table(rows)
     say()
-    return describe(found, aside=False)
+    return describe(found, err=False)
 
 
 def _attempt_row(attempt: Json) -> tuple[str, ...]:
-    """It begins with the number that `rewind` takes."""
+    """The row begins with the Attempt's number, which `rewind` takes."""
     ending = "undone" if attempt["undone"] else attempt["outcome"] or attempt["status"]
     return str(attempt["number"]), attempt["review"] or attempt["role"], attempt["profile"], ending, attempt["summary"]
 

@@ -21,13 +21,13 @@ app = typer.Typer()
 
 def _save(work_id: str) -> Json:
     job = finish_job(api.post(route("works", work_id, "checkpoint"))["job"])["result"]
-    say(f"Your edits are saved as {job['revision'][:12]}." if job["changed"] else "You changed nothing.", aside=True)
+    say(f"Your edits are saved as {job['revision'][:12]}." if job["changed"] else "You changed nothing.", err=True)
     return api.get(route("works", work_id))
 
 
 @app.command()
 def save(work: WorkId, as_json: AsJson = False) -> None:
-    """Commit what you edited in its worktree. A completed Work is then checked again."""
+    """Commit what you edited in a Work's worktree. A completed Work is then checked again."""
     conclude(_save(find_work(work)["id"]), as_json=as_json)
 
 
@@ -47,7 +47,7 @@ def shell(
     path = route("works", found["id"])
     try:
         if was_active:
-            say("Pausing the Work.", aside=True)
+            say("Pausing the Work.", err=True)
             api.post(f"{path}stop/")
         status = _run_shell(wait_for_outcome(found["id"], None), command)
         # If someone has resumed or merged it meanwhile, that step saves the edits.
@@ -71,7 +71,7 @@ def _run_shell(work: Json, command: str | None) -> int:
         folder = tree
     argv = [os.environ.get("SHELL") or "/bin/sh", *(["-c", command] if command else [])]
     with shell_lock.held(tree):
-        say(f"This is your own shell, outside the sandbox, among files that an agent wrote:\n  {folder}", aside=True)
+        say(f"This is your own shell, outside the sandbox, among files that an agent wrote:\n  {folder}", err=True)
         # Ctrl-C is for the shell. A handler, unlike SIG_IGN, is not inherited.
         before = signal.signal(signal.SIGINT, lambda *_: None)
         status = subprocess.call(argv, cwd=folder, env=os.environ | {"AGENTBOX_WORK_ID": work["id"]})

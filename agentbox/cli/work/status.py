@@ -1,4 +1,4 @@
-"""Says where a Work stands and what to type next, and ends a command by its outcome."""
+"""Prints a Work's standing and the command to type next, and sets the exit status from its outcome."""
 
 from typing import Any
 
@@ -53,22 +53,22 @@ def task_list(work: Json) -> str:
     return "\n".join(lines)
 
 
-def describe(work: Json, *, aside: bool = True) -> None:
+def describe(work: Json, *, err: bool = True) -> None:
     standing, step = status_text(work), work["next_step"]
-    say(f"{work['id']}  {standing}", aside=aside, fg=colour_of(standing), bold=True)
+    say(f"{work['id']}  {standing}", err=err, fg=colour_of(standing), bold=True)
     if detail := work["standing"]["detail"]:
-        say(detail, aside=aside)
+        say(detail, err=err)
     command = _COMMANDS.get(step["code"])
     if step["code"] == "raise_budget" and work["limits"]:
         command = " ".join(["limit {}", *(f"--{name.replace('_', '-')} AMOUNT" for name in work["limits"])])
     if command:
         typed = command.format(work["id"], version=work["version"])
-        say(f"Next: agentbox work {typed}  # {step['text']}", aside=aside, dim=True)
+        say(f"Next: agentbox work {typed}  # {step['text']}", err=err, dim=True)
     elif step["code"] == "choose":
-        say(f"Next: agentbox comparison show {work['comparison']}  # {step['text']}", aside=aside, dim=True)
+        say(f"Next: agentbox comparison show {work['comparison']}  # {step['text']}", err=err, dim=True)
     elif step["code"] not in ("wait", "none"):
         link = f" at {work['pull_request']['url']}" if step["code"] == "see_pull_request" else ""
-        say(f"Next: {step['text']}{link}", aside=aside, dim=True)
+        say(f"Next: {step['text']}{link}", err=err, dim=True)
 
 
 def conclude(work: Json, *, as_json: bool, wait: bool = False, timeout: float | None = None) -> None:
@@ -95,8 +95,6 @@ def wait_for_outcome(work_id: str, timeout: float | None) -> Json:
             break
         awaits_approval = work["next_step"]["code"] == "approve"
         if awaits_approval and not told:
-            say(
-                f"It waits for an approval. Answer in the browser, or with `agentbox work watch {work_id}`.", aside=True
-            )
+            say(f"It waits for an approval. Answer in the browser, or with `agentbox work watch {work_id}`.", err=True)
         told = awaits_approval
     return work

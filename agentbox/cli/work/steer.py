@@ -25,9 +25,9 @@ Why = Annotated[str | None, typer.Option(help="For the next agent.")]
 
 _SIMPLE_COMMANDS = {
     "start": "Start a draft, or resume.",
-    "stop": "Pause it, and keep everything.",
+    "stop": "Pause a Work, and keep everything.",
     "retry": "Try the current step again.",
-    "cancel": "End it for good. Its branch and its records stay.",
+    "cancel": "End a Work for good. Its branch and its records stay.",
     "accept-failures": "Accept the tests that already fail on its base, for the Project, until they pass again.",
     "accept-concerns": "Accept the concerns of a Work that was merged elsewhere, which block a release.",
     "send-back": "Have the Executor fix a failed merge, or the failing check that the Work waits on.",
@@ -98,7 +98,7 @@ def restore(
 def ask(
     work: WorkId,
     text: Annotated[str, typer.Argument(help="- is standard input.")],
-    profile: Annotated[str | None, typer.Option(help="Who answers. By default, the Executor's.")] = None,
+    profile: Annotated[str | None, typer.Option(help="The Profile that answers. By default, the Executor.")] = None,
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
@@ -111,7 +111,7 @@ def ask(
         say(job["result"]["answer"])
     else:
         pending = f"No answer yet. `agentbox work watch {asked['id']}` will show it."
-        say(f"No answer. {job['reason'] or 'It was cancelled.'}" if has_ended(job) else pending, aside=True)
+        say(f"No answer. {job['reason'] or 'It was cancelled.'}" if has_ended(job) else pending, err=True)
     if job["status"] != "succeeded":
         raise typer.Exit(Ending.NEEDS_A_PERSON if has_ended(job) else Ending.TIMED_OUT)
 
@@ -141,7 +141,7 @@ def limit(
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
-    """Set or raise what its agents may spend in all. A Work that was out of budget goes on."""
+    """Set or raise what a Work's agents may spend in all. A Work that was out of budget goes on."""
     given = fields(None, cost_usd=cost_usd, tokens=tokens, agent_minutes=agent_minutes)
     if not given and not clear:
         raise Invalid("limits", "Give --cost-usd, --tokens or --agent-minutes, or --clear.")
@@ -163,16 +163,16 @@ def accept(
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
-    """Accept what it waits for: its plan, that nothing had to change, or a capability gap."""
+    """Accept what a Work waits for: its plan, that nothing had to change, or a capability gap."""
     found = find_work(work)
     if found["gaps"]:
-        say(found["reason_detail"], aside=True)
+        say(found["reason_detail"], err=True)
         confirm(f"Go without {', '.join(found['gaps'])}?")
     elif found["next_step"]["code"] == "accept_plan" and not version and sys.stdin.isatty():
         # The plan may have been redone since the user read it.
         state = api.get(route("works", found["id"], "state"))
-        say("\n".join([state["plan"] or "", *(f"It asks: {each}" for each in state["open_questions"])]), aside=True)
-        say("" if tasks else task_list(found), aside=True)
+        say("\n".join([state["plan"] or "", *(f"It asks: {each}" for each in state["open_questions"])]), err=True)
+        say("" if tasks else task_list(found), err=True)
         confirm("Accept this plan?")
     edited = {"answers": answers, "tasks": _read_json(tasks) if tasks else None}
     action, body = ("accept-gap", {"capabilities": found["gaps"]}) if found["gaps"] else ("accept", edited)
@@ -195,7 +195,7 @@ def recheck(
     timeout: Timeout = None,
     as_json: AsJson = False,
 ) -> None:
-    """Run a check again, and go on by its result."""
+    """Run a check again. The Work continues according to the result."""
     conclude(steer(work, "recheck", check=check), as_json=as_json, wait=wait, timeout=timeout)
 
 
@@ -232,7 +232,7 @@ def _pending_request(typed: str) -> Json:
 
 @app.command()
 def approve(
-    request: Annotated[str, typer.Argument(metavar="ID", help="Of the request, or of a Work that has only one.")],
+    request: Annotated[str, typer.Argument(metavar="ID", help="The request, or a Work with one request.")],
     deny: Annotated[bool, typer.Option("--deny", help="Deny it instead.")] = False,
     always: Annotated[bool, typer.Option("--always", help="Allow the same in this Project from now on.")] = False,
     note: Annotated[str | None, typer.Option(help="For the agent.")] = None,
@@ -246,4 +246,4 @@ def approve(
         confirm("Allow it?")
     path = route("approvals", pending["id"], "answer")
     answered = api.post(path, decision="deny" if deny else "allow", remember=always, note=note)
-    print_result(answered, f"{answered['status'].capitalize()}.", as_json, aside=True)
+    print_result(answered, f"{answered['status'].capitalize()}.", as_json, err=True)

@@ -36,7 +36,7 @@ def follow(work_id: str, *, as_json: bool, timeout: float | None) -> None:
     if as_json:
         print_line("work", work)
     else:
-        describe(work, aside=False)
+        describe(work, err=False)
     exit_with_outcome(work)
 
 

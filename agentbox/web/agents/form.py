@@ -5,13 +5,13 @@ from typing import Any
 
 from django import forms
 
-from agentbox.web.forms.editing import Editing
+from agentbox.web.forms.editing import RecordForm
 from agentbox.web.forms.fields import CODE, Lines, Text, Variables, count, line
 from runs.harnesses import HARNESSES
 from works.models import Profile
 
 
-class ProfileForm(Editing):
+class ProfileForm(RecordForm):
     name = line(help_text="What Works call it.", autocomplete="off")
     harness = forms.ChoiceField(
         label="Agent", choices=lambda: [(each.name, each.title or each.label) for each in HARNESSES.values()]

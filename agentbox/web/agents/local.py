@@ -1,4 +1,4 @@
-"""The form that adds an agent for a model server of one's own."""
+"""The form that adds an agent for a self-hosted model server, such as Ollama."""
 
 import json
 from collections.abc import Callable
@@ -13,14 +13,14 @@ from agentbox.auth.guard import owners_only
 from agentbox.auth.roles import person_actor
 from agentbox.onboarding.local_models import choose_model, list_models
 from agentbox.web.agents.views import store_and_test
-from agentbox.web.forms.fields import CODE, Page, line
+from agentbox.web.forms.fields import CODE, LayoutForm, line
 from agentbox.web.forms.submit import REFUSALS, all_messages_of, submit
 from works.actor import Actor
 
 BUTTONS = 30
 
 
-class LocalForm(Page):
+class LocalForm(LayoutForm):
     base_url = line(
         "Server",
         "Its address. Ollama listens on port 11434, llama.cpp on 8080.",
@@ -28,7 +28,7 @@ class LocalForm(Page):
         autofocus=True,
         **CODE,
     )
-    model = line(help_text="Empty takes the server's only one.", **CODE)
+    model = line(help_text="Leave it empty if the server has only one.", **CODE)
     name = line(help_text="By default, the model's.", autocomplete="off")
     api_key_env = line("Key variable", "Only if the server wants a key. Its name, not the key.", **CODE)
     layout = {"": "base_url model", "More options": "name:half api_key_env:half"}  # noqa: RUF012

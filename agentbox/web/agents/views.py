@@ -37,7 +37,7 @@ from works.config.versions import version_of
 from works.models import Profile
 from works.vocabulary import Capability
 
-# More models than this are offered only as the field's list.
+# Further models are offered only in the field's autocomplete list.
 MODEL_BUTTONS = 12
 
 
@@ -122,7 +122,7 @@ def show(request: HttpRequest, name: str) -> HttpResponse:
         "form": form,
         # The other capabilities are known only after a handshake.
         "capabilities": [row for row in capability_rows(report) if row.name in offered],
-        "losses": consequences.of_removing_profile(profile),
+        "consequences": consequences.of_removing_profile(profile),
         "models": models,
         "importable": HARNESSES[profile.harness].own_setup is not None,
         "model_buttons": [(model, json.dumps({"model": model["id"]})) for model in models[:MODEL_BUTTONS]],

@@ -1,1 +1,1 @@
-"""The pages about many Works at once: the queue, Portfolios, direct edits and releases."""
+"""The pages about many Works at once: the queue, Portfolios, Comparisons, direct edits and releases."""

@@ -21,13 +21,13 @@ from runs.models import Approval
 from works.actor import Actor
 from works.models import Comparison, Work
 
-_STANDINGS = {RUNNING: ("running", "Under way"), READY: ("waiting", "Ready to choose"), DECIDED: ("merged", "Decided")}
+_BADGES = {RUNNING: ("running", "Under way"), READY: ("waiting", "Ready to choose"), DECIDED: ("merged", "Decided")}
 
 
 def show(request: HttpRequest, comparison_id: str) -> HttpResponse:
     overview = overview_of(get_object_or_404(Comparison.objects.select_related("project"), pk=comparison_id))
     works = {each.work.id: each for each in overview.candidates}
-    judgement, (tone, words) = overview.judgement, _STANDINGS[overview.status]
+    judgement, (tone, words) = overview.judgement, _BADGES[overview.status]
     results = [each for each in overview.candidates if each.has_result]
     words = "None has finished" if overview.status == READY and not results else words
     pending = Approval.objects.filter(work__in=[*works, *([judgement.work.id] if judgement else [])], status="pending")
@@ -44,7 +44,7 @@ def show(request: HttpRequest, comparison_id: str) -> HttpResponse:
 
 
 def _matrix(overview: Overview) -> list[tuple[Any, list[Any]]]:
-    """For each candidate's tests, the cell of each candidate's code. A candidate's own are its checks."""
+    """The cross tests: a row for each candidate's tests, with a cell for each candidate's code."""
     cells = {(cell["tests"], cell["code"]): cell for cell in overview.cross_tests}
     return [
         (tests, [(code, cells.get((tests.work.id, code.work.id))) for code in overview.candidates])
@@ -54,7 +54,7 @@ def _matrix(overview: Overview) -> list[tuple[Any, list[Any]]]:
 
 
 def _criteria(overview: Overview) -> list[tuple[str, list[Any]]]:
-    """For each criterion, each candidate's verdict. One that was amended may lack it."""
+    """For each criterion, each candidate's verdict. An amended candidate may lack the criterion."""
     verdicts = [{each.text: each for each in candidate.evidence.criteria} for candidate in overview.candidates]
     texts = dict.fromkeys(text for judged in verdicts for text, each in judged.items() if each.met is not None)
     return [(text, [judged.get(text) for judged in verdicts]) for text in texts]
@@ -74,14 +74,14 @@ def choose(request: HttpRequest, comparison_id: str) -> HttpResponse:
     return in_place(request, prepare, leaves_page=True)
 
 
-class AlsoForm(CompareFields):
+class AlsoTryForm(CompareFields):
     layout = {"": "executors judge:half"}  # noqa: RUF012
 
 
 @owners_only
 def also_try(request: HttpRequest, work_id: str) -> HttpResponse:
     work = get_object_or_404(Work, pk=work_id)
-    form = AlsoForm(request.POST or None, initial={"judge": work.comparison.judge if work.comparison else ""})
+    form = AlsoTryForm(request.POST or None, initial={"judge": work.comparison.judge if work.comparison else ""})
     form.offer_agents(agent_choices())
     form.fields["executors"].help_text = ""
 

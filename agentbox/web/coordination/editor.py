@@ -64,11 +64,11 @@ def edit(request: HttpRequest, work_id: str) -> HttpResponse:
     if done := submit(request, form, prepare):
         return done
     if form.has_error(NON_FIELD_ERRORS):
-        context |= _compared(form, work, path)
+        context |= _conflict_context(form, work, path)
     return render(request, "coordination/file.html", context | {"form": form})
 
 
-def _compared(form: FileForm, work: Work, path: str) -> dict[str, object]:
+def _conflict_context(form: FileForm, work: Work, path: str) -> dict[str, object]:
     """If the file has changed since it was opened, compare it with the typed text, and let a second save replace it."""
     try:
         file = show_file(work, path)

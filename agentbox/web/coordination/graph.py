@@ -12,7 +12,7 @@ WIDTH, HEIGHT, LANE, COLUMN_GAP, ROW_GAP = 232, 104, 8, 56, 12
 
 @dataclass(eq=False)
 class Slot:
-    """A Work, or else the lane in which an earlier Work's edges cross this stage."""
+    """A place in a column: a Work's node, or a lane through which an earlier Work's edges cross the column."""
 
     source: Work
     is_lane: bool
@@ -46,7 +46,7 @@ def _slots(stages: list[list[Work]]) -> list[list[Slot]]:
         nodes = [Slot(work, False, [before[n.id] for n in work.depends_on.all() if n.id in before]) for work in stage]
         lanes = [Slot(slot.source, True, [slot]) for key, slot in before.items() if last_needed.get(key, 0) > column]
         columns.append(nodes + lanes)
-    # What nothing depends on goes below the others of the first stage, out of the edges' way.
+    # In the first column, Works without dependents go to the bottom, where no edge crosses them.
     for first in columns[:1]:
         first.sort(key=lambda slot: slot.source.id not in last_needed)
     return columns

@@ -27,7 +27,7 @@ _ACTIONS: dict[str, tuple[Callable[..., None], type[Input]]] = {
     "revert": (portfolios.prepare_reverts, Input),
     "delete": (portfolios.remove_portfolio, Input),
 }
-_STANDINGS = {
+_BADGES = {
     "empty": ("", "Empty"),
     "open": ("running", "Under way"),
     "failed": ("waiting", "Stopped at a failure"),
@@ -42,7 +42,7 @@ def _page_of(portfolio: Portfolio) -> str:
 
 def _summary(portfolio: Portfolio) -> dict[str, Any]:
     works = portfolios.members(portfolio)
-    tone, words = _STANDINGS[portfolios.portfolio_status(works)]
+    tone, words = _BADGES[portfolios.portfolio_status(works)]
     own = [work for work in works if not work.reverts_id and not work.superseded_by_id]
     done = sum(work.is_delivered for work in own)
     return {"portfolio": portfolio, "works": works, "tone": tone, "words": words, "done": done, "total": len(own)}
@@ -79,11 +79,11 @@ def show(request: HttpRequest, portfolio_id: str) -> HttpResponse:
 def act(request: HttpRequest, portfolio_id: str, action: str) -> HttpResponse:
     if action not in _ACTIONS:
         raise Http404
-    portfolio, (function, shape) = get_object_or_404(Portfolio, pk=portfolio_id), _ACTIONS[action]
+    portfolio, (function, serializer) = get_object_or_404(Portfolio, pk=portfolio_id), _ACTIONS[action]
     sent = {"works": request.POST.getlist("add") + request.POST.getlist("remove"), "name": request.POST.get("name")}
-    typed = {name: value for name, value in sent.items() if name in shape().fields}
+    typed = {name: value for name, value in sent.items() if name in serializer().fields}
     return submit_button(
         request,
-        lambda actor: function(portfolio=portfolio, actor=actor, **validated(shape, typed)),
+        lambda actor: function(portfolio=portfolio, actor=actor, **validated(serializer, typed)),
         to=reverse("portfolios") if action == "delete" else _page_of(portfolio),
     )

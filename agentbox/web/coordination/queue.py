@@ -60,7 +60,7 @@ def show(request: HttpRequest) -> HttpResponse:
     used = Counter(map(resource_of, Lease.objects.values_list("resource", flat=True)))
     active = sum(resource.startswith(project_slots("")) for resource in used)
     running = Job.objects.filter(status__in=Job.OPEN).exclude(admitted_at=None).select_related("work", "project")
-    places, live = queue_entries(), live_workers()
+    entries, live = queue_entries(), live_workers()
     context = {
         "meters": [
             ("Agents", used[AGENTS], settings.AGENTBOX_MAX_AGENTS),
@@ -70,7 +70,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "has_worker": bool(live),
         "workers": _workers(live),
         "running": [(job, _doing(job)) for job in running.order_by("admitted_at")],
-        "waiting": [(place, _doing(place.job)) for place in places[:SHOWN]],
-        "count": len(places),
+        "waiting": [(entry, _doing(entry.job)) for entry in entries[:SHOWN]],
+        "count": len(entries),
     }
     return render(request, "coordination/queue.html", context)

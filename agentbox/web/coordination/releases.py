@@ -48,7 +48,7 @@ def show(request: HttpRequest, release_id: str) -> HttpResponse:
         ),
         (Action.PUBLISH, project.publish_command, _missing_setting(project.publish_command, "publish command")),
     ]
-    # The way on when origin refuses the branch.
+    # If origin refuses the branch, offer to push only the tag.
     if Action.PUSH_TAG in latest or (is_tag_unpushed and Action.PUSH in failed):
         offers.insert(2, (Action.PUSH_TAG, f"Push {release.name}, and leave origin's {release.branch} as it is.", ""))
     unfinished = "A step failed" if failed else "Tag not pushed" if is_tag_unpushed and project.remote_url else ""
@@ -62,8 +62,8 @@ def show(request: HttpRequest, release_id: str) -> HttpResponse:
         "conditions": [
             each | {"label": LABELS[each["name"]]} for each in sorted(release.conditions, key=itemgetter("ok"))
         ],
-        "holding": sum(each["ok"] for each in release.conditions),
-        "steps": [(action, what, lack, latest.get(action)) for action, what, lack in offers],
+        "met_count": sum(each["ok"] for each in release.conditions),
+        "steps": [(action, what, missing, latest.get(action)) for action, what, missing in offers],
         "evidence": release.evidence.order_by("created_at"),
         "required": release.required.order_by("created_at"),
         "left_out": left_out(release) if is_open else [],

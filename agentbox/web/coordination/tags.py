@@ -52,7 +52,7 @@ def priorities() -> list[tuple[int, str]]:
 
 
 @register.simple_tag
-def runnable(owner: Work | Project) -> dict[str, Any]:
+def checks_and_runs(owner: Work | Project) -> dict[str, Any]:
     return {"checks": declared_checks(owner, ALL_STAGES), "runs": recent_runs(owner)}
 
 

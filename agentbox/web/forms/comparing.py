@@ -4,10 +4,10 @@ from typing import Any
 
 from django import forms
 
-from agentbox.web.forms.fields import Page, Text, line
+from agentbox.web.forms.fields import LayoutForm, Text, line
 
 
-class CompareFields(Page):
+class CompareFields(LayoutForm):
     executors = forms.MultipleChoiceField(
         label="Executors",
         required=False,
@@ -23,7 +23,7 @@ class CompareFields(Page):
 
 def review_fields(prefix: str = "") -> dict[str, Any]:
     return {
-        f"{prefix}name": line("Subject", "It must approve too. Such as: security", autocomplete="off"),
+        f"{prefix}name": line("Subject", "Such as security. This review must approve too.", autocomplete="off"),
         f"{prefix}profile": forms.ChoiceField(label="Its agent", required=False),
         f"{prefix}instructions": Text("Its instructions", "What it is to look for.", rows=3),
     }

@@ -6,7 +6,7 @@ from urllib.parse import parse_qsl, urlencode
 
 from django import forms
 
-from agentbox.web.forms.fields import Page
+from agentbox.web.forms.fields import LayoutForm
 from works.config.environment import digest_of
 
 
@@ -14,8 +14,8 @@ def _digest(values: Iterable[str]) -> str:
     return digest_of(sorted(value.replace("\r\n", "\n").strip() for value in values if value.strip()))[:10]
 
 
-class Editing(Page):
-    """Its `initial` is the record as it is now, and it is sent back with `shown`, the record as the user saw it.
+class RecordForm(LayoutForm):
+    """`initial` holds the record's current values. The hidden field `shown` has digests of what the user saw.
 
     A field that the user left alone takes the stored value. A field that was changed both here and elsewhere is
     refused once, and the error has the stored value.

@@ -13,7 +13,7 @@ from django.forms.boundfield import BoundField
 from works import home
 from works.masking import MASK, looks_secret
 
-# For commands, paths and names, which a phone's keyboard must leave alone.
+# Input attributes for commands, paths and names, which a phone's keyboard must not correct.
 CODE: dict[str, Any] = {"class": "mono", "spellcheck": "false", "autocapitalize": "off", "autocomplete": "off"}
 _BULLET = re.compile(r"^([-*+•]|\d+[.)])\s+(\[[ xX]\]\s+)?")
 
@@ -30,7 +30,7 @@ def count(label: str, help_text: str = "", *, initial: int | None) -> forms.Inte
     return forms.IntegerField(label=label, help_text=help_text, initial=initial, required=bool(initial), min_value=1)
 
 
-def advised_by(address: str) -> dict[str, str]:
+def live_hint_from(address: str) -> dict[str, str]:
     """The htmx attributes that show the `.advice` element from `address` under an input, as the user types."""
     return {
         "hx-get": address,
@@ -149,13 +149,15 @@ class FieldGroup:
     is_open: bool
 
 
-class Page(forms.Form):
+class LayoutForm(forms.Form):
+    """A form that templates/form.html renders in the groups of its `layout`."""
+
     # The browser can't point at an empty field in a collapsed group, so it would refuse the form silently.
     use_required_attribute = False
     # By title, the names of the fields. A name may end in `:half`, `:third` or `:quarter` to share its row.
     layout: dict[str, str]
     # Fields whose group starts open.
-    unfolded: Collection[str] = ()
+    expanded: Collection[str] = ()
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -169,7 +171,7 @@ class Page(forms.Form):
             entries = (entry.partition(":") for entry in names.split())
             fields = [(self[name], width) for name, _, width in entries if name in self.fields]
             if fields:
-                yield FieldGroup(title, fields, any(field.errors or field.name in self.unfolded for field, _ in fields))
+                yield FieldGroup(title, fields, any(field.errors or field.name in self.expanded for field, _ in fields))
 
     def offer(self, name: str, choices: list[tuple[str, str]]) -> None:
         self.fields[name].choices = choices  # type: ignore[attr-defined]

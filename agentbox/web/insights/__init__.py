@@ -1,1 +1,1 @@
-"""The Insights page, and the agents' records beside the form for a new Work."""
+"""The Insights page, and the recommended agent in the form for a new Work."""

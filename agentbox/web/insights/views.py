@@ -19,7 +19,7 @@ from agentbox.insights.scoreboard import scoreboard_in
 from agentbox.insights.spending import GROUPINGS, Group, named, spending_in
 from agentbox.notifications import daily, destinations
 from agentbox.web.insights.charts import Measure, bars_of
-from agentbox.web.insights.last_look import look_of
+from agentbox.web.insights.last_visit import visit_of
 from agentbox.web.user_records import active_projects
 from schedules.triggers import time_zones
 from works.errors import EnvironmentFault, Invalid
@@ -32,12 +32,12 @@ _TITLES = {"project": "By Project", "profile": "By agent", "role": "By Role", "w
 
 @require_GET
 def show(request: HttpRequest) -> HttpResponse:
-    asked, look = request.GET, look_of(request)
+    asked, visit = request.GET, visit_of(request)
     zone = ZoneInfo(time_zones().get(unquote(request.COOKIES.get("agentbox_zone", "")).lower(), "UTC"))
     projects = list(active_projects())
     project = next((each.id for each in projects if each.id == asked.get("project")), "")
     days = asked["days"] if asked.get("days") in DAYS else DAYS[0]
-    since, problem = look.since, ""
+    since, problem = visit.since, ""
     try:
         since = parse_bound("since", asked["since"], zone) if asked.get("since") else since
     except Invalid as error:
@@ -50,7 +50,7 @@ def show(request: HttpRequest) -> HttpResponse:
         "project": project,
         "spans": SPANS,
         "since": since,
-        "look": None if asked.get("since") and not problem else look,
+        "visit": None if asked.get("since") and not problem else visit,
         "problem": problem,
         "found": found,
         "kinds": [(kind, title, found.counts[kind], found.latest[kind]) for kind, title in KINDS.items()],
@@ -63,9 +63,9 @@ def show(request: HttpRequest) -> HttpResponse:
     }
     with timezone.override(zone):
         response = render(request, "insights/page.html", context)
-    # A look at one Project, or at another period, may not have shown all that is new.
-    if context["look"] and not project:
-        look.remember(response)
+    # A page for one Project or another period may not show all that is new, so it does not count as a visit.
+    if context["visit"] and not project:
+        visit.remember(response)
     return response
 
 

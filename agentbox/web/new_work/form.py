@@ -10,7 +10,7 @@ from django.urls import reverse
 from agentbox.inputs.schedules import SavedWorkInput
 from agentbox.text import unmistakable
 from agentbox.web.forms.comparing import CompareFields, review_fields
-from agentbox.web.forms.fields import CODE, Criteria, Lines, Text, advised_by, count, line, switch
+from agentbox.web.forms.fields import CODE, Criteria, Lines, Text, count, line, live_hint_from, switch
 from agentbox.web.forms.limits import LimitFields, pop_limits
 from agentbox.web.forms.uploads import files_field
 from agentbox.web.user_records import active_projects, agent_choices, own_projects
@@ -52,7 +52,9 @@ class WorkForm(CompareFields, LimitFields):
     serialize_overlapping = switch("Wait for Works that change the same files")
     resolve_conflicts = switch("Send merge conflicts to the Executor automatically")
     template = forms.CharField(required=False, widget=forms.HiddenInput)
-    save_as = line("Save these fields as a template", "Its name. It replaces one of that name.", autocomplete="off")
+    save_as = line(
+        "Save these fields as a template", "Its name. It replaces any template of that name.", autocomplete="off"
+    )
     supersedes = forms.CharField(required=False, widget=forms.HiddenInput)
 
     issue = line("GitHub issue", "Its number or address, in place of an objective and criteria.", autocomplete="off")
@@ -81,8 +83,8 @@ class WorkForm(CompareFields, LimitFields):
         self.superseded = Work.objects.filter(pk=(data or link).get("supersedes", "")).first()
         self.saved = Template.objects.filter(pk=(data or link).get("template", "")).first()
         super().__init__(data, initial=self._last_used() | self._from_superseded() | self._from_template() | given)
-        self.unfolded = {"portfolio", "depends_on"} & set(given)
-        self.fields["task_ref"].widget.attrs |= advised_by(reverse("same-task"))
+        self.expanded = {"portfolio", "depends_on"} & set(given)
+        self.fields["task_ref"].widget.attrs |= live_hint_from(reverse("same-task"))
 
         projects = list(active_projects())
         profiles = agent_choices()

@@ -47,7 +47,7 @@ def new_work(request: HttpRequest) -> HttpResponse:
 
 
 @require_POST
-def forget_template(request: HttpRequest, template_id: str) -> HttpResponse:
+def delete_template(request: HttpRequest, template_id: str) -> HttpResponse:
     template = get_object_or_404(Template, pk=template_id)
     return submit_button(request, lambda actor: remove_template(template=template, actor=actor), to=reverse("new-work"))
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 from agentbox.auth.guard import owners_only
 from agentbox.inputs import to_action
 from agentbox.inputs.fields import CheckInput, Input, ReviewInput, validated
-from agentbox.web.forms.editing import Editing
+from agentbox.web.forms.editing import RecordForm
 from agentbox.web.forms.submit import redirect_after, submit, submit_button
 from agentbox.web.projects.forms import CheckForm, ReviewForm
 from agentbox.web.user_records import active_projects
@@ -18,7 +18,7 @@ from works.actor import Actor
 from works.errors import Invalid
 from works.models import Project
 
-_KINDS: dict[str, tuple[type[Editing], type[Input]]] = {
+_KINDS: dict[str, tuple[type[RecordForm], type[Input]]] = {
     "check": (CheckForm, CheckInput),
     "review": (ReviewForm, ReviewInput),
 }
@@ -26,13 +26,13 @@ _KINDS: dict[str, tuple[type[Editing], type[Input]]] = {
 
 @owners_only
 def entry(request: HttpRequest, project_id: str, kind: str) -> HttpResponse:
-    """Adds one, or changes or removes the one named in the query."""
+    """Add a check or a review, or change or remove the one that the query's `name` gives."""
     project, field = get_object_or_404(active_projects(), pk=project_id), f"{kind}s"
     name, page = request.GET.get("name"), reverse("project", args=[project.id])
     known = next((each for each in getattr(project, field) if each["name"] == name), None)
     if name and not known:
         raise Http404
-    form_class, shape = _KINDS[kind]
+    form_class, serializer = _KINDS[kind]
     form = form_class(request.POST or None, initial=known)
 
     def store(new: dict[str, Any] | None, actor: Actor) -> Project:
@@ -44,7 +44,7 @@ def entry(request: HttpRequest, project_id: str, kind: str) -> HttpResponse:
         return to_action.project_action({field: list(filter(None, entries))}, actor, project)()
 
     def prepare(actor: Actor) -> Callable[[], str]:
-        new = validated(shape, form.cleaned_data)
+        new = validated(serializer, form.cleaned_data)
         return redirect_after(lambda: store(new, actor), lambda _: page)
 
     if "remove" in request.POST:

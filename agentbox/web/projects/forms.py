@@ -1,4 +1,4 @@
-"""The forms for a Project and for one of its checks."""
+"""The forms for a Project, a check and a further review."""
 
 from contextlib import suppress
 from dataclasses import asdict
@@ -9,8 +9,8 @@ from pydantic.fields import FieldInfo
 
 from agentbox.onboarding.detect_commands import Suggestion, named_after_commands, suggest_for
 from agentbox.web.forms.comparing import review_fields
-from agentbox.web.forms.editing import Editing
-from agentbox.web.forms.fields import CODE, Lines, Minutes, Page, Text, Variables, count, line, switch
+from agentbox.web.forms.editing import RecordForm
+from agentbox.web.forms.fields import CODE, LayoutForm, Lines, Minutes, Text, Variables, count, line, switch
 from agentbox.web.forms.limits import LimitFields, pop_limits
 from agentbox.web.user_records import agent_choices, own_profiles
 from runs.sandbox.resources.limits import ResourceLimits
@@ -31,7 +31,7 @@ _LISTS = {"fallbacks": ROLES, "escalation": (Role.PLANNER, Role.EXECUTOR)}
 _RESOURCES = ("memory_mb", "processes", "disk_mb", "cpus")
 
 
-class _Repository(Page):
+class _Repository(LayoutForm):
     path = line("Repository", "The full path of a Git checkout on this machine.", placeholder="~/code/app", **CODE)
     setup_command = Text("Setup command", "Runs in each new worktree, and when a lock file changes.", rows=1, **CODE)
     name = line(help_text="By default, the folder's.")
@@ -47,13 +47,13 @@ class NewProjectForm(_Repository):
 
     def as_request(self) -> dict[str, Any]:
         suggestion = Suggestion()
-        # Adding the Project says what is wrong with the path.
+        # A bad path is reported later, when the Project is added.
         with suppress(AgentBoxError):
             suggestion = suggest_for(discover(self.cleaned_data["path"]))
         return self.cleaned_data | {"checks": named_after_commands(self.cleaned_data["checks"], suggestion)}
 
 
-class ProjectForm(_Repository, Editing, LimitFields):
+class ProjectForm(_Repository, RecordForm, LimitFields):
     merge_strategy = forms.ChoiceField(
         label="Merge as", choices=[("squash", "One squashed commit"), ("merge", "A merge commit")]
     )
@@ -185,7 +185,7 @@ def _check_field(declared: FieldInfo) -> forms.Field:
     return line(setting.label, setting.help_text)
 
 
-class CheckForm(Editing):
+class CheckForm(RecordForm):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.is_stored = bool(self.initial)
@@ -194,7 +194,7 @@ class CheckForm(Editing):
         self.layout = {"": " ".join(f"{name}:third" if name in narrow else name for name in self.fields)}
 
 
-class ReviewForm(Editing):
+class ReviewForm(RecordForm):
     layout = {"": "name:half profile:half instructions"}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

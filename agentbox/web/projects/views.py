@@ -14,7 +14,7 @@ from agentbox.diagnostics.project_health import project_health
 from agentbox.inputs import consequences, to_action
 from agentbox.onboarding.detect_commands import suggest_for
 from agentbox.web.first_run import next_page
-from agentbox.web.forms.fields import advised_by
+from agentbox.web.forms.fields import live_hint_from
 from agentbox.web.forms.submit import redirect_after, submit, submit_button, submit_removal
 from agentbox.web.projects.forms import NewProjectForm, ProjectForm
 from agentbox.web.user_records import active_projects, own_profiles
@@ -52,7 +52,7 @@ def index(request: HttpRequest) -> HttpResponse:
 @owners_only
 def add(request: HttpRequest) -> HttpResponse:
     form = NewProjectForm(request.POST or None)
-    form.fields["path"].widget.attrs |= {"autofocus": True, **advised_by(reverse("project-suggestions"))}
+    form.fields["path"].widget.attrs |= {"autofocus": True, **live_hint_from(reverse("project-suggestions"))}
 
     def prepare(actor: Actor) -> Callable[[], str]:
         return redirect_after(
@@ -117,7 +117,7 @@ def settings(request: HttpRequest, project_id: str) -> HttpResponse:
         form,
         lambda actor: redirect_after(to_action.project_action(form.as_request(), actor, project), _page_of),
     )
-    context = {"form": form, "project": project, "losses": consequences.of_removing_project(project)}
+    context = {"form": form, "project": project, "consequences": consequences.of_removing_project(project)}
     return done or render(request, "projects/settings.html", context)
 
 

@@ -22,7 +22,7 @@ Span = tuple[int, int]
 # Lexers and the comparison of words take more than linear time.
 LONGEST_LINE = 500
 LOOKAHEAD = 5
-# In lines that share less, marks would only be noise.
+# Changed words are not marked in lines that are less similar than this, where the marks would be noise.
 MIN_SIMILARITY = 0.4
 
 _CLASSES = (
@@ -70,7 +70,7 @@ def colour(lines: list[str], lexer: Lexer | None) -> list[Line]:
 
 
 def changed_words(removed: list[str], added: list[str]) -> Iterator[tuple[int, list[Span], int, list[Span]]]:
-    """Pairs each removed line with the added one that it most likely became. Each comes as its index and its marks."""
+    """Pairs each removed line with the added line that it most likely became. Yields both indexes and spans."""
     free = 0
     for index, old in enumerate(removed):
         near = [(at, added[at]) for at in range(free, min(free + LOOKAHEAD, len(added)))]

@@ -22,8 +22,8 @@ from agentbox.web.rendering.icons import ICONS
 from agentbox.web.rendering.markdown import as_typed, markdown
 from works.vocabulary import Reason
 
-# These mean the same whatever the Work has done meanwhile, and must work while it keeps changing.
-_AT_ANY_VERSION = (
+# These actions send no version. They mean the same whatever the Work has done meanwhile.
+_UNVERSIONED_ACTIONS = (
     "stop",
     "cancel",
     "message",
@@ -36,8 +36,8 @@ _AT_ANY_VERSION = (
     "start-preview",
     "stop-preview",
 )
-# After these, a comment that was typed but not sent comes too late.
-_CONCLUDING = ("accept", "integrate", "pull-request")
+# After these actions, a comment that was typed but not sent comes too late.
+_FINAL_ACTIONS = ("accept", "integrate", "pull-request")
 _FOR_VIEWERS = {
     Reason.APPROVAL.label: "Needs approval",
     Reason.PLAN_APPROVAL.label: "The plan is ready",
@@ -63,10 +63,10 @@ def form_keys(context: template.RequestContext) -> str:
 @register.simple_tag(takes_context=True)
 def steering_keys(context: template.RequestContext, action: str) -> str:
     """`form_keys`, and the version of the Work that the page shows."""
-    if action in _AT_ANY_VERSION:
+    if action in _UNVERSIONED_ACTIONS:
         return form_keys(context)
     field = '{}<input type="hidden" name="version" value="{}" data-base{}>'
-    concludes = format_html(' data-concludes="{}"', context["work"].id) if action in _CONCLUDING else ""
+    concludes = format_html(' data-concludes="{}"', context["work"].id) if action in _FINAL_ACTIONS else ""
     return format_html(field, form_keys(context), context["version"], concludes)
 
 
@@ -85,7 +85,7 @@ def who(actor: str, user: User) -> str:
 
 @register.filter
 def worded_for(standing: str, is_viewer: bool) -> str:
-    """A Work's standing, such as "Needs your approval", which for a viewer is about someone else."""
+    """Reword a standing such as "Needs your approval" for a viewer, who cannot act on it."""
     return _FOR_VIEWERS.get(standing, standing) if is_viewer else standing
 
 
@@ -135,7 +135,7 @@ def icon(name: str) -> str:
 
 @register.simple_tag(takes_context=True)
 def nav_link(context: template.RequestContext, route: str, also_under: str = "") -> str:
-    """The attributes of a link that is marked on its own page and on those below it."""
+    """A navigation link's attributes. It has `aria-current` on its own page and on the pages below it."""
     address, here = reverse(route), context.request.path
     current = here == address or here.startswith(also_under or address)
     return format_html('href="{}" aria-current="page"' if current else 'href="{}"', address)

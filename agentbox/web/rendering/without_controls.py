@@ -1,6 +1,6 @@
-"""Takes out of a viewer's page each form and link that the guard would refuse, so that no template has to.
+"""Removes from a viewer's page each form and link that `auth.guard` would refuse, so that no template has to.
 
-A link in a text leaves its words. An element that is left with nothing to show, such as a menu, goes too.
+A link inside text becomes plain text. An element that is left empty, such as a menu, is removed too.
 """
 
 from dataclasses import dataclass

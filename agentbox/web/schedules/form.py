@@ -11,8 +11,8 @@ from django.http import QueryDict
 from django.urls import reverse
 
 from agentbox.text import unmistakable
-from agentbox.web.forms.editing import Editing
-from agentbox.web.forms.fields import CODE, Criteria, Lines, Text, advised_by, count, line, switch
+from agentbox.web.forms.editing import RecordForm
+from agentbox.web.forms.fields import CODE, Criteria, Lines, Text, count, line, live_hint_from, switch
 from agentbox.web.user_records import active_projects, agent_choices, own_projects
 from schedules.models import Schedule
 from schedules.policy import Policy
@@ -38,7 +38,7 @@ def _minutes(label: str, help_text: str) -> forms.IntegerField:
     return forms.IntegerField(label=f"{label}, in minutes", help_text=help_text, min_value=0)
 
 
-class ScheduleForm(Editing):
+class ScheduleForm(RecordForm):
     name = line("Name", autocomplete="off")
     project = forms.ChoiceField()
     kind = forms.ChoiceField(label="What it does", choices=Schedule.Kind.choices)
@@ -99,7 +99,7 @@ class ScheduleForm(Editing):
                 label=label[0].upper() + label[1:], required=False, min_value=0
             )
             self.fields[f"{period}_{measure}"].widget.attrs["placeholder"] = "No limit"
-        self.fields["when"].widget.attrs |= advised_by(reverse("schedule-preview")) | {
+        self.fields["when"].widget.attrs |= live_hint_from(reverse("schedule-preview")) | {
             "hx-trigger": "load, input from:#form delay:250ms",
             "hx-include": "#id_cron, #id_timezone, #id_every_minutes",
             "hx-target": "#preview",

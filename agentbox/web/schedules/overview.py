@@ -115,7 +115,7 @@ def findings_of(project: Project) -> dict[str, Any]:
 
 
 def notifications() -> dict[str, Any]:
-    """Each address's service, with its latest notification and its latest delivered one."""
+    """For each address: its service, the last notification that was tried, and the last that was delivered."""
     try:
         configured = destinations.configured()
     except EnvironmentFault as error:

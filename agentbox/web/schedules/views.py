@@ -52,7 +52,7 @@ def edit(request: HttpRequest, schedule_id: str = "") -> HttpResponse:
     given = (preset.values if preset else {}) | {name: request.GET[name] for name in {"project"} & set(request.GET)}
     form = ScheduleForm(request.POST or None, schedule, given)
 
-    form.unfolded = ("stop_at",) if "stopping" in request.GET else ()
+    form.expanded = ("stop_at",) if "stopping" in request.GET else ()
 
     def prepare(actor: Actor) -> Callable[[], str]:
         return redirect_after(to_action.schedule_action(form.as_request(), actor, schedule), _page_of)

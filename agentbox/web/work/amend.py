@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from agentbox.api.views.work.works import steering_action
 from agentbox.auth.guard import owners_only
-from agentbox.web.forms.editing import Editing
+from agentbox.web.forms.editing import RecordForm
 from agentbox.web.forms.fields import Criteria, Text, line
 from agentbox.web.forms.submit import in_place, redirect_after, submit
 from agentbox.web.work.header import find_work
@@ -18,7 +18,7 @@ from works.actor import Actor
 from works.config.versions import version_of
 
 
-class AmendForm(Editing):
+class AmendForm(RecordForm):
     objective = Text(rows=6, autofocus=True)
     criteria = Criteria("One a line.")
     reason = line("Why, for its agents", autocomplete="off")

@@ -1,4 +1,4 @@
-"""What the timeline loads only when it is opened."""
+"""The parts of the timeline that load on demand: earlier events, a tool call's details, and artifacts."""
 
 import json
 from collections.abc import AsyncIterator

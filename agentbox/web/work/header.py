@@ -97,7 +97,7 @@ def render_tab(request: HttpRequest, work: Work, tab: str, seen: str = "", **con
     return render(request, f"work/{tab}.html", header | context)
 
 
-def _question_before(work: Work, action: str) -> str:
+def _confirmation_text(work: Work, action: str) -> str:
     """What to ask before a merge or a push, so that the open concerns are seen on whichever tab."""
     listed = [f"{each.get_kind_display()}: {Truncator(each.detail).chars(300)}" for each in work.open_concerns]
     listed += ["This chooses it from its Comparison, and ends the other candidates."] if work.awaits_choice else []
@@ -105,7 +105,7 @@ def _question_before(work: Work, action: str) -> str:
 
 
 def _past_state(work: Work, phase: Phase) -> str:
-    """A tick says that the phase verified something, so one that had nothing to do gets none."""
+    """A tick says that the phase verified something, so a phase with nothing to do shows as skipped."""
     if phase == Phase.CHECKS:
         return "past" if (work.result.get("checked") if work.result else due_checks(work)) else "skipped"
     return "skipped" if phase == Phase.REVIEW and work.review_is_waived else "past"
@@ -123,10 +123,10 @@ def _button(work: Work, step: NextStep, tab: str) -> Button | None:
     if _TAB_WITH_FORM.get(step.code) == tab:
         return STOP
     if action := _ACTIONS.get(step.code):
-        question = _question_before(work, action)
+        question = _confirmation_text(work, action)
         merge = "Land it" if work.parent_id else f"Merge into {work.target_branch}"
         label = f"{merge} anyway" if work.open_concerns and step.code == StepCode.MERGE else step.text
-        # The button only retries. The wait's own card says what to do first.
+        # The button only retries. The card on the timeline says what to do first.
         label = str(StepCode.RETRY.label) if step.code == StepCode.RETRY else label
         return Button(label, action, confirm=question)
     if anchor := _TIMELINE_ANCHORS.get(step.code):

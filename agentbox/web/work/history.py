@@ -33,7 +33,7 @@ _OUTCOMES = {"needs_fix": "Wants a fix", "needs_replan": "Wants a new plan", "bl
 
 
 @dataclass(frozen=True)
-class Mark:
+class LedgerEvent:
     """An event that only the ledger records."""
 
     id: int
@@ -48,11 +48,11 @@ class AttemptEntry:
     """An Attempt as it is shown."""
 
     attempt: Attempt
-    # The Profile that had this Role before, if it was another.
+    # The Profile that had this Role before, if it was a different Profile.
     took_over_from: str
     # What ended it, if it was cancelled.
     ending: str = ""
-    # The ids of two artifacts: the Handoff that its agent got, and its own whole trail.
+    # The ids of two artifacts: the Handoff that its agent got, and the Attempt's full trail.
     handoff: str = ""
     trail: str = ""
 
@@ -91,11 +91,11 @@ def attempts_of(work: Work) -> list[Attempt]:
 
 def history_of(work: Work, attempts: list[Attempt], edits: Iterable[Edit] = ()) -> list[tuple[str, Any]]:
     """The Work's history in order, as (kind, entry). The kinds are turn, check, decision, question, edit, mark."""
-    decisions, marks = list(work.decisions.order_by("number")), list(_marks(work))
+    decisions, marks = list(work.decisions.order_by("number")), list(_ledger_events(work))
     places = {decision.id: decision.created_at for decision in decisions}
     turns: list[tuple[datetime, str, Any]] = []
     holders: dict[str, str] = {}
-    # An Attempt has a second Handoff if its session could not be resumed after all. That is the one it got.
+    # An Attempt has a second Handoff if its session could not be resumed after all. The agent got the later.
     stored = work.artifacts.filter(kind__in=(ArtifactRef.Kind.HANDOFF, ArtifactRef.Kind.TRAIL)).order_by("created_at")
     files = {(attempt_id, kind): pk for attempt_id, kind, pk in stored.values_list("attempt", "kind", "pk")}
     for attempt in attempts:
@@ -128,10 +128,10 @@ def _ending(work: Work, attempt: Attempt, during: list[Decision], *, is_last: bo
     return "Waived" if any("review" in decision.data for decision in during) else "Stopped"
 
 
-def _marks(work: Work) -> Iterator[Mark]:
+def _ledger_events(work: Work) -> Iterator[LedgerEvent]:
     actions = ("stopping", "resumed", "target_merged", *Status.values)
     for row in work.ledger.filter(entity="work", action__in=actions).order_by("pk"):
-        mark = partial(Mark, row.pk, row.created_at, row.actor)
+        mark = partial(LedgerEvent, row.pk, row.created_at, row.actor)
         was_stopping, was_stopped = row.old.get("intent") == Intent.STOP, row.old.get("status") == Status.STOPPED
         if row.action == "stopping" or (row.new.get("status") == Status.STOPPED and not was_stopping):
             yield mark("Stopped")

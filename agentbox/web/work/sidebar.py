@@ -1,4 +1,4 @@
-"""The facts beside the timeline, by which a person judges whether to trust the result."""
+"""The sidebar beside the timeline: a Work's agents, evidence, usage and sandbox."""
 
 from typing import Any
 

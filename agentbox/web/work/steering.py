@@ -24,10 +24,10 @@ from works.models import Work
 from works.planning.budgets import LIMITS
 
 
-def _typed(request: HttpRequest, shape: type[Input]) -> dict[str, Any]:
+def _typed(request: HttpRequest, serializer: type[Input]) -> dict[str, Any]:
     return {
         name: request.POST.getlist(name) if isinstance(field, ListField) else request.POST[name].replace("\r\n", "\n")
-        for name, field in shape().fields.items()
+        for name, field in serializer().fields.items()
         if name in request.POST
     }
 
@@ -45,17 +45,17 @@ def steer(request: HttpRequest, work_id: str, action: str) -> HttpResponse:
     action = "ask" if "as_question" in request.POST else action
     if action not in STEERING:
         raise Http404
-    work, shape = get_object_or_404(Work, pk=work_id), with_version(STEERING[action][1])
+    work, serializer = get_object_or_404(Work, pk=work_id), with_version(STEERING[action][1])
 
     def prepare(actor: Actor) -> Callable[[], str]:
-        typed = _typed(request, shape)
+        typed = _typed(request, serializer)
         if "findings" in typed:
             typed["findings"] = [_finding(entry) for entry in typed["findings"]]
         if "task-0-objective" in request.POST and action == "accept":
             typed["tasks"] = typed_tasks(work, request.POST)
-        if "limits" in shape().fields:
+        if "limits" in serializer().fields:
             typed["limits"] = {name: limit for name in LIMITS if (limit := request.POST.get(name))}
-        if "attachments" in shape().fields:
+        if "attachments" in serializer().fields:
             typed["attachments"] = uploads_of(request)
         elif request.FILES:
             raise Invalid("attachments", "Only a message can have attachments. Remove them, or send it as a message.")

@@ -10,7 +10,7 @@ from works.errors import Invalid
 from works.models import Work
 from works.workflows.tasks import MAX_TASKS, problem_with
 
-# How many tasks a person can add in one go.
+# How many blank forms there are for new tasks.
 SPARE = 3
 
 
@@ -30,7 +30,7 @@ class TaskForm(forms.Form):
         self.after = [earlier + 1 for earlier in task.get("depends_on", ())]
         others = [(other, f"{other + 1}. {title or 'A new task'}") for other, title in enumerate(titles)]
         fields: dict[str, Any] = self.fields
-        # A proposed task can wait for the first new one, but listing all the spare ones would only be noise.
+        # A proposed task can wait for the first new task, but listing all the blank tasks would be noise.
         offered = others[: max(index, len(titles) - titles.count("") + 1)]
         fields["depends_on"].choices = [each for each in offered if each[0] != index]
         fields["criteria"].stored = task.get("criteria", ())

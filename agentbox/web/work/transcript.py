@@ -1,4 +1,4 @@
-"""Folds an Attempt's events into the blocks that the timeline shows."""
+"""Groups an Attempt's events into the blocks that the timeline shows."""
 
 import hashlib
 import re
@@ -117,6 +117,6 @@ def window(attempt: Attempt, upto: int | None = None) -> tuple[int, list[Block]]
     blocks = Transcript(attempt).add(events)
     if not events or (events[0]["seq"] == 1 and len(blocks) <= WINDOW_BLOCKS):
         return 0, blocks
-    # The first may lack its beginning.
+    # The first block may lack its beginning.
     kept = blocks[1:][-WINDOW_BLOCKS:]
     return (kept[0].seq - 1, kept) if kept else (events[0]["seq"] - 1, blocks)

@@ -1,10 +1,10 @@
-// Shows each open Attempt's events. They come as blocks of HTML, and a block replaces the one with its id.
+// Shows each open Attempt's events. They come as blocks of HTML, and a block replaces the element with the same id.
 
-import { refuse } from "../forms.js";
+import { showError } from "../forms.js";
 import { morph } from "../morph.js";
 import { follow } from "../socket.js";
 import { isFollowing, keepingPlace } from "./following.js";
-import { FAILED, fill, get, nodesOf } from "./unfold.js";
+import { FAILED, fill, get, nodesOf } from "./lazy_load.js";
 
 // Beyond this, the oldest blocks of a stream leave the page. "Show earlier" brings them back.
 const MAX_BLOCKS = 600;
@@ -19,7 +19,7 @@ function label(group) {
   group.classList.toggle("few", calls.length < 3);
 }
 
-// Calls in a row share a group, which is folded once something else follows.
+// Consecutive tool calls share a group, which collapses once something else follows.
 function append(parent, node) {
   const last = parent.lastElementChild;
   if (!node.matches(".tool")) {
@@ -86,7 +86,7 @@ class Events {
   async showEarlier() {
     const asked = this.start;
     const page = await (await get(`/attempts/${this.container.dataset.attempt}/upto/${asked}/`))?.json();
-    if (!page) return refuse(FAILED);
+    if (!page) return showError(FAILED);
     if (asked !== this.start) return;
     const fresh = page.blocks.map(({ seq, html }) => ({ seq, node: nodesOf(html)[0] }));
     const missing = fresh.filter(({ node }) => !document.getElementById(node.id));

@@ -1,6 +1,6 @@
 // The Changes tab: loads each file's diff as it comes near, and remembers which files were viewed.
 
-import { FAILED, get, nodesOf } from "./unfold.js";
+import { FAILED, get, nodesOf } from "./lazy_load.js";
 
 const files = [...document.querySelectorAll("section.file")];
 const storeKey = `viewed:${document.getElementById("changes").dataset.work}`;

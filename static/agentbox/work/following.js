@@ -1,6 +1,6 @@
 // Keeps the timeline at its end, unless the user has gone elsewhere in it.
 
-import { settling } from "../settling.js";
+import { guardClicks } from "../click_guard.js";
 
 const pane = document.getElementById("timeline");
 const button = document.getElementById("to-latest");
@@ -37,7 +37,7 @@ const noteScroll = () => (following = isAtEnd() || (following && pane.scrollTop 
 // When something above the end goes away, the browser scrolls up. That is not the user's move.
 export function keepingPlace(change) {
   noteScroll();
-  settling(() => {
+  guardClicks(() => {
     change();
     follow(following);
   });
@@ -50,7 +50,7 @@ pane.addEventListener("scroll", () => {
   top = pane.scrollTop;
   button.hidden = following;
 });
-// What the user opens stays where they opened it.
+// Stop following when the user expands something, so that it stays in view.
 pane.addEventListener("click", ({ target }) => target.closest("summary, .earlier") && (following = false));
 button.addEventListener("click", () => follow(true));
 document.addEventListener("form:done", ({ target }) => target.closest(".conversation") && follow(true));

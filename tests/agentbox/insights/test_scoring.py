@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from agentbox.insights.advice import recommend
-from agentbox.insights.scoring import ExecutorAttempt, Median, Score, Share, Story, scores_of
+from agentbox.insights.scoring import ExecutorAttempt, Median, Score, Share, WorkFacts, scores_of
 
 START = datetime(2027, 1, 1, tzinfo=UTC)
 SHARES = ("went_well", "merged", "first_round", "concerns", "failovers")
@@ -21,7 +21,7 @@ def story(fate, *turns, status="completed", concern_after=None, **fields):
         made.append(ExecutorAttempt(profile, at, int(round_), outcome, cause, usage, 60, is_undone=ending == "undone"))
     concerns = [] if concern_after is None else [made[concern_after].created_at + timedelta(minutes=5)]
     fields = {"round": made[-1].round} | fields
-    return Story(fate, status == "completed", turns=made, concerns_at=concerns, **fields)
+    return WorkFacts(fate, status == "completed", attempts=made, concerns_at=concerns, **fields)
 
 
 def shares(*stories):

@@ -119,7 +119,7 @@ def test_every_interface_shows_the_same_standing_and_next_step(history, get, cli
         change(work)
 
     answer = get(f"works/{work.id}/")
-    describe(answer, aside=False)
+    describe(answer, err=False)
 
     text, printed = answer["next_step"]["text"], capsys.readouterr().out
     assert (answer["standing"]["text"], answer["next_step"]["code"], ending_of(answer)) == (standing, step, ending)

@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentbox.api.base import IDEMPOTENCY_KEY, Resource, creates, warning
+from agentbox.api.base import IDEMPOTENCY_KEY, Resource, creates, with_warnings
 from agentbox.api.pagination import OffsetQuery, page_by_offset
 from agentbox.inputs.fields import Input, validated
 from agentbox.inputs.idempotency import Act, Answer
@@ -18,7 +18,7 @@ from runs.harnesses.base import TESTED
 
 
 class HarnessOutput(s.Serializer[Any]):
-    name = s.CharField(help_text="A Profile's `harness`. One whose source is `registry` must be added first.")
+    name = s.CharField(help_text="A Profile's `harness`. If its `source` is `registry`, add the agent first.")
     label = s.CharField()  # type: ignore[assignment]
     description = s.CharField()
     source = s.ChoiceField(["built_in", "home", "registry"])  # type: ignore[assignment]
@@ -27,7 +27,7 @@ class HarnessOutput(s.Serializer[Any]):
     origin = s.CharField(help_text="The package or the address that its program comes from.")
     installed = s.BooleanField()
     problem = s.CharField(help_text="Why it can't be added, or empty.")
-    registry_version = s.CharField(help_text="For an added agent, the registry's version if that is another.")
+    registry_version = s.CharField(help_text="For an added agent, the registry's version if it differs.")
 
 
 class RegistryOutput(s.Serializer[Any]):
@@ -53,7 +53,7 @@ class Harnesses(Resource):
 
     @extend_schema(parameters=[OffsetQuery], responses=HarnessesOutput)
     def list(self, request: Request) -> Response:
-        """The built-in agents, those in the home, and the others of the registry as it was last fetched."""
+        """The built-in agents, the agents defined in the home, and those in the last fetched copy of the registry."""
         found = catalogue()
         page = page_by_offset(request, found.agents, self.query(OffsetQuery))
         return Response(HarnessesOutput({**page, "registry": found}).data)
@@ -67,7 +67,7 @@ class Harnesses(Resource):
             add_from_registry(**given, actor=self.actor)
             return 201, HarnessOutput(next(each for each in catalogue().agents if each.name == given["name"])).data
 
-        return warning(self.perform(lambda: add), [UNTESTED_WARNING])
+        return with_warnings(self.run_once(lambda: add), [UNTESTED_WARNING])
 
     @extend_schema(request=None, responses=RegistryOutput, parameters=[IDEMPOTENCY_KEY])
     @action(detail=False, methods=["post"])
@@ -84,4 +84,4 @@ class Harnesses(Resource):
 
             return answer
 
-        return self.perform(prepare)
+        return self.run_once(prepare)

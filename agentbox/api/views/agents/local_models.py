@@ -1,4 +1,4 @@
-"""API routes for a model server of one's own."""
+"""API routes for a self-hosted model server, such as Ollama."""
 
 from typing import Any
 
@@ -8,7 +8,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentbox.api.base import Resource, creates, warning
+from agentbox.api.base import Resource, creates, with_warnings
 from agentbox.inputs.projects import LocalModelInput, ModelServerInput
 from agentbox.onboarding.local_models import choose_model, list_models
 from agentbox.outputs.records import ProfileOutput
@@ -43,4 +43,4 @@ class LocalModels(Resource):
             warnings.append(choice.warning)
             return choice.store
 
-        return warning(self.creating(prepare), list(filter(None, warnings)))
+        return with_warnings(self.run_creation(prepare), list(filter(None, warnings)))

@@ -9,7 +9,7 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from agentbox.api.base import Resource, post, records
+from agentbox.api.base import Resource, nested_list, post
 from agentbox.inputs.coordination import EditInput
 from agentbox.inputs.fields import validated
 from agentbox.outputs.documents import FileOutput
@@ -28,7 +28,7 @@ class DirectEdits(Resource):
         fields = validated(EditInput, request.data)
         return self.acknowledge(lambda work: batch_action(work=work, actor=self.actor, **fields))
 
-    edits = records("edits", lambda work: work.edits, EditOutput, "kind", "status", about="A direct edit's steps")
+    edits = nested_list("edits", lambda work: work.edits, EditOutput, "kind", "status", about="A direct edit's steps")
 
     @extend_schema(parameters=[FileQuery], responses=FileOutput)
     @action(detail=True)

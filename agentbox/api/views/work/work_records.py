@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from agentbox.api.base import Resource, records
+from agentbox.api.base import Resource, nested_list
 from agentbox.audit.provenance import explain_work
 from agentbox.outputs.documents import DIFF, ExplanationOutput, PreviewRunOutput
 from agentbox.outputs.records import (
@@ -45,40 +45,42 @@ class DiffQuery(serializers.Serializer[Any]):
 
 
 class WorkRecords(Resource):
-    attempts = records(
+    attempts = nested_list(
         "attempts",
         lambda work: work.attempts.select_related("input_handoff", "output_handoff"),
         AttemptOutput,
         *("role", "status", "profile"),
-        about="Its Attempts",
+        about="The Work's Attempts",
     )
-    decisions = records("decisions", lambda work: work.decisions, DecisionOutput, "kind", about="Its Decisions")
-    handoffs = records(
+    decisions = nested_list(
+        "decisions", lambda work: work.decisions, DecisionOutput, "kind", about="The Work's Decisions"
+    )
+    handoffs = nested_list(
         "handoffs",
         lambda work: work.handoffs.select_related("artifact"),
         HandoffOutput,
         *("to_role", "reason"),
-        about="Its Handoffs",
+        about="The Work's Handoffs",
     )
-    artifacts = records(
-        "artifacts", lambda work: work.artifacts, ArtifactOutput, "kind", "attempt", about="Its artifacts"
+    artifacts = nested_list(
+        "artifacts", lambda work: work.artifacts, ArtifactOutput, "kind", "attempt", about="The Work's artifacts"
     )
-    checks = records(
+    checks = nested_list(
         "checks",
         lambda work: work.check_runs.filter(purpose="").select_related("log"),
         CheckRunOutput,
         *("name", "status", "revision"),
         about="The runs of its checks",
     )
-    jobs = records("jobs", lambda work: work.jobs, JobOutput, "kind", "status", about="Its Jobs")
-    ledger = records(
-        "ledger", lambda work: work.ledger, LedgerOutput, "entity", "action", "actor", about="Its audit rows"
+    jobs = nested_list("jobs", lambda work: work.jobs, JobOutput, "kind", "status", about="The Work's Jobs")
+    ledger = nested_list(
+        "ledger", lambda work: work.ledger, LedgerOutput, "entity", "action", "actor", about="The Work's audit rows"
     )
 
     @extend_schema(responses=PreviewRunOutput)
     @action(detail=True)
     def preview(self, request: Request, pk: str) -> Response:
-        """Its latest preview."""
+        """The Work's latest preview."""
         if preview := preview_of(self.get_object()):
             return Response(PreviewRunOutput(preview).data)
         raise Http404("No preview of this Work has been started.")

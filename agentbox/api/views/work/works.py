@@ -86,20 +86,20 @@ def matching(q: str) -> Q:
 
 
 def steering_action(name: str, work: Work, data: Any, actor: Actor) -> Callable[[], Job | None]:
-    steer, shape = STEERING[name]
-    fields = validated(with_version(shape), data)
+    steer, serializer = STEERING[name]
+    fields = validated(with_version(serializer), data)
     version = fields.pop("version", "")
     return at_version(work, version, partial(steer, work=work, actor=actor, **fields))
 
 
 def _steering(name: str) -> Any:
-    steer, shape = STEERING[name]
+    steer, serializer = STEERING[name]
 
     def view(self: "Works", request: Request, pk: str) -> Response:
         return self.acknowledge(lambda work: steering_action(name, work, request.data, self.actor))
 
     view.__name__, view.__doc__ = name.replace("-", "_"), steer.__doc__
-    return post(with_version(shape), WorkOutput, url_path=name)(view)
+    return post(with_version(serializer), WorkOutput, url_path=name)(view)
 
 
 class Works(Collection, WorkRecords, DirectEdits):
@@ -112,7 +112,7 @@ class Works(Collection, WorkRecords, DirectEdits):
         q=search("Words of the objective or the task reference, or the start of an id."),
     )
 
-    def narrow(self, q: str = "", needs_you: bool | None = None, **equal: Any) -> QuerySet[Any]:
+    def filtered(self, q: str = "", needs_you: bool | None = None, **equal: Any) -> QuerySet[Any]:
         shown = prefetch_for_reading(self.get_queryset()).filter(matching(q), **equal)
         if needs_you is not None:
             shown = shown.filter(NEEDS_YOU if needs_you else ~NEEDS_YOU)
@@ -120,7 +120,7 @@ class Works(Collection, WorkRecords, DirectEdits):
 
     @creates(works.WorkInput, WorkOutput)
     def create(self, request: Request) -> Response:
-        return self.creating(to_action.work_action)
+        return self.run_creation(to_action.work_action)
 
     @extend_schema(responses=WorkDetailOutput)
     def retrieve(self, request: Request, pk: str) -> Response:
@@ -135,7 +135,7 @@ class Works(Collection, WorkRecords, DirectEdits):
 
     @post(None, WorkOutput)
     def refresh(self, request: Request, pk: str) -> Response:
-        """Read its issue again. If that has changed, the Work is amended."""
+        """Read the Work's GitHub issue again, and amend the Work if the issue has changed."""
         return self.acknowledge(lambda work: refresh_action(work=work, actor=self.actor))
 
 

@@ -1,9 +1,9 @@
-// A button that has just appeared, moved or got another meaning ignores the pointer for a moment,
+// A button that has just appeared, moved or changed what it submits ignores clicks for a moment,
 // since the click was aimed at what was there before.
 
 const SETTLE_MS = 700;
 const MOVED_PX = 4;
-// By a button's meaning, when it takes clicks again.
+// When each button takes clicks again. The key is its meaning: its form, its label and what it submits.
 const settledAt = new Map();
 
 function buttons() {
@@ -19,7 +19,7 @@ function mark(shown = buttons()) {
   for (const { button, meaning } of shown) button.toggleAttribute("data-settling", settledAt.has(meaning));
 }
 
-export function settling(change, before = buttons()) {
+export function guardClicks(change, before = buttons()) {
   const places = new Map(before.map(({ meaning, place }) => [meaning, place]));
   const focused = before.find(({ button }) => button === document.activeElement);
   change();
@@ -36,5 +36,5 @@ export function settling(change, before = buttons()) {
 }
 
 // The second click of a double click on a link arrives on the new page.
-settling(() => {}, []);
+guardClicks(() => {}, []);
 document.documentElement.classList.add("guarded");

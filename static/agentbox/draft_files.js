@@ -1,6 +1,6 @@
 // Stores the attachments of drafts in the browser's database, since session storage holds only text.
 
-// A draft goes with its tab, and leaves its files behind.
+// Closing a tab deletes its drafts but not their files, so the files expire.
 const KEEP_MS = 7 * 24 * 3600 * 1000;
 const done = (request) => new Promise((resolve, reject) => Object.assign(request, { onsuccess: () => resolve(request.result), onerror: () => reject(request.error) }));
 let opening;
@@ -11,7 +11,7 @@ async function store() {
 }
 
 // Returns the key of the files, which is the time, or undefined if there are none.
-export function keepFiles(files, replacedKey) {
+export function storeFiles(files, replacedKey) {
   const key = files.length ? Date.now() + Math.random() : undefined;
   store().then((kept) => {
     kept.delete(IDBKeyRange.upperBound(Date.now() - KEEP_MS));
@@ -21,7 +21,7 @@ export function keepFiles(files, replacedKey) {
   return key;
 }
 
-export async function keptFiles(key) {
+export async function storedFiles(key) {
   const list = new DataTransfer();
   for (const file of (await done((await store()).get(key))) ?? []) list.items.add(file);
   return list.files;
