@@ -73,3 +73,20 @@ def test_line_comments_outlive_a_reload_and_go_back_as_findings(box, repo, visit
     stale.get_by_role("button", name="Merge into main").click()
     expect(stale.get_by_role("alert")).to_contain_text("Look at it again first.")
     assert work["integration"] is None
+
+
+@pytest.mark.parametrize(("workflow", "lanes"), [("quick", 3), ("plan_execute_review", 4)])
+def test_each_role_has_a_lane_of_the_same_width_in_the_provenance(box, repo, visit, workflow, lanes):
+    approving = box.agent(report("approved"))
+    roles = {"planner": box.agent(report("planned")), "reviewer": approving} if lanes == 4 else {}
+    reviews = [{"name": "security", "profile": approving}]
+    work = box.work(repo, workflow=workflow, executor=box.agent(implement()), reviews=reviews, **roles)
+    work.completes()
+    page = visit(work)
+
+    page.get_by_role("link", name="Provenance").click()
+
+    names = page.locator(".lane-names span")
+    expect(names).to_have_count(lanes)
+    boxes = [each.bounding_box() for each in names.all()]
+    assert (len({each["y"] for each in boxes}), len({round(each["width"]) for each in boxes})) == (1, 1)
