@@ -57,10 +57,8 @@ class ReadOnlyAdmin(admin.ModelAdmin):  # type: ignore[type-arg]
 
     def _masked_fields(self) -> set[str]:
         """The fields in which something may be masked for a viewer."""
-        return {
-            *self.owner_only_fields,
-            *(field.name for field in self.opts.fields if isinstance(field, models.JSONField)),
-        }
+        json_fields = {field.name for field in self.opts.fields if isinstance(field, models.JSONField)}
+        return json_fields.union(self.owner_only_fields)
 
     def masked(self, request: HttpRequest, record: Any) -> Any:
         """Mask, in the loaded record, what a viewer must not see."""

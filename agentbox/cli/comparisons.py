@@ -17,14 +17,14 @@ app = typer.Typer(
 
 
 def conclude_comparison(
-    comparison: Json, *, as_json: bool, wait: bool, timeout: float | None, err: bool = True
+    comparison: Json, *, as_json: bool, wait: bool, timeout: float | None, with_table: bool = False
 ) -> None:
     """Print a Comparison after a command. With `wait`, first wait until it is ready, then exit accordingly."""
     if wait:
         comparison = until(api, route("comparisons", comparison["id"]), has_settled, timeout)
     if as_json:
         print_json(comparison)
-    elif wait or not err:
+    elif wait or with_table:
         _describe(comparison)
     else:
         say(f"Follow it with `agentbox comparison show {comparison['id']} --wait`.", err=True)
@@ -81,7 +81,9 @@ def show(
     as_json: AsJson = False,
 ) -> None:
     """Show the candidates, best first, with the reasons."""
-    conclude_comparison(find(api, "comparisons", comparison), as_json=as_json, wait=wait, timeout=timeout, err=False)
+    conclude_comparison(
+        find(api, "comparisons", comparison), as_json=as_json, wait=wait, timeout=timeout, with_table=True
+    )
 
 
 @app.command()
