@@ -6,7 +6,7 @@ from django.db.models import Prefetch
 
 from agentbox.status.reading import Reading, prefetch_for_reading, read_work
 from agentbox.status.size import lines_of
-from agentbox.status.usage import Total, total_of
+from agentbox.status.usage import Total, spend_by_work
 from runs.models import Approval
 from works.models import Attempt, Work
 
@@ -24,17 +24,16 @@ class Card:
 
 
 def cards_of(ids: list[str]) -> dict[str, Card]:
-    attempts = Attempt.objects.only("work", "number", "role", "profile", "status", "usage", "question").order_by(
-        "number"
-    )
+    attempts = Attempt.objects.only("work", "number", "role", "profile", "status", "question").order_by("number")
     pending = Approval.objects.filter(status=Approval.Status.PENDING).order_by("created_at")
     loaded = prefetch_for_reading(Work.objects.filter(pk__in=ids)).prefetch_related(
         "bindings", Prefetch("attempts", attempts), Prefetch("approvals", pending)
     )
-    return {work.id: _card(work) for work in loaded}
+    spends = spend_by_work(list(loaded))
+    return {work.id: _card(work, spends[work.id].total) for work in loaded}
 
 
-def _card(work: Work) -> Card:
+def _card(work: Work, usage: Total) -> Card:
     attempts = list(work.attempts.all())
     bound = next((binding.profile for binding in work.bindings.all() if binding.seat == work.seat), "")
     steps = [attempt for attempt in attempts if attempt.is_step]
@@ -47,7 +46,6 @@ def _card(work: Work) -> Card:
         agent=bound or (authors[-1] if authors else ""),
         progress=["past" if index < at else "now" if index == at else "ahead" for index in range(len(phases) - 1)],
         lines=lines_of(work),
-        # An Attempt that has only just begun has had no chance to report.
-        usage=total_of(a.usage for a in attempts if a.usage or a.status != Attempt.Status.RUNNING),
+        usage=usage,
         approvals=list(work.approvals.all()),
     )

@@ -63,8 +63,8 @@ def test_history_adds_no_query_and_no_scan(tmp_path, client, monkeypatch):
         return get
 
     queries = {
-        "/": 17,
-        f"/?project={project.id}": 17,
+        "/": 18,
+        f"/?project={project.id}": 18,
         "/attention/": 10,
         f"/works/{running}/": 27,
         f"/works/{merged}/": 24,

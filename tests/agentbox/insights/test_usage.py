@@ -97,6 +97,16 @@ def test_never_merged_is_what_was_dropped_and_a_task_shares_its_splits_fate(hist
     assert {name for name, work in works.items() if work.id in lost} == {"cancelled", "put aside", "task of cancelled"}
 
 
+def test_a_splits_card_counts_its_tasks_as_the_api_does(history, client):
+    split, task = spent(history.add("ready"), 1), spent(history.add("merged"), 10)
+    Work.objects.filter(pk=split.pk).update(tasks=[{"objective": "A part"}])
+    Work.objects.filter(pk=task.pk).update(parent=split)
+    cost = split.attempts.count() + 10 * task.attempts.count()
+
+    assert client.get(f"/api/v1/works/{split.id}/").json()["usage"]["cost_usd"] == cost
+    assert f"${cost}.00" in Page(client, "/").texts(f"li[@id='card-{split.id}']//span[@class='figure']")
+
+
 def test_days_follow_the_viewers_time_zone_through_a_clock_change(history, client):
     # Berlin's 28 March has 23 hours, and ends at 22:00 UTC.
     for moment in ("27T22:59", "27T23:00", "28T21:59", "28T22:00"):
