@@ -139,7 +139,6 @@ def test_the_pages_commands_lead_to_a_merged_change(box, repo, provider):
             if command.startswith("read "):
                 shell.type(KEY)
             elif "--watch" in command:
-                shell.shows("Take it from")
                 shell.shows(quoted("Allow it?"))
                 work = re.search(r"--watch\s+(\w{12})", shell.screen)[1][:4]
                 shell.press("\x03")
@@ -152,7 +151,10 @@ def test_the_pages_commands_lead_to_a_merged_change(box, repo, provider):
         server.press("\x03")
         server.shows(PROMPT)
 
-    assert f"+{RIGHT.strip()}" in shell.screen
+    # Each streamed piece has its own colour codes.
+    screen = re.sub(r"\x1b\[\d+m", "", shell.screen)
+    assert "Take it from the standard library." in screen
+    assert f"+{RIGHT.strip()}" in screen
     assert "Also handle an empty list" in provider.heard()
     assert "test_empty.txt" in repo.files("main")
     assert_merged(repo)
