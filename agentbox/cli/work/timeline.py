@@ -14,6 +14,12 @@ def print_line(kind: str, record: Json) -> None:
     typer.echo(json.dumps({"type": kind, **record}))
 
 
+def _lacks_arguments(call: Json) -> bool:
+    """An agent can announce a tool call under a title such as "Terminal" while its model still writes the arguments."""
+    has_arguments = call.get("command") or call["paths"] or call["detail"] != call["title"]
+    return call["status"] == "pending" and not has_arguments
+
+
 class Timeline:
     def __init__(self, work_id: str, *, as_json: bool) -> None:
         self._work_id = work_id
@@ -78,7 +84,7 @@ class Timeline:
                 self.end_line()
             say(event["text"], nl=False, dim=kind == "thought")
             self._open_line = "" if event["text"].endswith("\n") else kind
-        elif kind == "tool_call":
+        elif kind == "tool_call" and not _lacks_arguments(event):
             before, self._tool_calls[event["id"]] = self._tool_calls.get(event["id"]), event["status"]
             if before is None:
                 self._line(f"> {event['title']}", fg="cyan")
