@@ -25,6 +25,8 @@ from works.models import CheckRun
 from works.system import files
 
 MAX_FLAKY_TESTS = 200
+# The fields of a check that can't change what a pass means, or that are compared apart. A fingerprint has the rest.
+_NOT_A_SETTING = {"name", "command", "network", "paths", "stage", "timeout_s", "retries", "heavy"}
 
 
 def _log(job_tree: JobWorktree, check_run: CheckRun) -> Path:
@@ -43,8 +45,7 @@ def new_check_run(job_tree: JobWorktree, check: Check, *, tree: str = "", candid
     setting = [project.setup_command, project.subpath, project.read_paths, project.write_paths, project.sockets, copied]
     if job_tree.provider.limits_network:
         setting.append(job_tree.network_limit)
-    if check.junit:
-        setting.append(check.junit)
+    setting += check.model_dump(exclude=_NOT_A_SETTING, exclude_defaults=True).values()
     return CheckRun(
         project=project,
         work=job_tree.work,
