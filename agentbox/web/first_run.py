@@ -11,7 +11,9 @@ from agentbox.demo.start import demo_action
 from agentbox.diagnostics.agent_status import Readiness, is_set, readiness_of
 from agentbox.web.forms.submit import in_place, redirect_after
 from agentbox.web.user_records import own_profiles, own_projects
+from runs.actions.checks.commands import surveys_of
 from runs.harnesses import HARNESSES
+from runs.models import Job
 from works import home
 from works.config.profiles import GENERIC_HARNESSES
 from works.models import Project, Work
@@ -31,6 +33,11 @@ class FirstRun:
     project: Project | None
     agent: Readiness | None
     offers: list[Offer]
+
+    @property
+    def trial(self) -> Job | None:
+        """The last trial of the Project's setup and checks."""
+        return surveys_of(self.project).last() if self.project else None
 
     @property
     def has_agent(self) -> bool:

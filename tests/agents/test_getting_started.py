@@ -154,6 +154,8 @@ def test_the_pages_commands_lead_to_a_merged_change(box, repo, provider):
     # Each streamed piece has its own colour codes.
     screen = re.sub(r"\x1b\[\d+m", "", shell.screen)
     assert "Take it from the standard library." in screen
+    assert {"> cat stats.py", "> Write stats.py"} <= set(screen.splitlines())
+    assert "> Terminal" not in screen
     assert f"+{RIGHT.strip()}" in screen
     assert "Also handle an empty list" in provider.heard()
     assert "test_empty.txt" in repo.files("main")
@@ -185,11 +187,8 @@ def test_the_pages_labels_lead_to_a_merged_change(box, repo, provider, tabs):
     control("Use these").click()
     control("Add repository").click()
     expect(page.get_by_role("heading", name="stats is added")).to_be_visible()
-    control("Projects", "link").click()
-    page.get_by_role("link", name="stats").click()
-    expect(page.locator("#checks li .status")).to_have_text("Passed")
+    expect(page.locator("#trial")).to_have_text(label("Its trial run passed"), timeout=60_000)
 
-    control("Board", "link").click()
     page.locator("li", has=control("Add an agent", "heading")).get_by_role("link", name="Claude").click()
     page.get_by_label(label("Key variable")).fill(quoted("ANTHROPIC_API_KEY"))
     control("Add agent").click()
