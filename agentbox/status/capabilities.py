@@ -3,20 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from works.vocabulary import Capability
+from works.config.capabilities import LABELS
 
-_LABELS: dict[str, str] = {
-    Capability.HEADLESS: "Runs unattended",
-    Capability.SESSION_RESUME: "Resumes a session",
-    Capability.WORKSPACE_READ: "Reads files",
-    Capability.WORKSPACE_WRITE: "Writes files",
-    Capability.TERMINAL: "Runs commands",
-    Capability.MCP: "Uses MCP servers",
-    Capability.BACKGROUND: "Leaves processes running",
-    Capability.USER_APPROVAL: "Asks before it acts",
-    Capability.NETWORK_CONTROL: "Has its network limited",
-    Capability.SANDBOX_ENFORCEMENT: "Is sandboxed",
-}
 _ANSWERS = {"available": "Yes", "degraded": "Partly", "unsupported": "No"}
 
 
@@ -40,7 +28,7 @@ def capability_rows(report: dict[str, Any]) -> list[CapabilityRow]:
         rows.append(
             CapabilityRow(
                 name=name,
-                label=_LABELS.get(name, name),
+                label=LABELS.get(name, name),
                 level="withheld" if withheld else support["level"],
                 answer="Switched off" if withheld else _ANSWERS[support["level"]],
                 need="Gap accepted" if name in report["accepted"] else "Required" if name in report["required"] else "",

@@ -6,6 +6,7 @@ from django.db import models
 from django.db.models import QuerySet
 from django.template.defaultfilters import pluralize
 
+from runs.lifecycle.next_job import JUST_QUEUED
 from runs.models import PullRequest
 from works.models import Integration, Work
 from works.vocabulary import Intent, Phase, Reason, Status
@@ -23,8 +24,8 @@ class StepCode(models.TextChoices):
     ANSWER = "answer", "Answer the question"
     ACCEPT_PLAN = "accept_plan", "Read the plan"
     ACCEPT_NO_CHANGES = "accept_no_changes", "Accept without changes"
-    ACCEPT_GAP = "accept_gap", "See what is missing"
-    RESOLVE_CHECK = "resolve_check", "See the failing check"
+    ACCEPT_GAP = "accept_gap", "Fix or accept what is missing"
+    RESOLVE_CHECK = "resolve_check", "Fix or waive the check"
     FIX_DEPENDENCY = "fix_dependency", "Fix or replace the Work that it needs"
     LIFT_BUDGET = "lift_budget", "Go on outside the budget"
     RAISE_BUDGET = "raise_budget", "Raise the budget"
@@ -116,6 +117,9 @@ def read_work(work: Work) -> Reading:
         return Reading(work.status, "Waiting for its tasks", step, work.reason_detail, work.status)
     if work.is_split and step.code == StepCode.ACCEPT_PLAN:
         step = _next(StepCode.ACCEPT_PLAN, "Read the tasks")
+    if work.reason_detail == JUST_QUEUED.detail:
+        # The dispatcher has not named a limit that holds the Work back. Usually it starts in a moment.
+        return Reading(work.status, "Queued", step, work.reason_detail, work.status)
     if work.reason:
         is_waiting = work.status == Status.WAITING
         return Reading(work.status, work.get_reason_display(), step, work.reason_detail, work.status, is_waiting)

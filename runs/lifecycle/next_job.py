@@ -24,7 +24,7 @@ from works.vocabulary import Intent, Phase, Reason, Status
 
 # Waits that need a person's answer rather than a fix. A message answers them, and they survive a stop.
 NEEDS_AN_ANSWER = (Reason.QUESTION, Reason.PLAN_APPROVAL, Reason.NO_CHANGES, Reason.NO_REPORT)
-WAITING_FOR_SLOT = Wait(Reason.CAPACITY, "It starts when a worker has room.")
+JUST_QUEUED = Wait(Reason.CAPACITY, "It starts when a worker has room.")
 
 
 @dataclass(frozen=True)
@@ -90,7 +90,7 @@ def status_in_queue(reason: str) -> Status:
 
 def queue_next_job(work: Work, actor: Actor, delay: Delay | None = None) -> Job | None:
     awaited = dependency_wait(work) or plan_wait(work)
-    wait = Wait(Reason.BACKOFF, delay.detail) if delay else awaited or freeze_wait(work) or WAITING_FOR_SLOT
+    wait = Wait(Reason.BACKOFF, delay.detail) if delay else awaited or freeze_wait(work) or JUST_QUEUED
     for_quota = bool(delay and delay.account)
     set_status(
         work, status_in_queue(wait.reason), actor, reason=wait.reason, detail=wait.detail, awaits_quota=for_quota

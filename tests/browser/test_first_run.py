@@ -33,7 +33,7 @@ def test_the_demo_runs_to_a_merged_commit_by_clicks_alone_and_the_audit_explains
     expect(page.locator("#why")).to_contain_text("ran out of quota")
     changed = page.locator(".differences tr", has=page.get_by_role("rowheader", name="profile", exact=True))
     expect(changed.locator("td")).to_have_text(["scripted-executor", "scripted-fallback"])
-    expect(page.get_by_role("row", name="Is sandboxed")).to_contain_text("Yes")
+    expect(page.get_by_role("row", name="Sandboxing")).to_contain_text("Yes")
     expect(page.get_by_role("region", name="The prompt")).to_contain_text("# You are the Executor")
     prompt = page.locator("#artifacts li", has_text="Prompt")
     expect(prompt.locator(".status")).to_have_text("Verified")

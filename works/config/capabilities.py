@@ -26,12 +26,25 @@ UNKNOWN = Support("unsupported", "", "", "", "Neither the agent nor the sandbox 
 # These depend on the machine, so failing over to another agent would not help.
 MACHINE_CAPABILITIES = frozenset({Capability.SANDBOX_ENFORCEMENT, Capability.NETWORK_CONTROL, Capability.BACKGROUND})
 
+LABELS: dict[str, str] = {
+    Capability.HEADLESS: "Running unattended",
+    Capability.SESSION_RESUME: "Resuming a session",
+    Capability.WORKSPACE_READ: "Reading files",
+    Capability.WORKSPACE_WRITE: "Writing files",
+    Capability.TERMINAL: "Running commands",
+    Capability.MCP: "Using MCP servers",
+    Capability.BACKGROUND: "Leaving processes running",
+    Capability.USER_APPROVAL: "Asking for approval",
+    Capability.NETWORK_CONTROL: "Limiting the network",
+    Capability.SANDBOX_ENFORCEMENT: "Sandboxing",
+}
+
 
 class CapabilityGap(AgentBoxError):
     code = "capability_gap"
 
     def __init__(self, evidence: Mapping[str, str]) -> None:
-        lines = [f"{name} is required, but missing or only partial. {why}" for name, why in evidence.items()]
+        lines = [f"{LABELS[name]} is required, but missing or only partial. {why}" for name, why in evidence.items()]
         super().__init__("\n".join([*lines, "Fix that and retry, or accept the gap."]))
         self.names = list(evidence)
 

@@ -20,13 +20,16 @@ _COMMANDS = {
     "answer": "message {} ANSWER",
     "accept_plan": "accept {} --if-version {version}",
     "accept_no_changes": "accept {}",
-    "accept_gap": "accept {}",
-    "resolve_check": "waive {} CHECK",
     "merge": "merge {}",
     "retry_merge": "merge {}",
     "send_back": "send-back {}",
     "open_pull_request": "pr {}",
     "update_pull_request": "pr {}",
+}
+# The steps that leave a choice, with what each command does.
+_CHOICES = {
+    "accept_gap": {"retry {}": "Once you have fixed it", "accept {}": "Go on without it"},
+    "resolve_check": {"send-back {}": "Have the Executor fix it", "waive {} CHECK": "Go on without the check"},
 }
 
 
@@ -69,6 +72,8 @@ def describe(work: Json, *, err: bool = True) -> None:
     elif step["code"] not in ("wait", "none"):
         link = f" at {work['pull_request']['url']}" if step["code"] == "see_pull_request" else ""
         say(f"Next: {step['text']}{link}", err=err, dim=True)
+        for choice, effect in _CHOICES.get(step["code"], {}).items():
+            say(f"  agentbox work {choice.format(work['id'])}  # {effect}", err=err, dim=True)
 
 
 def conclude(work: Json, *, as_json: bool, wait: bool = False, timeout: float | None = None) -> None:

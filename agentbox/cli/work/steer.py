@@ -167,7 +167,7 @@ def accept(
     found = find_work(work)
     if found["gaps"]:
         say(found["reason_detail"], err=True)
-        confirm(f"Go without {', '.join(found['gaps'])}?")
+        confirm("Go on without that?")
     elif found["next_step"]["code"] == "accept_plan" and not version and sys.stdin.isatty():
         # The plan may have been redone since the user read it.
         state = api.get(route("works", found["id"], "state"))

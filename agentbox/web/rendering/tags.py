@@ -93,10 +93,15 @@ def worded_for(standing: str, is_viewer: bool) -> str:
 def with_commands(text: str) -> str:
     """Render an Agent-Box message, with each indented command and its output as a <pre> block."""
     parts = re.split(r"^( {4}\$ .*(?:\n {4}.*)*)", legible(text), flags=re.MULTILINE)
-    shapes = cycle(('<p class="prose">{}</p>', "<pre>{}</pre>"))
-    return format_html_join(
-        "", "{}", ([format_html(shape, dedent(part).strip())] for shape, part in zip(shapes, parts, strict=False))
-    )
+    texts = enumerate(dedent(part).strip() for part in parts)
+    blocks = (format_html("<pre>{}</pre>", text) if index % 2 else _paragraph(text) for index, text in texts)
+    return format_html_join("", "{}", ([block] for block in blocks))
+
+
+def _paragraph(text: str) -> str:
+    """What stands between backticks on one line becomes code."""
+    pieces = zip(cycle(("{}", "<code>{}</code>")), re.split(r"(?<!`)`([^`\n]+)`(?!`)", text))
+    return format_html('<p class="prose">{}</p>', format_html_join("", "{}", ([format_html(*each)] for each in pieces)))
 
 
 @register.filter

@@ -16,6 +16,7 @@ from agentbox.status.reading import StepCode, read_work
 from runs.models import Job, PullRequest
 from tests.support.clients.page import Page
 from tests.support.samples.history import ENDINGS, OPEN, History
+from tests.support.script import hang
 from works.actor import Actor, Scope
 from works.config.projects import remove_project
 from works.models import Comparison, Concern, Integration, Portfolio, Work
@@ -130,6 +131,32 @@ def test_every_interface_shows_the_same_standing_and_next_step(history, get, cli
     assert (standing.lower() in printed.lower(), text in printed) == (True, True)
     assert f"Next: agentbox work {command} {work.id}" in printed if command else "agentbox work" not in printed
     assert needing_you().exists() == read_work(Work.objects.get()).needs_you == answer["standing"]["needs_you"]
+
+
+@pytest.mark.parametrize(
+    ("reason", "commands"),
+    [
+        ("capability_gap", ["retry ID  # Once you have fixed it", "accept ID  # Go on without it"]),
+        ("red_on_base", ["send-back ID  # Have the Executor fix it", "waive ID CHECK  # Go on without the check"]),
+    ],
+)
+def test_a_command_that_gives_up_a_safeguard_says_so_and_comes_second(history, get, capsys, reason, commands):
+    with_fields(reason=reason)(work := history.add("waiting"))
+
+    describe(answer := get(f"works/{work.id}/"), err=False)
+
+    printed = capsys.readouterr().out.replace(work.id, "ID").splitlines()
+    assert printed[-3:] == [f"Next: {answer['next_step']['text']}", *(f"  agentbox work {each}" for each in commands)]
+
+
+@pytest.mark.no_worker
+def test_a_work_waits_for_a_slot_only_once_a_limit_holds_it_back(box, repo):
+    work = box.work(repo, executor=box.agent(hang()))
+    assert (work["reason"], work["standing"]["text"]) == ("capacity", "Queued")
+
+    Work.objects.update(reason_detail="All 4 agents are busy.")
+
+    assert work["standing"]["text"] == "Waiting for a free slot"
 
 
 def test_a_work_that_goes_on_by_itself_or_is_over_asks_for_nothing(history, get):

@@ -77,7 +77,7 @@ def test_a_weaker_replacement_waits_like_any_gap(box, repo):
 
     work.do("replace", role="executor", profile=weaker)
 
-    assert "session_resume" in work.waits("capability_gap")
+    assert "Resuming a session is required" in work.waits("capability_gap")
     assert work.prompts(weaker) == []
     work.do("accept-gap", capabilities=["session_resume"])
     work.completes()

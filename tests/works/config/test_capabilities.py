@@ -2,7 +2,7 @@
 
 import pytest
 
-from works.config.capabilities import CapabilityGap, Support, assess_capabilities, required_capabilities
+from works.config.capabilities import LABELS, CapabilityGap, Support, assess_capabilities, required_capabilities
 from works.vocabulary import Capability
 
 
@@ -13,7 +13,7 @@ def report(level, **options):
 
 @pytest.mark.parametrize("level", [None, "unsupported", "degraded"])
 def test_a_capability_that_is_unknown_missing_or_partial_is_a_gap_until_accepted(level):
-    with pytest.raises(CapabilityGap, match="mcp is required"):
+    with pytest.raises(CapabilityGap, match="Using MCP servers is required"):
         report(level).require()
 
     accepted = report(level, accepted=["mcp"])
@@ -26,6 +26,7 @@ def test_every_capability_is_reported_at_exactly_one_level():
 
     assert sorted(levels.available + levels.degraded + levels.unsupported) == sorted(Capability.values)
     assert len(levels.evidence) == 10
+    assert set(LABELS) == set(Capability.values)
 
 
 def test_roles_and_policies_add_to_what_every_work_requires():
