@@ -78,6 +78,11 @@ def schema():
     return openapi()
 
 
+@pytest.fixture(scope="module")
+def helps():
+    return help_texts()
+
+
 def test_every_release_is_among_the_fixtures():
     assert {"0.3.0", "0.4.0", "0.5.0"} <= {release.name for release in RELEASES}
 
@@ -101,8 +106,8 @@ def test_a_lost_route_a_lost_field_and_a_new_demand_are_noticed(schema):
 
 
 @each_release
-def test_no_command_or_flag_is_lost(release):
-    then, now = kept(release, "help"), help_texts()
+def test_no_command_or_flag_is_lost(release, helps):
+    then, now = kept(release, "help"), helps
 
     assert set(then) - set(now) == set()
     assert {"--head", "--message", "-m"} <= flags_in(then["agentbox work merge"])
