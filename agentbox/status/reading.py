@@ -91,7 +91,8 @@ _STEP_FOR_REASON: dict[str, StepCode] = {
 
 def prefetch_for_reading(works: QuerySet[Work]) -> QuerySet[Work]:
     """Load the related records with the Works, so that `read_work` makes no query for each."""
-    return works.select_related("project", "pull_request", "comparison").prefetch_related("integrations", "concerns")
+    # Many Works share a Project, and a join would decode its settings once for each.
+    return works.select_related("pull_request", "comparison").prefetch_related("project", "integrations", "concerns")
 
 
 def read_work(work: Work) -> Reading:
