@@ -62,7 +62,9 @@ class Shell(Terminal):
     """An interactive Bash in the clone, whose prompt gives the last exit status."""
 
     def __init__(self, env):
-        super().__init__(SimpleNamespace(command=["bash", "--norc", "-i"], env=env), PS1=f"{PROMPT}$?> ", TERM="dumb")
+        # A suite that runs as a background job ignores SIGINT, and the shell's commands would inherit that.
+        command = ["env", "--default-signal=INT", "bash", "--norc", "-i"]
+        super().__init__(SimpleNamespace(command=command, env=env), PS1=f"{PROMPT}$?> ", TERM="dumb")
         self.ends()
         self.type(f"cd {shlex.quote(str(ROOT))}")
         self.ends()
